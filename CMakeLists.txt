@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(reprise VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Parameter studies of weight reuse in neural solvers of differential equations")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(REPRISE_TESTS "Build the tests with the program" OFF)
+
+# Only the multiply-adds that the source spells out are fused, so every processor rounds alike.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra)
+
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+# Each module uses only those above it.
+reprise_module(base      PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash)
+reprise_module(expr      PUBLIC reprise_base)
+reprise_module(problem   PUBLIC reprise_expr PRIVATE Eigen3::Eigen)
+reprise_module(reference PUBLIC reprise_problem PRIVATE Eigen3::Eigen Boost::headers)
+reprise_module(simd      PRIVATE hwy::hwy)
+reprise_module(network   PUBLIC reprise_problem reprise_simd PRIVATE hwy::hwy)
+reprise_module(optim     PUBLIC reprise_simd PRIVATE hwy::hwy)
+reprise_module(train     PUBLIC reprise_reference reprise_network reprise_optim PRIVATE hwy::hwy)
+reprise_module(reuse     PUBLIC reprise_train)
+reprise_module(study     PUBLIC reprise_reuse PRIVATE tomlplusplus::tomlplusplus)
+reprise_module(store     PUBLIC reprise_study PRIVATE HDF5::HDF5 hdf5::hdf5_hl)
+reprise_module(farm      PUBLIC reprise_base PRIVATE Boost::mpi MPI::MPI_CXX Threads::Threads)
+reprise_module(analysis  PUBLIC reprise_store PRIVATE Boost::headers)
+reprise_module(campaign  PUBLIC reprise_analysis reprise_farm)
+reprise_module(solve     PUBLIC reprise_reuse PRIVATE Eigen3::Eigen)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(reprise ${cli_sources})
+target_link_libraries(reprise PRIVATE reprise_campaign reprise_solve CLI11::CLI11)
+
+if(REPRISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "reprise/expr/expression.h"
+
+namespace reprise::expr {
+
+/// The total derivative along an axis: u becomes u_x, and a field held on that axis gives 0.
+Expr derivative(const Expr& formula, int axis);
+Expr derivative(const Expr& formula, const Orders& orders);
+
+/// The derivative by one field, with the other fields and the variables fixed.
+Expr partial(const Expr& formula, const Field& field);
+
+/// The formula with the site's variables held, in its fields too: x*u becomes 2*u(2, t).
+Expr hold(const Expr& formula, const Site& site);
+
+/// The formula with every field replaced.
+Expr replace_fields(const Expr& formula, const std::function<Expr(const Field&)>& replacement);
+
+/// The formula with a solution, one for each unknown, put in for its fields. The solutions may
+/// hold fields of their own, as a trial solution holds those of its network.
+Expr substitute(const Expr& formula, std::span<const Expr> solutions);
+
+/// The distinct fields of a formula, sorted.
+std::vector<Field> fields(const Expr& formula);
+
+/// Whether the formula is a sum of fields times coefficients, plus a rest, all free of fields.
+bool is_linear(const Expr& formula);
+
+/// The formula where every field is 0: the rest, of a linear one.
+Expr without_fields(const Expr& formula);
+
+}  // namespace reprise::expr

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "reprise/expr/expression.h"
+
+namespace reprise::expr {
+
+/// Formulas flattened to a list of operations on columns of numbers, with repeats merged.
+class Program {
+ public:
+  /// `inputs` are the subformulas whose values the caller supplies. They must cover every
+  /// variable and field of `outputs`.
+  Program(std::span<const Expr> inputs, std::span<const Expr> outputs);
+
+  /// Reads `count` numbers from each input column, and writes as many to each output column.
+  void run(std::size_t count, std::span<const double* const> inputs,
+           std::span<double* const> outputs);
+
+  std::size_t operations() const { return steps_.size(); }
+
+ private:
+  struct Step {
+    Op op;
+    int left, right, result;  // indices of columns_
+  };
+  std::vector<Step> steps_;
+  std::vector<int> outputs_;
+  std::size_t input_count_;
+  std::vector<double> registers_;
+  std::vector<const double*> columns_;  // the inputs, then the registers
+};
+
+/// The values at some points of formulas without fields, as [formula][point].
+std::vector<std::vector<double>> evaluate(std::span<const Expr> formulas,
+                                          std::span<const Point> points);
+std::vector<double> evaluate(const Expr& formula, std::span<const Point> points);
+double evaluate(const Expr& formula, const Point& point);
+
+}  // namespace reprise::expr

@@ -1,0 +1,31 @@
+#pragma once
+
+namespace reprise::optim {
+
+enum class Algorithm { rprop_plus, irprop_minus, irprop_plus, adam, lbfgs, lm };
+
+/// An optimiser and its constants. The names are those of the study keys under `optimizer`.
+struct Settings {
+  Algorithm algorithm = Algorithm::rprop_plus;
+
+  // RPROP
+  double initial_step = 0.1;
+  double grow = 1.2;
+  double shrink = 0.5;
+  double min_step = 1e-6;
+  double max_step = 50;
+
+  // Adam
+  double learning_rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+
+  // L-BFGS: the pairs of steps and gradient changes remembered
+  int history = 50;
+
+  // Levenberg-Marquardt: the first damping, relative to the largest diagonal entry of J'J
+  double damping = 1e-3;
+};
+
+}  // namespace reprise::optim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "reprise/problem/problem.h"
+#include "reprise/problem/scales.h"
+
+namespace reprise::problem {
+
+/// Each unknown as a formula in the variables and the network's outputs, linear in the latter.
+/// Field k of such a formula is output k, as a function of the problem's own variables.
+using Form = std::vector<expr::Expr>;
+
+/// With G the guess or 0, and S the unknown's scale:
+///   penalty: u = G + S N
+///   trial:   u = V + P(g - V), where V = G + S F N
+/// F vanishes on each face that gives a value and successive derivatives, and P is the Boolean sum
+/// of the conditions' polynomial interpolants. With such faces alone this is the paper's A + F N.
+/// Throws InputError, pointing to `penalty`, if no trial solution meets every condition.
+Form solution_form(const Problem& problem, Method method, const Scales& scales);
+
+}  // namespace reprise::problem

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "reprise/expr/expression.h"
+
+namespace reprise::problem {
+
+/// A set of points, which may happen to be a grid.
+class Points {
+ public:
+  Points() = default;
+  explicit Points(std::vector<expr::Point> scattered) : list_(std::move(scattered)) {}
+
+  /// Every combination of one coordinate from each axis; the last axis runs fastest.
+  static Points grid(std::vector<std::vector<double>> axes);
+
+  std::size_t size() const { return list_.size(); }
+  std::span<const expr::Point> list() const { return list_; }
+  const expr::Point& operator[](std::size_t index) const { return list_[index]; }
+
+  /// The coordinates along each axis; empty unless this is a grid.
+  const std::vector<std::vector<double>>& axes() const { return axes_; }
+
+  /// The distinct points left when the site's variables are held. A grid stays a grid.
+  Points held(const expr::Site& site) const;
+
+  bool operator==(const Points& other) const { return list_ == other.list_; }
+
+ private:
+  std::vector<expr::Point> list_;
+  std::vector<std::vector<double>> axes_;
+};
+
+/// The point with the site's variables held.
+expr::Point held(expr::Point point, const expr::Site& site);
+
+}  // namespace reprise::problem

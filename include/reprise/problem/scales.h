@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "reprise/problem/problem.h"
+
+namespace reprise::problem {
+
+/// The sizes that make a problem look like one of order 1 to its network.
+struct Scales {
+  /// The network's inputs are (x - centre) / radius.
+  std::vector<double> centre, radius;
+
+  /// The network's output for an unknown is multiplied by this.
+  std::vector<double> unknown;
+
+  /// The loss divides each equation's and condition's miss by this.
+  std::vector<double> equation, condition;
+
+  /// Whether the trial solution's factor F is brought to a peak of 1.
+  bool unit_factor = false;
+};
+
+/// `network.scale = "none"`: the paper's.
+Scales unit_scales(const Problem& problem);
+
+/// `network.scale = "auto"`: judged from the equations, the conditions and any guess, never from
+/// the exact or a reference solution. Deterministic, and cheap beside a training.
+Scales automatic_scales(const Problem& problem);
+
+}  // namespace reprise::problem

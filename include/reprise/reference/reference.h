@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "reprise/problem/points.h"
+#include "reprise/problem/problem.h"
+
+namespace reprise::reference {
+
+/// Result files store these numbers.
+enum class Kind { none = 0, exact = 1, integration = 2, collocation = 3 };
+
+/// A solution to measure errors against.
+struct Reference {
+  Kind kind = Kind::none;
+
+  /// An estimate of its own RMS error, in the user's units: 0 if exact, NaN if there is none.
+  double error = 0;
+
+  /// Why there is none.
+  std::string note;
+
+  /// The values at points of the domain, as [unknown][point]. Empty if there is none.
+  std::function<std::vector<std::vector<double>>(const problem::Points&)> values;
+};
+
+/// A classical solution, which never reads `exact`. The same problem gives the same bits on every
+/// rank. Gives none, rather than throwing, where it fails or is stopped.
+Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop = {});
+
+/// `exact` if the problem has it, or else the numerical reference.
+Reference find_reference(const problem::Problem& problem, const std::stop_token& stop = {});
+
+}  // namespace reprise::reference

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "reprise/network/shape.h"
+#include "reprise/optim/settings.h"
+#include "reprise/problem/problem.h"
+#include "reprise/reference/reference.h"
+#include "reprise/reuse/reuse.h"
+#include "reprise/train/run.h"
+
+namespace reprise::study {
+
+/// The words for an enumeration's values in study and result files, in the order of the values.
+template <typename Enum>
+inline constexpr auto names = nullptr;
+
+template <typename... Words>
+constexpr std::array<std::string_view, sizeof...(Words)> words(Words... each) {
+  return {each...};
+}
+
+template <>
+inline constexpr auto names<problem::Method> = words("penalty", "trial");
+template <>
+inline constexpr auto names<problem::GridKind> = words("uniform", "chebyshev", "midpoints");
+template <>
+inline constexpr auto names<reference::Kind> = words("none", "exact", "integration", "collocation");
+template <>
+inline constexpr auto names<network::Activation> = words("sigmoid", "tanh", "sin");
+template <>
+inline constexpr auto names<optim::Algorithm> = words("rprop+", "irprop-", "irprop+", "adam",
+                                                      "lbfgs", "lm");
+template <>
+inline constexpr auto names<train::Status> = words("finished", "converged", "diverged");
+template <>
+inline constexpr auto names<reuse::Reuse> = words("scratch", "copy", "guarded", "refit", "auto",
+                                                  "evolve");
+
+template <typename Enum>
+constexpr std::string_view name_of(Enum value) {
+  return names<Enum>.at(static_cast<std::size_t>(value));
+}
+
+}  // namespace reprise::study

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "reprise/network/shape.h"
+#include "reprise/problem/form.h"
+#include "reprise/problem/points.h"
+#include "reprise/train/recipe.h"
+
+namespace reprise::train {
+
+/// A problem, and the way in which a network's weights stand for its solution.
+struct Model {
+  problem::Problem problem;
+  Recipe recipe;
+  problem::Method method;
+  network::Shape shape;
+  problem::Scales scales;
+  problem::Form form;
+};
+
+/// Throws InputError if the method cannot take the problem.
+Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method);
+
+/// The same with given scales, such as those of a result file.
+Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method,
+                 problem::Scales scales);
+
+/// The values of formulas in the unknowns, such as u, u_x or an equation, as [formula][point].
+std::vector<std::vector<double>> evaluate(const Model& model, std::span<const double> weights,
+                                          std::span<const expr::Expr> formulas,
+                                          const problem::Points& points);
+
+}  // namespace reprise::train

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "reprise/network/shape.h"
+#include "reprise/optim/settings.h"
+#include "reprise/problem/problem.h"
+
+namespace reprise::train {
+
+/// Raise this with any change that alters a run's numbers: it is part of every run's identity.
+inline constexpr int numerics_version = 1;
+
+/// Where each epoch's RMS is taken.
+struct ErrorPoints {
+  enum class Kind { midpoints, training, even };
+  Kind kind = Kind::midpoints;
+  int count = 0;  // points an axis, for `even`
+};
+
+/// How to train, whatever the problem, method and seed: all that a sweep can change but problems.
+struct Recipe {
+  std::vector<int> hidden{10};
+  network::Activation activation = network::Activation::sigmoid;
+  bool scale = true;  // "auto", or else "none"
+  double penalty = 10;
+  optim::Settings optimizer;
+  ErrorPoints error_points;
+};
+
+network::Shape shape_of(const problem::Problem& problem, const Recipe& recipe);
+
+/// Of all in the recipe that can change a run's numbers under that method.
+std::uint64_t fingerprint(const Recipe& recipe, problem::Method method);
+
+}  // namespace reprise::train

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "reprise/network/shape.h"
+#include "reprise/reference/reference.h"
+
+namespace reprise::train {
+
+/// How long to train, and which epochs to keep. Epoch e is the state after e updates.
+struct Schedule {
+  int epochs = 0;
+  std::vector<int> kept;  // rising, within [0, epochs]; may be empty
+};
+
+/// Result files store these numbers.
+enum class Status : std::uint8_t { finished = 0, converged = 1, diverged = 2 };
+
+/// Measures of final weights, in the user's units, on the dense grid. All are NaN for a diverged
+/// run, and the errors are NaN without a reference.
+struct Verdict {
+  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+  double rms = unknown;
+  double relative_rms = unknown;  // of the worst unknown
+  double max_error = unknown;
+  double residual = unknown;           // root of E_DE, at these unseen points
+  double training_residual = unknown;  // the same at the training points
+
+  /// The largest change of a first-layer unit's argument between neighbouring training points.
+  /// Well above 1, a unit has features that the grid cannot see.
+  double steepness = unknown;
+};
+
+/// What one training gives.
+struct Run {
+  Status status = Status::finished;
+  std::vector<float> rms, e_de, e_bc;  // at the kept epochs
+  network::Weights initial_weights, final_weights;
+  Verdict verdict;
+
+  /// What the errors were measured against.
+  reference::Kind reference = reference::Kind::none;
+  double reference_error = 0;
+};
+
+}  // namespace reprise::train

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include "reprise/reference/reference.h"
+#include "reprise/train/model.h"
+#include "reprise/train/run.h"
+
+namespace reprise::train {
+
+/// Trains one model from any number of starting weights. Setting one up costs as much as a
+/// training or two, so keep it. A run's bits depend on nothing but the model and its start.
+class Trainer {
+ public:
+  Trainer(Model model, reference::Reference reference);
+  ~Trainer();
+
+  const Model& model() const;
+
+  /// One run for each start, in order; none at all if stopped, which takes at most an epoch.
+  /// A start that is not finite gives a diverged run.
+  std::vector<Run> train(std::span<const network::Weights> starts, const Schedule& schedule,
+                         const std::stop_token& stop = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// So many starts fill the widest vectors: batches of a multiple of it waste nothing.
+inline constexpr int batch_size = 8;
+
+/// Floating-point operations in one epoch of one run, by a count that is the same on any machine.
+double epoch_operations(const Model& model);
+
+}  // namespace reprise::train

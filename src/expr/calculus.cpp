@@ -1,0 +1,173 @@
+#include "reprise/expr/calculus.h"
+
+#include <algorithm>
+#include <numbers>
+#include <set>
+#include <stdexcept>
+#include <unordered_map>
+
+namespace reprise::expr {
+namespace {
+
+/// Maps a formula bottom-up, visiting each distinct subformula once. `direct` gives the image of
+/// a leaf, or of anything not worth entering; `combine` that of the rest, from its operands'.
+template <typename Direct, typename Combine>
+Expr transform(const Expr& root, const Direct& direct, const Combine& combine) {
+  std::unordered_map<std::uint64_t, Expr> images;
+  const auto visit = [&](const auto& self, const Expr& e) -> Expr {
+    if (const auto known = images.find(e.fingerprint()); known != images.end()) {
+      return known->second;
+    }
+    std::optional<Expr> image = direct(e);
+    if (!image) {
+      const Expr left = self(self, e.left());
+      image = combine(e, left, operand_count(e.op()) == 2 ? self(self, e.right()) : left);
+    }
+    return images.emplace(e.fingerprint(), *image).first->second;
+  };
+  return visit(visit, root);
+}
+
+Expr rebuild(const Expr& e, const Expr& left, const Expr& right) {
+  return left == e.left() && right == e.right() ? e : Expr::apply(e.op(), left, right);
+}
+
+/// f'(a), for e = f(a).
+Expr outer_derivative(const Expr& e) {
+  const Expr& a = e.left();
+  const auto call = [](Op op, const Expr& operand) { return Expr::apply(op, operand); };
+  switch (e.op()) {
+    case Op::negate: return -1.0;
+    case Op::sin: return call(Op::cos, a);
+    case Op::cos: return -call(Op::sin, a);
+    case Op::tan: return 1 + e * e;
+    case Op::asin: return 1 / call(Op::sqrt, 1 - a * a);
+    case Op::acos: return -1 / call(Op::sqrt, 1 - a * a);
+    case Op::atan: return 1 / (1 + a * a);
+    case Op::sinh: return call(Op::cosh, a);
+    case Op::cosh: return call(Op::sinh, a);
+    case Op::tanh: return 1 - e * e;
+    case Op::asinh: return 1 / call(Op::sqrt, a * a + 1);
+    case Op::acosh: return 1 / call(Op::sqrt, a * a - 1);
+    case Op::atanh: return 1 / (1 - a * a);
+    case Op::exp: return e;
+    case Op::log: return 1 / a;
+    case Op::sqrt: return 0.5 / e;
+    case Op::abs: return call(Op::sign, a);
+    case Op::sign: return 0.0;
+    case Op::erf: return 2 * std::numbers::inv_sqrtpi * call(Op::exp, -(a * a));
+    default: throw std::logic_error("not a function of one operand");
+  }
+}
+
+/// The derivative of e, given those of its operands.
+Expr chain_rule(const Expr& e, const Expr& da, const Expr& db) {
+  const Expr& a = e.left();
+  const Expr& b = e.right();
+  switch (e.op()) {
+    case Op::add: return da + db;
+    case Op::subtract: return da - db;
+    case Op::multiply: return da * b + a * db;
+    case Op::divide: return (da - e * db) / b;
+    case Op::power:
+      if (db.is(0)) return da.is(0) ? da : b * pow(a, b - 1) * da;
+      return e * (db * Expr::apply(Op::log, a) + b * da / a);
+    default: return outer_derivative(e) * da;
+  }
+}
+
+}  // namespace
+
+Expr derivative(const Expr& formula, int axis) {
+  const auto direct = [&](const Expr& e) -> std::optional<Expr> {
+    if (!e.depends_on(axis)) return 0.0;
+    if (e.op() == Op::variable) return 1.0;
+    if (e.op() != Op::field) return std::nullopt;
+    Field raised = e.field();
+    ++raised.orders[axis];
+    return Expr::field(raised);
+  };
+  return transform(formula, direct, chain_rule);
+}
+
+Expr derivative(const Expr& formula, const Orders& orders) {
+  Expr result = formula;
+  for (int axis = 0; axis < max_variables; ++axis) {
+    for (int times = 0; times < orders[axis]; ++times) result = derivative(result, axis);
+  }
+  return result;
+}
+
+Expr partial(const Expr& formula, const Field& field) {
+  const auto direct = [&](const Expr& e) -> std::optional<Expr> {
+    if (!e.has_fields()) return 0.0;
+    if (e.op() == Op::field) return e.field() == field ? 1.0 : 0.0;
+    return std::nullopt;
+  };
+  return transform(formula, direct, chain_rule);
+}
+
+Expr hold(const Expr& formula, const Site& site) {
+  if (site == Site{}) return formula;
+  const auto direct = [&](const Expr& e) -> std::optional<Expr> {
+    if (operand_count(e.op()) > 0) return std::nullopt;
+    if (e.op() == Op::variable && site[e.axis()]) return *site[e.axis()];
+    if (e.op() != Op::field) return e;
+    Field held = e.field();
+    for (int axis = 0; axis < max_variables; ++axis) {
+      if (!held.site[axis]) held.site[axis] = site[axis];
+    }
+    return Expr::field(held);
+  };
+  return transform(formula, direct, rebuild);
+}
+
+Expr replace_fields(const Expr& formula, const std::function<Expr(const Field&)>& replacement) {
+  const auto direct = [&](const Expr& e) -> std::optional<Expr> {
+    if (!e.has_fields()) return e;
+    if (e.op() == Op::field) return replacement(e.field());
+    return std::nullopt;
+  };
+  return transform(formula, direct, rebuild);
+}
+
+Expr substitute(const Expr& formula, std::span<const Expr> solutions) {
+  return replace_fields(formula, [&](const Field& field) {
+    return hold(derivative(solutions[field.unknown], field.orders), field.site);
+  });
+}
+
+std::vector<Field> fields(const Expr& formula) {
+  std::set<Field> found;
+  replace_fields(formula, [&](const Field& field) {
+    found.insert(field);
+    return Expr::field(field);
+  });
+  return {found.begin(), found.end()};
+}
+
+bool is_linear(const Expr& formula) {
+  // Each subformula maps to its degree in the fields, with 2 for anything that is not linear.
+  const auto direct = [](const Expr& e) -> std::optional<Expr> {
+    if (!e.has_fields()) return 0.0;
+    if (e.op() == Op::field) return 1.0;
+    return std::nullopt;
+  };
+  const auto degree = [](const Expr& e, const Expr& a, const Expr& b) -> Expr {
+    switch (e.op()) {
+      case Op::add:
+      case Op::subtract:
+      case Op::negate: return std::max(a.value(), b.value());
+      case Op::multiply: return std::min(2.0, a.value() + b.value());
+      case Op::divide: return b.is(0) ? a.value() : 2.0;
+      default: return 2.0;
+    }
+  };
+  return !transform(formula, direct, degree).is(2);
+}
+
+Expr without_fields(const Expr& formula) {
+  return replace_fields(formula, [](const Field&) { return Expr(0.0); });
+}
+
+}  // namespace reprise::expr
