@@ -10,6 +10,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -DNDEBUG")
 option(REPRISE_TESTS "Build the tests with the program" OFF)
 
 # Only the multiply-adds that the source spells out are fused, so every processor rounds alike.
@@ -38,6 +39,7 @@ reprise_module(solve     PUBLIC reprise_reuse PRIVATE Eigen3::Eigen)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(reprise ${cli_sources})
 target_link_libraries(reprise PRIVATE reprise_campaign reprise_solve CLI11::CLI11)
+target_compile_definitions(reprise PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
 
 if(REPRISE_TESTS)
   enable_testing()
