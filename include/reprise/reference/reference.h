@@ -20,6 +20,9 @@ struct Reference {
   /// An estimate of its own RMS error, in the user's units: 0 if exact, NaN if there is none.
   double error = 0;
 
+  /// The same for each unknown; `error` is their quadratic mean. Empty if there is none.
+  std::vector<double> unknown_errors;
+
   /// Why there is none.
   std::string note;
 
@@ -27,9 +30,14 @@ struct Reference {
   std::function<std::vector<std::vector<double>>(const problem::Points&)> values;
 };
 
-/// A classical solution, which never reads `exact`. The same problem gives the same bits on every
-/// rank. Gives none, rather than throwing, where it fails or is stopped.
-Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop = {});
+inline constexpr double default_accuracy = 1e-7;
+
+/// A classical solution, which never reads `exact`. It is refined until each unknown's RMS error
+/// is `accuracy` times its own RMS, or its allowance of work is spent: `error` tells how far it
+/// got. The same problem gives the same bits on every rank. Gives none, rather than throwing,
+/// where it fails or is stopped.
+Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop = {},
+                              double accuracy = default_accuracy);
 
 /// `exact` if the problem has it, or else the numerical reference.
 Reference find_reference(const problem::Problem& problem, const std::stop_token& stop = {});
