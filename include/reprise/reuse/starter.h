@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "reprise/reuse/reuse.h"
+#include "reprise/train/model.h"
+
+namespace reprise::reuse {
+
+/// Weights on offer to a target. Those of a diverged run are not finite.
+using Offer = std::span<const double>;
+
+/// How a run begins.
+struct Start {
+  network::Weights weights;
+
+  /// What choosing, repairing and refitting cost, in the target's epochs, by counted operations.
+  double setup_epochs = 0;
+
+  /// The offer that the weights came from, or -1 if they came from the seed.
+  int source = -1;
+
+  /// Multiplies the optimiser's first steps, which would otherwise throw away a close fit.
+  double step_scale = 1;
+};
+
+/// Makes starting weights for one target. It has no reference, and never reads `exact`.
+/// Making one costs nothing; keep it while the target stays the same.
+class Starter {
+ public:
+  /// The target must outlive this.
+  explicit Starter(const train::Model& target);
+  ~Starter();
+
+  /// The offers are: none for `scratch` and for the control of `refit`; the source's weights for
+  /// `copy`, `guarded` and `refit`; those of every source for `auto`; and the fittest champion's
+  /// for `evolve`. The result depends on the target and the arguments alone.
+  Start start(Reuse way, std::uint64_t seed, std::span<const Offer> offers);
+
+ private:
+  const train::Model& target_;
+};
+
+}  // namespace reprise::reuse
