@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "reprise/study/shard.h"
+#include "reprise/train/model.h"
+#include "reprise/train/run.h"
+
+namespace reprise::store {
+
+/// All that is known of a run but its curves and weights.
+struct Row {
+  int kind = 0;        // in the plan
+  int seed_index = 0;  // in Study::seeds
+
+  /// Rows; -1 where there is none, or where it is unfinished or in another shard.
+  int source_run = -1;
+  int baseline_run = -1;
+
+  int choice = -1;  // which of Plan::sources it started from; -1 for none
+  train::Status status = train::Status::finished;
+  double setup_epochs = 0;
+  train::Verdict verdict;
+};
+
+/// What is the same for every run of one setting, method and target.
+struct ModelFacts {
+  problem::Scales scales;
+  reference::Kind reference = reference::Kind::none;
+  double reference_error = 0;
+  double epoch_operations = 0;
+};
+
+/// Starting weights that no listed run ends with: those of `source_epochs` or `evolve`.
+struct Start {
+  int kind = 0;  // an unlisted one
+  int seed_index = 0;
+  double setup_epochs = 0;  // for `evolve`, what evolving cost
+  network::Weights weights;
+};
+
+enum class Curve { rms, e_de, e_bc };
+
+/// The runs at an output path: a whole study, a shard, the one run of `solve`, or as much of a
+/// study as is finished. Curves and weights stay on disk until asked for. Not for several threads.
+class Results {
+ public:
+  /// Throws InputError if the path holds no results.
+  explicit Results(const std::filesystem::path& path);
+  Results(Results&&) noexcept;
+  ~Results();
+
+  const study::Study& study() const;
+  const study::Plan& plan() const;
+  study::Shard shard() const;
+
+  /// How many rows there will be in the end.
+  std::size_t expected_runs() const;
+  bool finished() const { return rows().size() == expected_runs(); }
+
+  /// Ordered by kind and then by seed index. Any may be missing but in a whole, finished study.
+  std::span<const Row> rows() const;
+
+  /// The rows of a kind are `first` up to but not including `last`.
+  struct Range {
+    std::size_t first = 0, last = 0;
+    std::size_t size() const { return last - first; }
+  };
+  Range rows_of(int kind) const;
+
+  /// One curve of consecutive rows, as [row][kept epoch]. The epochs are study().schedule.kept.
+  std::vector<float> curves(Curve curve, Range range) const;
+
+  network::Weights initial_weights(std::size_t row) const;
+  network::Weights final_weights(std::size_t row) const;
+
+  /// Of a kind that has a row.
+  const ModelFacts& facts(int kind) const;
+
+  /// The model that a kind's weights belong to, with the scales it was trained with.
+  train::Model model(int kind) const;
+
+  std::vector<Start> starts() const;
+
+  struct State;
+  explicit Results(std::unique_ptr<State> state);
+  const State& state() const { return *state_; }
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace reprise::store
