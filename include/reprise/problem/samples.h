@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "reprise/problem/points.h"
+#include "reprise/problem/problem.h"
+
+namespace reprise::problem {
+
+/// Points spread evenly inside the domain, on no face and no grid: a shifted Halton sequence from
+/// its term `first`. No periodic function vanishes on all of them.
+Points scattered(const Problem& problem, int count, int first = 0);
+
+/// The root mean square and the largest size of the finite values; 0 if there are none.
+double finite_rms(std::span<const double> values);
+double finite_peak(std::span<const double> values);
+
+/// A field of a formula, and the formula's derivative by it.
+struct Term {
+  expr::Field field;
+  expr::Expr coefficient;
+};
+
+std::vector<Term> terms_of(const expr::Expr& formula);
+
+}  // namespace reprise::problem

@@ -1,0 +1,221 @@
+#include "reprise/problem/form.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "interpolation.h"
+#include "reprise/base/random.h"
+#include "reprise/expr/calculus.h"
+#include "reprise/expr/program.h"
+#include "reprise/problem/grids.h"
+
+namespace reprise::problem {
+namespace {
+
+using expr::Expr;
+using expr::Field;
+
+constexpr double tolerance = 1e-9;
+constexpr auto use_penalty = "use the method `penalty` (study.methods = [\"penalty\"])";
+
+/// F's factor along one axis.
+Expr vanishing_factor(const Problem& problem, std::span<const LinearCondition> conditions,
+                      int unknown, int axis, bool unit_peak) {
+  std::map<double, std::set<int>> orders_on_face;
+  for (const LinearCondition& condition : conditions) {
+    const Field& field = condition.terms.front().field;
+    if (condition.terms.size() == 1 && condition.held == 1U << axis && field.unknown == unknown &&
+        expr::total(field.orders) == field.orders[axis]) {
+      orders_on_face[field.site[axis].value_or(0)].insert(field.orders[axis]);
+    }
+  }
+  Expr factor = 1.0;
+  for (const auto& [face, orders] : orders_on_face) {
+    int power = 0;
+    while (orders.contains(power)) ++power;
+    factor = factor * pow(Expr::variable(axis) - face, power);
+  }
+  if (!unit_peak || factor.is_constant()) return factor;
+  std::vector<expr::Point> line;
+  for (const double x : coordinates(problem.domain[axis], 121, GridKind::uniform)) {
+    line.emplace_back()[axis] = x;
+  }
+  return 1 / finite_peak(expr::evaluate(factor, line)) * factor;
+}
+
+/// Faces come before edges and points. Among faces, those whose conditions vary along them come
+/// last: their corrections keep the other conditions, but not the other way round.
+std::vector<Interpolation> boolean_sum(const Problem& problem,
+                                       std::span<const LinearCondition> conditions) {
+  std::map<unsigned, std::vector<LinearCondition>> by_held;
+  for (const LinearCondition& condition : conditions) by_held[condition.held].push_back(condition);
+  std::set<std::tuple<int, bool, unsigned>> order;
+  for (const auto& [held, group] : by_held) {
+    const bool varies = std::ranges::any_of(group, [](const LinearCondition& condition) {
+      return std::ranges::any_of(condition.terms, varies_along_face);
+    });
+    order.emplace(std::popcount(held), varies, held);
+  }
+  std::vector<Interpolation> steps;
+  for (const auto& [count, varies, held] : order) {
+    Interpolation step(problem, std::move(by_held[held]), steps);
+    steps.push_back(std::move(step));
+  }
+  return steps;
+}
+
+/// At a point off every face, the fields of an arbitrary network are unrelated numbers.
+Expr with_arbitrary_network(const Expr& formula) {
+  return expr::replace_fields(formula, [](const Field& field) {
+    return Expr(Random(Expr::field(field).fingerprint()).uniform(1, 2));
+  });
+}
+
+/// The first condition that the form misses by more than rounding, with its data or with zero.
+/// An unknown counts as no smaller than its `floor`.
+const LinearCondition* first_missed(const Problem& problem,
+                                    std::span<const LinearCondition> conditions, const Form& form,
+                                    bool with_data, std::span<const double> floor) {
+  const Points points = scattered(problem, 8);
+  const auto values = [&](const Expr& formula) {
+    if (formula.is_constant()) return std::vector{formula.value()};
+    return expr::evaluate(with_arbitrary_network(formula), points.list());
+  };
+  for (const LinearCondition& condition : conditions) {
+    const Expr data = with_data ? condition.data : 0.0;
+    const Expr miss = expr::substitute(condition.left, form) - data;
+    if (miss.is(0)) continue;
+    double size = finite_peak(values(data));
+    for (const auto& [field, coefficient] : condition.terms) {
+      double unknown = std::max(finite_peak(values(form[field.unknown])), floor[field.unknown]);
+      for (int axis = 0; axis < problem.dimension(); ++axis) {
+        const double width = problem.domain[axis].high - problem.domain[axis].low;
+        // The arbitrary network's derivatives are of order 1 however wide the domain.
+        unknown /= std::pow(with_data ? width : std::min(width, 1.0), field.orders[axis]);
+      }
+      size += finite_peak(values(coefficient)) * unknown;
+    }
+    const auto small = [&](double value) { return std::abs(value) <= tolerance * size; };
+    if (!std::ranges::all_of(values(miss), small)) return &condition;
+  }
+  return nullptr;
+}
+
+std::string corner_name(const Problem& problem, const expr::Site& a, const expr::Site& b) {
+  std::vector<std::string> parts;
+  for (int axis = 0; axis < problem.dimension(); ++axis) {
+    if (const auto held = a[axis] ? a[axis] : b[axis]) {
+      parts.push_back(fmt::format("{} = {:g}", problem.domain[axis].name, *held));
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// Where two conditions on one unknown meet, each must hold for the other's data. Says how the
+/// pair that is furthest from this disagrees.
+std::optional<std::string> disagreement(const Problem& problem, const LinearCondition& missed,
+                                        std::span<const LinearCondition> conditions) {
+  const Points points = scattered(problem, 8);
+  const Field& own = missed.terms.front().field;
+  const auto on_data = [&](const LinearCondition& condition, const LinearCondition& source) {
+    Form form(problem.unknowns.size());
+    form[own.unknown] = source.data;
+    const Expr value = expr::substitute(condition.left, form);
+    const Expr at_corner = expr::hold(value, source.terms.front().field.site);
+    return expr::evaluate(at_corner, points.list());
+  };
+  const auto same_unknown = [&](const Term& term) { return term.field.unknown == own.unknown; };
+  if (!std::ranges::all_of(missed.terms, same_unknown)) return std::nullopt;
+  std::optional<std::string> worst;
+  double largest = 0;
+  for (const LinearCondition& other : conditions) {
+    if (other.held == missed.held || !std::ranges::all_of(other.terms, same_unknown)) continue;
+    const std::vector<double> first = on_data(other, missed);
+    const std::vector<double> second = on_data(missed, other);
+    for (std::size_t i = 0; i < first.size(); ++i) {
+      const double gap = std::abs(first[i] - second[i]);
+      if (gap <= std::max(largest, tolerance * std::abs(first[i]))) continue;
+      largest = gap;
+      worst = fmt::format(
+          "the conditions disagree at the corner {}: `{}` gives {:.10g} there, but `{}` gives "
+          "{:.10g}",
+          corner_name(problem, own.site, other.terms.front().field.site), missed.statement->text,
+          first[i] + 0.0, other.statement->text, second[i] + 0.0);
+    }
+  }
+  return worst;
+}
+
+/// `known` must meet the conditions, and `free` their versions with zero data, for any network.
+void verify(const Problem& problem, const Scales& scales,
+            std::span<const LinearCondition> conditions, const Form& known, const Form& free) {
+  std::vector<double> floor = scales.unknown;
+  const LinearCondition* missed = first_missed(problem, conditions, free, false, floor);
+  if (!missed) {
+    for (double& size : floor) size *= 1e-5;  // data that should be 0 may hold rounding errors
+    missed = first_missed(problem, conditions, known, true, floor);
+    if (!missed) return;
+    if (const auto cause = disagreement(problem, *missed, conditions)) {
+      throw InputError(
+          missed->statement->place,
+          fmt::format("in problem {}, {}, so no trial solution meets both", problem.name, *cause),
+          fmt::format("make them agree, or {}", use_penalty));
+    }
+  }
+  throw InputError(missed->statement->place,
+                   fmt::format("in problem {}, no trial solution meets `{}` together with the "
+                               "other conditions",
+                               problem.name, missed->statement->text),
+                   use_penalty);
+}
+
+std::vector<LinearCondition> linear_conditions(const Problem& problem) {
+  std::vector<LinearCondition> conditions;
+  for (const Statement& condition : problem.conditions) {
+    if (!expr::is_linear(condition.formula)) {
+      throw InputError(condition.place,
+                       fmt::format("in problem {}, the condition `{}` is nonlinear, and a trial "
+                                   "solution can meet only linear ones",
+                                   problem.name, condition.text),
+                       use_penalty);
+    }
+    conditions.emplace_back(condition);
+  }
+  return conditions;
+}
+
+}  // namespace
+
+Form solution_form(const Problem& problem, Method method, const Scales& scales) {
+  const std::vector<LinearCondition> conditions =
+      method == Method::trial ? linear_conditions(problem) : std::vector<LinearCondition>{};
+  Form known(problem.unknowns.size());
+  Form free(known.size());
+  for (int k = 0; k < std::ssize(known); ++k) {
+    if (!problem.guess.empty()) known[k] = problem.guess[k].formula;
+    Expr factor = scales.unknown[k];
+    for (int axis = 0; axis < problem.dimension(); ++axis) {
+      const Expr part = vanishing_factor(problem, conditions, k, axis, scales.unit_factor);
+      // Keeps the constants together in front.
+      const bool scaled = part.op() == expr::Op::multiply && part.left().is_constant();
+      factor = scaled ? part.left() * factor * part.right() : factor * part;
+    }
+    free[k] = factor * Expr::field({.unknown = k});
+  }
+  for (const Interpolation& step : boolean_sum(problem, conditions)) {
+    step.impose(known);
+    step.impose_zero(free);
+  }
+  verify(problem, scales, conditions, known, free);
+  std::ranges::transform(known, free, known.begin(), std::plus());
+  return known;
+}
+
+}  // namespace reprise::problem
