@@ -18,10 +18,10 @@ ExitStatus dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   std::map<std::string, Action> actions;
   for (const auto& [name, declare] :
-       {std::pair("run", declare_run), std::pair("check", declare_check),
-        std::pair("summary", declare_summary), std::pair("merge", declare_merge),
-        std::pair("solve", declare_solve), std::pair("eval", declare_eval),
-        std::pair("classes", declare_classes)}) {
+       {std::make_pair("run", declare_run), std::make_pair("check", declare_check),
+        std::make_pair("summary", declare_summary), std::make_pair("merge", declare_merge),
+        std::make_pair("solve", declare_solve), std::make_pair("eval", declare_eval),
+        std::make_pair("classes", declare_classes)}) {
     actions[name] = declare(*app.add_subcommand(name));
   }
   try {

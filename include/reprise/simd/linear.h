@@ -1,0 +1,56 @@
+#pragma once
+
+// Dense linear algebra on the dispatched product. Eigen would fix the instruction set at compile
+// time and block by the cache sizes it finds, so its speed and its bits would vary by machine.
+
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include "reprise/simd/buffer.h"
+
+namespace reprise::simd {
+
+/// A x and A' x.
+std::vector<double> times(const Matrix& a, std::span<const double> x);
+std::vector<double> transposed_times(const Matrix& a, std::span<const double> x);
+
+/// A B.
+Matrix times(const Matrix& a, const Matrix& b);
+
+/// A' A, of which only the upper triangle is meaningful.
+Matrix gram(const Matrix& a);
+
+/// Solves A x = b by Cholesky's method, for a symmetric A given by its upper triangle.
+/// Nothing if A is not numerically positive definite.
+class Cholesky {
+ public:
+  static std::optional<Cholesky> factor(Matrix a);
+  std::vector<double> solve(std::vector<double> b) const;
+
+ private:
+  Matrix upper_;
+};
+
+/// Solves A x = b by elimination with row pivoting.
+class Lu {
+ public:
+  /// Nothing if a pivot is zero or not finite, or if stopped.
+  static std::optional<Lu> factor(Matrix a, const std::stop_token& stop = {});
+  std::vector<double> solve(std::span<const double> b) const;
+
+  /// The smallest pivot over the largest: tiny for a nearly singular matrix with scaled rows.
+  double pivot_ratio() const;
+
+ private:
+  bool eliminate(std::size_t first, std::size_t end, const std::stop_token& stop);
+  Matrix factors_;
+  std::vector<std::size_t> order_;
+};
+
+/// The x that minimises |A x - b|^2 + |ridge x|^2, by Householder reflections, which unlike the
+/// normal equations do not square the condition number. Dependent columns need a ridge above 0.
+std::vector<double> least_squares(const Matrix& a, std::span<const double> b, double ridge);
+
+}  // namespace reprise::simd

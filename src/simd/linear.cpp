@@ -1,0 +1,232 @@
+#include "reprise/simd/linear.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "reprise/simd/product.h"
+
+namespace reprise::simd {
+namespace {
+
+using std::size_t;
+
+/// Rows or columns treated together: whole vectors, and whole blocks of the product.
+constexpr size_t band = 24;
+
+/// The part of a matrix from an entry on, as each operand of the product.
+Strided left(const Matrix& m, size_t row, size_t column) {
+  return {m[row] + column, m.stride(), 1};
+}
+Strided transposed(const Matrix& m, size_t row, size_t column) {
+  return {m[row] + column, 1, m.stride()};
+}
+ByRows<const double> right(const Matrix& m, size_t row, size_t column) {
+  return {m[row] + column, m.stride()};
+}
+ByRows<double> result(Matrix& m, size_t row, size_t column) {
+  return {m[row] + column, m.stride()};
+}
+
+/// Overwrites b with the solution of U x = b.
+void substitute_back(const Matrix& upper, std::vector<double>& b) {
+  for (size_t i = b.size(); i-- > 0;) {
+    b[i] = (b[i] - dot(b.size() - i - 1, upper[i] + i + 1, b.data() + i + 1)) / upper[i][i];
+  }
+}
+
+/// Turns x into the vector v, with v[0] = 1, of the reflection I - weight v v' that clears all of x
+/// but its first entry. Returns the weight and that entry's new value.
+std::pair<double, double> make_reflection(size_t count, double* x) {
+  const double length = std::sqrt(dot(count, x, x));
+  if (length == 0) return {0, 0};
+  const double first = -std::copysign(length, x[0]);
+  const double weight = (first - x[0]) / first;
+  const double factor = 1 / (x[0] - first);
+  for (size_t i = 1; i < count; ++i) x[i] *= factor;
+  x[0] = 1;
+  return {weight, first};
+}
+
+/// Makes columns [first, first + count) of m triangular, using rows [first, first + rows), and
+/// reflects the columns after them alike.
+void reflect_band(Matrix& m, size_t first, size_t count, size_t rows) {
+  // Whole vectors of columns are transposed, so that each reflection runs along memory.
+  const size_t held = std::min(round_up(count), m.columns() - first);
+  Matrix columns(held, rows);
+  for (size_t i = 0; i < rows; ++i) {
+    for (size_t j = 0; j < held; ++j) columns[j][i] = m[first + i][first + j];
+  }
+  std::vector<double> weights(count);
+  for (size_t j = 0; j < count; ++j) {
+    double* v = columns[j] + j;
+    std::tie(weights[j], m[first + j][first + j]) = make_reflection(rows - j, v);
+    for (size_t later = j + 1; later < held; ++later) {
+      double* x = columns[later] + j;
+      add_scaled(rows - j, -weights[j] * dot(rows - j, v, x), v, x);
+      m[first + j][first + later] = std::exchange(x[0], 0);
+    }
+  }
+  const size_t rest = m.columns() - first - held;
+  if (rest == 0) return;
+  Matrix amounts(count, rest);
+  product(count, rows, rest, left(columns, 0, 0), right(m, first, first + held),
+          result(amounts, 0, 0), Update::assign);
+  for (size_t j = 0; j < count; ++j) {
+    for (size_t earlier = 0; earlier < j; ++earlier) {
+      add_scaled(rest, -dot(rows, columns[j], columns[earlier]), amounts[earlier], amounts[j]);
+    }
+    for (size_t k = 0; k < rest; ++k) amounts[j][k] *= weights[j];
+  }
+  product(rows, count, rest, transposed(columns, 0, 0), right(amounts, 0, 0),
+          result(m, first, first + held), Update::subtract);
+}
+
+}  // namespace
+
+std::vector<double> times(const Matrix& a, std::span<const double> x) {
+  std::vector<double> y(a.rows());
+  for (size_t i = 0; i < y.size(); ++i) y[i] = dot(a.columns(), a[i], x.data());
+  return y;
+}
+
+std::vector<double> transposed_times(const Matrix& a, std::span<const double> x) {
+  std::vector<double> y(a.stride());
+  product(1, a.rows(), a.columns(), {x.data(), 0, 1}, right(a, 0, 0), {y.data(), 0},
+          Update::assign);
+  y.resize(a.columns());
+  return y;
+}
+
+Matrix times(const Matrix& a, const Matrix& b) {
+  Matrix c(a.rows(), b.columns());
+  product(a.rows(), a.columns(), b.columns(), left(a, 0, 0), right(b, 0, 0), result(c, 0, 0),
+          Update::assign);
+  return c;
+}
+
+Matrix gram(const Matrix& a) {
+  constexpr size_t deep = 128;  // rows of A that stay in cache for all the bands
+  const size_t n = a.columns();
+  Matrix g(n, n);
+  for (size_t k = 0; k < a.rows(); k += deep) {
+    for (size_t i = 0; i < n; i += band) {
+      product(std::min(band, n - i), std::min(deep, a.rows() - k), n - i, transposed(a, k, i),
+              right(a, k, i), result(g, i, i), Update::add);
+    }
+  }
+  return g;
+}
+
+std::optional<Cholesky> Cholesky::factor(Matrix a) {
+  const size_t n = a.rows();
+  for (size_t first = 0; first < n; first += band) {
+    const size_t count = std::min(band, n - first);
+    product(count, first, n - first, transposed(a, 0, first), right(a, 0, first),
+            result(a, first, first), Update::subtract);
+    for (size_t i = first; i < first + count; ++i) {
+      product(1, i - first, n - first, transposed(a, first, i), right(a, first, first),
+              result(a, i, first), Update::subtract);
+      if (!(a[i][i] > 0) || std::isinf(a[i][i])) return std::nullopt;
+      const double factor = 1 / std::sqrt(a[i][i]);
+      std::fill(a[i] + first, a[i] + i, 0);
+      for (size_t j = i; j < n; ++j) a[i][j] *= factor;
+    }
+  }
+  Cholesky cholesky;
+  cholesky.upper_ = std::move(a);
+  return cholesky;
+}
+
+std::vector<double> Cholesky::solve(std::vector<double> b) const {
+  for (size_t i = 0; i < b.size(); ++i) {
+    b[i] /= upper_[i][i];
+    add_scaled(b.size() - i - 1, -b[i], upper_[i] + i + 1, b.data() + i + 1);
+  }
+  substitute_back(upper_, b);
+  return b;
+}
+
+std::optional<Lu> Lu::factor(Matrix a, const std::stop_token& stop) {
+  Lu lu;
+  lu.order_.resize(a.rows());
+  std::iota(lu.order_.begin(), lu.order_.end(), 0);
+  lu.factors_ = std::move(a);
+  if (!lu.eliminate(0, lu.order_.size(), stop)) return std::nullopt;
+  return lu;
+}
+
+/// Factors columns [first, end) by halves, so that nearly all the work is in large products.
+bool Lu::eliminate(size_t first, size_t end, const std::stop_token& stop) {
+  Matrix& a = factors_;
+  const size_t n = a.rows();
+  if (end - first > max_lanes) {
+    const size_t middle = first + round_up((end - first) / 2);
+    if (!eliminate(first, middle, stop)) return false;
+    for (size_t top = first; top < middle; top += band) {
+      const size_t count = std::min(band, middle - top);
+      product(count, top - first, end - middle, left(a, top, first), right(a, first, middle),
+              result(a, top, middle), Update::subtract);
+      for (size_t i = top + 1; i < top + count; ++i) {
+        product(1, i - top, end - middle, left(a, i, top), right(a, top, middle),
+                result(a, i, middle), Update::subtract);
+      }
+    }
+    product(n - middle, middle - first, end - middle, left(a, middle, first),
+            right(a, first, middle), result(a, middle, middle), Update::subtract);
+    return eliminate(middle, end, stop);
+  }
+  for (size_t k = first; k < end; ++k) {
+    size_t pivot = k;
+    for (size_t i = k + 1; i < n; ++i) {
+      if (std::abs(a[i][k]) > std::abs(a[pivot][k])) pivot = i;
+    }
+    if (a[pivot][k] == 0 || !std::isfinite(a[pivot][k])) return false;
+    if (pivot != k) std::swap_ranges(a[k], a[k] + n, a[pivot]);
+    std::swap(order_[k], order_[pivot]);
+    const double inverse = 1 / a[k][k];
+    for (size_t i = k + 1; i < n; ++i) {
+      const double multiplier = a[i][k] *= inverse;
+      for (size_t j = k + 1; j < end; ++j) a[i][j] -= multiplier * a[k][j];
+    }
+  }
+  return !stop.stop_requested();
+}
+
+std::vector<double> Lu::solve(std::span<const double> b) const {
+  std::vector<double> x(b.size());
+  for (size_t i = 0; i < x.size(); ++i) x[i] = b[order_[i]] - dot(i, factors_[i], x.data());
+  substitute_back(factors_, x);
+  return x;
+}
+
+double Lu::pivot_ratio() const {
+  double smallest = HUGE_VAL, largest = 0;
+  for (size_t i = 0; i < factors_.rows(); ++i) {
+    smallest = std::min(smallest, std::abs(factors_[i][i]));
+    largest = std::max(largest, std::abs(factors_[i][i]));
+  }
+  return smallest / largest;
+}
+
+std::vector<double> least_squares(const Matrix& a, std::span<const double> b, double ridge) {
+  const size_t n = a.columns();
+  Matrix m(a.rows() + n, n + 1);  // A with b beside it, and the ridge below
+  for (size_t i = 0; i < a.rows(); ++i) {
+    std::copy_n(a[i], n, m[i]);
+    m[i][n] = b[i];
+  }
+  for (size_t j = 0; j < n; ++j) m[a.rows() + j][j] = ridge;
+  for (size_t first = 0; first < n; first += band) {
+    // The ridge's later rows are still zero in these columns.
+    const size_t count = std::min(band, n - first);
+    reflect_band(m, first, count, a.rows() + count);
+  }
+  std::vector<double> x(n);
+  for (size_t j = 0; j < n; ++j) x[j] = m[j][n];
+  substitute_back(m, x);
+  return x;
+}
+
+}  // namespace reprise::simd
