@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,28 @@ struct SweptValue {
   std::optional<double> number;
 };
 
+/// A list of problems that copies share, so that a sweep of other keys costs no memory for them.
+class Problems {
+ public:
+  using List = std::vector<problem::Problem>;
+
+  Problems(List list = {}) : list_(std::make_shared<const List>(std::move(list))) {}
+  operator const List&() const { return *list_; }
+
+  std::size_t size() const { return list_->size(); }
+  const problem::Problem& operator[](std::size_t index) const { return (*list_)[index]; }
+  const problem::Problem& at(std::size_t index) const { return list_->at(index); }
+  const problem::Problem& front() const { return list_->front(); }
+  List::const_iterator begin() const { return list_->begin(); }
+  List::const_iterator end() const { return list_->end(); }
+
+  /// The same for settings that share their problems.
+  const problem::Problem* data() const { return list_->data(); }
+
+ private:
+  std::shared_ptr<const List> list_;
+};
+
 /// One combination of the swept values.
 struct Setting {
   std::string name;  // empty without a sweep
@@ -34,7 +57,8 @@ struct Setting {
   train::Recipe recipe;
 
   /// Every setting has the same problems by name, in the same order; a sweep may change the rest.
-  std::vector<problem::Problem> problems;
+  /// The order is that of the tables' names, and then of `vary`'s values.
+  Problems problems;
 };
 
 /// A [[transfer]] block. Problems are indices of Setting::problems.
@@ -56,6 +80,12 @@ struct Study {
   train::Schedule schedule;
   std::vector<Setting> settings;  // at least one
   std::vector<Transfer> transfers;
+
+  /// An RMS at which the summary gives a further speed-up.
+  std::optional<double> target_error;
+
+  /// What `load` found doubtful. `validate` returns these among its own.
+  std::vector<std::string> warnings;
 };
 
 /// Throws InputError if the file cannot be read.
@@ -67,5 +97,8 @@ Study load(const Source& source);
 /// Checks the mathematics of every problem under every method in use: the costlier half of the
 /// checks, which one rank makes for all. Throws InputError, and returns any warnings.
 std::vector<std::string> validate(const Study& study);
+
+/// The reference of every key and limit, as Markdown.
+std::string key_reference();
 
 }  // namespace reprise::study

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "reprise/base/error.h"
+#include "reprise/expr/expression.h"
+
+namespace reprise::expr {
+
+/// Limits on a formula.
+inline constexpr int max_nesting = 200;     // brackets, signs, powers and parameters within others
+inline constexpr int max_depth = 2000;      // operations that each take the result of the last
+inline constexpr int max_size = 1'000'000;  // operations, with parameters and diff() written out
+inline constexpr int max_order = 8;         // of a derivative
+
+/// A formula as the user wrote it. The place is that of its first character.
+struct Text {
+  std::string text;
+  Place place{};
+};
+
+/// A named formula. It is parsed when first used, so parameters may come in any order.
+struct Parameter {
+  Text definition;
+  std::optional<Expr> value{};
+  bool used = false;  // by any formula parsed so far
+};
+
+/// The names that a formula may use.
+struct Scope {
+  std::vector<std::string> variables;
+  std::vector<std::string> unknowns{};
+  std::map<std::string, Parameter, std::less<>> parameters{};
+};
+
+/// These all throw InputError, pointing at the character at fault.
+Expr parse(const Text& formula, Scope& scope);
+
+/// Of `left = right`, the left side less the right.
+Expr parse_equation(const Text& equation, Scope& scope);
+
+/// The value of one of the scope's parameters.
+Expr parse_parameter(const std::string& name, Scope& scope);
+
+/// The name in `low <= name <= high`, which is needed before the scope is whole.
+std::string range_variable(const Text& range);
+
+/// The numbers low and high of the same.
+std::pair<double, double> parse_range(const Text& range, Scope& scope);
+
+/// Whether a variable, unknown or parameter may be called so.
+bool is_name(std::string_view word);
+
+/// An error that quotes the formula, with a caret under the character at that offset.
+InputError error_at(const Text& formula, int offset, const std::string& cause,
+                    const std::string& remedy);
+
+}  // namespace reprise::expr

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "reprise/expr/expression.h"
+
+namespace reprise::expr {
+
+/// The formula as users write it. Numbers have that many significant digits; with 0, as many as
+/// it takes to parse back exactly. The length is in proportion to `formula.size()`.
+std::string print(const Expr& formula, std::span<const std::string> variables,
+                  std::span<const std::string> unknowns, int digits = 0);
+
+}  // namespace reprise::expr

@@ -1,0 +1,17 @@
+#pragma once
+
+/// Input past these is refused. Those on formulas are in expr/parser.h.
+namespace reprise::study::limits {
+
+inline constexpr int file_bytes = 16'000'000;
+inline constexpr int runs = 20'000'000;
+inline constexpr int epochs = 10'000'000;
+inline constexpr int settings = 100'000;
+inline constexpr int problems = 100'000;  // over all sweeps of problem keys
+inline constexpr int unknowns = 32;
+inline constexpr int points = 1'000'000;  // of a grid
+inline constexpr int layers = 16;
+inline constexpr int weights = 1'000'000;
+inline constexpr int lm_weights = 10'000;  // Levenberg-Marquardt keeps a square matrix of them
+
+}  // namespace reprise::study::limits

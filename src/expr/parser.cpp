@@ -1,0 +1,401 @@
+#include "reprise/expr/parser.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "expr/tokens.h"
+#include "expr/vocabulary.h"
+#include "reprise/base/spelling.h"
+#include "reprise/expr/calculus.h"
+
+namespace reprise::expr {
+namespace {
+
+/// What a formula shares with those of the parameters that it uses.
+struct Context {
+  Scope& scope;
+  std::vector<std::string> open_parameters{};
+  int nesting = 0;
+};
+
+Expr value_of(const std::string& name, Parameter& parameter, Context& context);
+
+/// Recursive descent on:
+///   sum     = product {(+ | -) product}
+///   product = signed {(* | /) signed}
+///   signed  = (+ | -) signed | primary [^ signed]
+///   primary = number | function(sums) | (name | diff(...) | (sum)) {'} [(point)]
+class Parser {
+ public:
+  Parser(const Text& source, Context& context)
+      : source_(source), tokens_(tokenize(source)), context_(context), scope_(context.scope) {}
+
+  Expr formula() {
+    Expr result = sum();
+    if (peek().is('=')) fail(peek(), "unexpected '='", "Give the formula alone, with no 'name ='.");
+    expect_end();
+    return result;
+  }
+
+  Expr equation() {
+    const Expr left = sum();
+    if (peek().kind == Token::Kind::end) {
+      fail(peek(), "the '=' is missing", "Write both sides, as in u'' + u = 0.");
+    }
+    const Token& sign = peek();
+    if (!accept('=')) unexpected();
+    const Expr right = sum();
+    if (peek().is('='))
+      fail(peek(), "a second '='", "Make each equality its own item of the list.");
+    expect_end();
+    return checked(left - right, sign);
+  }
+
+  std::pair<double, double> range() {
+    const double first = bound();
+    const bool rising = peek().is('<');
+    if (!rising && !peek().is('>')) unexpected();
+    next_ += 3;  // range_variable has seen to these
+    const double second = bound();
+    expect_end();
+    return rising ? std::pair(first, second) : std::pair(second, first);
+  }
+
+ private:
+  struct Argument {
+    Expr value;
+    const Token* start;
+  };
+
+  const Token& peek() const { return tokens_[next_]; }
+
+  bool accept(char symbol) {
+    if (!peek().is(symbol)) return false;
+    ++next_;
+    return true;
+  }
+
+  [[noreturn]] void fail(const Token& at, const std::string& cause,
+                         const std::string& remedy) const {
+    throw error_at(source_, at.offset, cause, remedy);
+  }
+
+  /// Fails if the token is a comma with a digit hard against each side.
+  void refuse_decimal_comma(const Token& token) const {
+    if (!token.is(',') || token.after_space || &token == tokens_.data()) return;
+    const Token &before = *(&token - 1), &after = *(&token + 1);
+    if (before.kind == Token::Kind::number && after.kind == Token::Kind::number &&
+        !after.after_space) {
+      fail(token, "this looks like a decimal comma",
+           fmt::format("Write {}.{}, with a point.", before.text, after.text));
+    }
+  }
+
+  /// Explains a token that cannot follow a whole operand.
+  [[noreturn]] void unexpected() const {
+    const Token& token = peek();
+    refuse_decimal_comma(token);
+    if (token.kind != Token::Kind::symbol || token.is('(')) {
+      const std::string& before = tokens_[next_ - 1].text;
+      fail(token, fmt::format("an operator is missing between '{}' and '{}'", before, token.text),
+           fmt::format("For a product, write {}*{}", before, token.text));
+    }
+    if (token.is(')')) fail(token, "this ')' closes nothing", "Remove it, or add its '('.");
+    fail(token, fmt::format("unexpected '{}'", token.text),
+         token.is(',') ? "Give each formula its own quotes, in a list: [\"...\", \"...\"]."
+                       : "An operator is expected here: + - * / or ^.");
+  }
+
+  void expect_end() const {
+    if (peek().kind != Token::Kind::end) unexpected();
+  }
+
+  void close(const Token& open) {
+    if (accept(')')) return;
+    if (peek().kind != Token::Kind::end && !peek().is('=')) unexpected();
+    fail(open, "this '(' is never closed", "Add its ')'.");
+  }
+
+  Expr checked(const Expr& result, const Token& at) const {
+    if (result.is_constant() && !std::isfinite(result.value())) {
+      fail(at, fmt::format("this '{}' gives no finite number", at.text),
+           "Check the numbers and parameters that it is given.");
+    }
+    if (result.depth() > max_depth || result.size() > max_size) {
+      fail(at,
+           fmt::format("the formula is past the limits of {} deep and {} in all",
+                       counted(max_depth, "operation"), grouped(max_size)),
+           "Shorten it, and the parameters that it uses.");
+    }
+    return result;
+  }
+
+  double bound() {
+    const Token& start = peek();
+    const Expr value = sum();
+    if (!value.is_constant()) {
+      fail(start, "this end of the range is not a number",
+           "The domain is a box: its ends may use constant parameters, but no variable.");
+    }
+    return value.value();
+  }
+
+  Expr sum() {
+    Expr result = product();
+    while (peek().is('+') || peek().is('-')) {
+      const Token& sign = tokens_[next_++];
+      result = checked(Expr::apply(sign.is('+') ? Op::add : Op::subtract, result, product()), sign);
+    }
+    return result;
+  }
+
+  Expr product() {
+    Expr result = signed_power();
+    while (peek().is('*') || peek().is('/')) {
+      const Token& sign = tokens_[next_++];
+      const Expr right = signed_power();
+      if (sign.is('/') && right.is(0)) {
+        fail(sign, "division by zero", "Check the numbers and parameters of the divisor.");
+      }
+      result = checked(sign.is('*') ? result * right : result / right, sign);
+    }
+    return result;
+  }
+
+  Expr signed_power() {
+    if (++context_.nesting > max_nesting) {
+      fail(peek(), fmt::format("the formula nests deeper than the limit of {}", max_nesting),
+           "Use fewer brackets, signs and parameters inside one another.");
+    }
+    const bool negative = accept('-');
+    Expr result = negative || accept('+') ? signed_power() : primary();
+    if (const Token& sign = peek(); accept('^'))
+      result = checked(pow(result, signed_power()), sign);
+    --context_.nesting;
+    return negative ? -result : result;
+  }
+
+  Expr primary() {
+    const Token& token = peek();
+    if (token.kind == Token::Kind::end || (token.kind == Token::Kind::symbol && !token.is('('))) {
+      fail(token,
+           token.kind == Token::Kind::end ? "the formula ends too soon"
+                                          : fmt::format("unexpected '{}'", token.text),
+           "A number, a name or '(' is expected here.");
+    }
+    ++next_;
+    if (token.kind == Token::Kind::number) return token.number;
+    if (token.kind == Token::Kind::name) return named(token);
+    const Expr inner = sum();
+    close(token);
+    return primed(inner);
+  }
+
+  Expr named(const Token& name) {
+    if (const auto axis = find_variable(name.text, scope_)) return Expr::variable(*axis);
+    const auto builtin = builtins().find(name.text);
+    const bool calls_builtin = builtin != builtins().end() && peek().is('(');
+    const auto parameter = scope_.parameters.find(name.text);
+    if (parameter != scope_.parameters.end() && !calls_builtin) {
+      parameter->second.used = true;
+      const Expr value = value_of(name.text, parameter->second, context_);
+      // A bracket after a constant is more likely a product that lacks its *.
+      return value.is_constant() ? primed(value) : at_point(primed(value), name);
+    }
+    if (const auto field = find_field(name.text, scope_)) {
+      check_order(total(field->orders), name);
+      return at_point(primed(Expr::field(*field)), name);
+    }
+    if (const auto constant = find_constant(name.text)) return *constant;
+    if (calls_builtin) return primed(call(name, builtin->second));
+    if (name.text == "diff" && peek().is('(')) return at_point(diff(name), name);
+    if (builtin != builtins().end()) {
+      const bool has_operand =
+          peek().kind == Token::Kind::name || peek().kind == Token::Kind::number;
+      fail(name, fmt::format("the function {} needs brackets", name.text),
+           fmt::format("Write {}({}){}.", name.text, has_operand ? peek().text : "x",
+                       peek().is('^') ? "^2 for its square" : ""));
+    }
+    fail(name, fmt::format("unknown {} '{}'", peek().is('(') ? "function" : "name", name.text),
+         remedy_for_name(name.text, peek().is('('), scope_));
+  }
+
+  std::vector<Argument> arguments() {
+    const Token& open = tokens_[next_++];
+    std::vector<Argument> list;
+    do {
+      const Token* start = &peek();
+      list.push_back({sum(), start});
+    } while (accept(','));
+    close(open);
+    return list;
+  }
+
+  void expect_count(const std::vector<Argument>& list, std::size_t count, const Token& name,
+                    const std::string& remedy) const {
+    if (list.size() == count) return;
+    if (list.size() > count) {
+      // In u(0,0,5) it is the later comma that is more likely at fault.
+      for (std::size_t i = list.size(); i-- > 0;) refuse_decimal_comma(*(list[i].start - 1));
+    }
+    fail(name,
+         fmt::format("{} takes {}, not {}", name.text, counted(double(count), "argument"),
+                     list.size()),
+         remedy);
+  }
+
+  Expr call(const Token& name, const Builtin& builtin) {
+    const std::vector<Argument> list = arguments();
+    expect_count(list, builtin.arguments, name,
+                 fmt::format("Write {}({}).", name.text, builtin.arguments == 1 ? "a" : "a, b"));
+    return checked(builtin.apply(list.front().value, list.back().value), name);
+  }
+
+  /// Reads any arguments, as in u(0, t): each is a number, or the variable of its place.
+  Expr at_point(const Expr& formula, const Token& name) {
+    if (!peek().is('(')) return formula;
+    const std::vector<Argument> list = arguments();
+    if (!formula.has_fields() && names_variables_of(list, formula)) return formula;
+    const std::string remedy = fmt::format(
+        "The arguments are ({}), in the order of `domain`; each is a number or that variable. "
+        "For a product, write {}*(...).",
+        fmt::join(scope_.variables, ", "), name.text);
+    expect_count(list, scope_.variables.size(), name, remedy);
+    Site site;
+    for (int axis = 0; axis < std::ssize(list); ++axis) {
+      const Expr& value = list[axis].value;
+      if (value.is_constant()) {
+        site[axis] = value.value() + 0.0;
+      } else if (value != Expr::variable(axis)) {
+        fail(*list[axis].start,
+             fmt::format("this argument is neither a number nor {}", scope_.variables[axis]),
+             remedy);
+      }
+    }
+    return checked(hold(formula, site), name);
+  }
+
+  /// Whether the arguments just list the formula's variables, as in f(x) where f is sin(x).
+  static bool names_variables_of(const std::vector<Argument>& list, const Expr& formula) {
+    std::vector<Expr> expected;
+    for (int axis = 0; axis < max_variables; ++axis) {
+      if (formula.depends_on(axis)) expected.push_back(Expr::variable(axis));
+    }
+    return std::ranges::equal(list, expected, {}, &Argument::value);
+  }
+
+  void check_order(double order, const Token& at) const {
+    if (order <= max_order) return;
+    fail(at, fmt::format("this derivative is past the limit of order {}", max_order),
+         "Bring in an unknown for a lower derivative, and write a system.");
+  }
+
+  Expr differentiate(const Expr& formula, int axis, const Token& at) const {
+    for (const Field& field : fields(formula)) {
+      check_order(total(field.orders) + 1, at);
+      if (!field.site[axis]) continue;
+      fail(at, fmt::format("{} is already held at a number here", scope_.variables[axis]),
+           fmt::format("Differentiate first and give the point after, as in {}_{}(...).",
+                       scope_.unknowns[field.unknown], scope_.variables[axis]));
+    }
+    return checked(derivative(formula, axis), at);
+  }
+
+  Expr primed(Expr formula) {
+    for (int order = 1; peek().is('\''); ++order) {
+      const Token& prime = tokens_[next_++];
+      if (scope_.variables.size() != 1) {
+        fail(prime, "a prime needs a problem of one variable", "Name the variable, as in u_x.");
+      }
+      check_order(order, prime);
+      formula = differentiate(formula, 0, prime);
+    }
+    return formula;
+  }
+
+  /// diff(u, x), diff(u, x, 2) or diff(u, x, 2, y).
+  Expr diff(const Token& name) {
+    const std::vector<Argument> list = arguments();
+    const std::string remedy = "Write diff(u, x), diff(u, x, 2) or diff(u, x, y).";
+    if (list.size() < 2) fail(name, "diff needs a variable", remedy);
+    Expr result = list[0].value;
+    double order = 0;
+    for (std::size_t i = 1; i < list.size(); ++i) {
+      const Argument& by = list[i];
+      if (by.value.op() != Op::variable) fail(*by.start, "this is not a variable", remedy);
+      const double times =
+          i + 1 < list.size() && list[i + 1].value.is_constant() ? list[++i].value.value() : 1;
+      if (times < 0 || times != std::floor(times)) {
+        fail(*list[i].start, "the order of a derivative must be a whole number", remedy);
+      }
+      check_order(order += times, name);
+      for (int done = 0; done < times; ++done)
+        result = differentiate(result, by.value.axis(), name);
+    }
+    return result;
+  }
+
+  const Text& source_;
+  std::vector<Token> tokens_;
+  std::size_t next_ = 0;
+  Context& context_;
+  Scope& scope_;
+};
+
+Expr value_of(const std::string& name, Parameter& parameter, Context& context) {
+  if (parameter.value) return *parameter.value;
+  std::vector<std::string>& open = context.open_parameters;
+  if (const auto first = std::ranges::find(open, name); first != open.end()) {
+    throw InputError(parameter.definition.place,
+                     fmt::format("the parameters form a cycle: {} -> {}",
+                                 fmt::join(first, open.end(), " -> "), name),
+                     "Define one of them without the others.");
+  }
+  open.push_back(name);
+  const Expr value = Parser(parameter.definition, context).formula();
+  open.pop_back();
+  return parameter.value.emplace(value);
+}
+
+}  // namespace
+
+Expr parse(const Text& formula, Scope& scope) {
+  Context context{scope};
+  return Parser(formula, context).formula();
+}
+
+Expr parse_equation(const Text& equation, Scope& scope) {
+  Context context{scope};
+  return Parser(equation, context).equation();
+}
+
+Expr parse_parameter(const std::string& name, Scope& scope) {
+  Context context{scope};
+  return value_of(name, scope.parameters.at(name), context);
+}
+
+std::string range_variable(const Text& range) {
+  const std::string remedy = "Write each variable's range in its own quotes, as \"0 <= x <= 1\".";
+  if (range.text.find_first_of("[]") != std::string::npos) {
+    throw error_at(range, 0, "this is not a range", remedy);
+  }
+  const std::vector<Token> tokens = tokenize(range);
+  const auto is_sign = [](const Token& token) { return token.is('<') || token.is('>'); };
+  const auto sign = std::ranges::find_if(tokens, is_sign);
+  if (std::ranges::count_if(tokens, is_sign) != 2 || sign[1].kind != Token::Kind::name ||
+      !sign[2].is(sign->text[0])) {
+    throw error_at(range, 0, "this is not a range", remedy);
+  }
+  return sign[1].text;
+}
+
+std::pair<double, double> parse_range(const Text& range, Scope& scope) {
+  range_variable(range);
+  Context context{scope};
+  return Parser(range, context).range();
+}
+
+}  // namespace reprise::expr

@@ -1,0 +1,275 @@
+#include "study/keys.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "reprise/study/limits.h"
+#include "study/schedule.h"
+#include "study/types.h"
+#include "study/vary.h"
+
+namespace reprise::study {
+namespace {
+
+using Kind = Value::Kind;
+using train::Recipe;
+
+/// Declares a key. `fallback` is TOML, or empty for none; `store` is a member or a function.
+template <typename Target, typename T, typename Store>
+Key<Target> key(const std::string& section, const std::string& name, const Type<T>& type,
+                const std::string& fallback, const std::string& help, Store store) {
+  Key<Target> declared{{section, name, type.description, std::nullopt, help}, {}};
+  if (!fallback.empty()) declared.fallback = parse_value(fallback, {});
+  declared.read = [type, store, name = declared.full_name()](const Value& value, Target& target) {
+    try {
+      if constexpr (std::is_member_object_pointer_v<Store>) {
+        target.*store = type.read(value);
+      } else {
+        store(target, type.read(value));
+      }
+    } catch (const Mismatch& mismatch) {
+      throw refusal(name, type.description, mismatch);
+    }
+  };
+  return declared;
+}
+
+Type<int> count(int least, int most) {
+  const Type<std::int64_t> wide = whole(least, most);
+  return {wide.description, [=](const Value& value) { return static_cast<int>(wide.read(value)); }};
+}
+
+Type<std::vector<std::int64_t>> seeds() {
+  const auto number = whole(1, limits::runs);
+  const auto list = list_of(whole(0, 999'999'999'999'999), Items::distinct);
+  return {number.description + ", or a list of seeds, each from 0", [=](const Value& value) {
+            if (value.is(Kind::list)) return list.read(value);
+            std::vector<std::int64_t> all(number.read(value));
+            std::iota(all.begin(), all.end(), 0);
+            return all;
+          }};
+}
+
+/// One of some words, as its index less their number, or else a count.
+Type<int> word_or_count(const std::vector<std::string>& words, int least, int most) {
+  const Type<int> named = word(words), number = count(least, most);
+  return {named.description + ", or " + number.description,
+          [=, size = static_cast<int>(words.size())](const Value& value) {
+            return value.is(Kind::text) ? named.read(value) - size : number.read(value);
+          }};
+}
+
+Type<std::vector<int>> layers() {
+  const auto list = list_of(count(1, limits::weights), Items::some);
+  return {list.description, [=](const Value& value) {
+            if (value.items.size() > limits::layers) {
+              throw Mismatch{&value, fmt::format("The limit is {} layers.", limits::layers)};
+            }
+            return list.read(value);
+          }};
+}
+
+template <typename T>
+Type<std::map<std::string, T>> table_of(const Type<T>& item) {
+  return {"a table that gives each name " + item.description, [=](const Value& value) {
+            if (!value.is(Kind::table))
+              throw Mismatch{&value, "Write { name = ..., other = ... }."};
+            std::map<std::string, T> table;
+            for (const Value& each : value.items) table[each.key] = item.read(each);
+            return table;
+          }};
+}
+
+/// The counts of `points`, with their place.
+Type<std::pair<std::vector<int>, Place>> points() {
+  const auto list = list_of(count(2, limits::points), Items::some);
+  return {list.description,
+          [=](const Value& value) { return std::pair(list.read(value), value.place); }};
+}
+
+/// An optimiser's constant, whose default is that of optim::Settings.
+template <typename T>
+Key<Recipe> constant(const std::string& name, const Type<T>& type, T optim::Settings::*member,
+                     const std::string& help) {
+  static const optim::Settings defaults;
+  return key<Recipe>("optimizer", name, type, fmt::format("{}", defaults.*member), help,
+                     [member](Recipe& recipe, T value) { recipe.optimizer.*member = value; });
+}
+
+}  // namespace
+
+std::string KeyInfo::full_name() const {
+  return section + (section == "problem" ? ".NAME." : ".") + name;
+}
+
+const std::vector<Key<Study>>& study_keys() {
+  static const std::vector keys{
+      key<Study>("study", "methods", list_of(choice<problem::Method>(), Items::distinct),
+                 R"(["penalty", "trial"])",
+                 "How conditions are met: by a term in the loss, or exactly, by a trial solution.",
+                 &Study::methods),
+      key<Study>("study", "seeds", seeds(), "25", "N means seeds 0 to N-1.", &Study::seeds),
+      key<Study>("study", "epochs", count(0, limits::epochs), "2000",
+                 "Updates of the weights in a run.",
+                 [](Study& study, int epochs) { study.schedule.epochs = epochs; }),
+      key<Study>("study", "target_error", positive(), "",
+                 "An RMS error at which the summary gives a further speed-up.",
+                 &Study::target_error),
+      // After `epochs`, which it needs.
+      key<Study>("output", "record", word_or_count({"log"}, 1, limits::epochs), "1",
+                 "Keep every Nth epoch of the curves, or about 64 log-spaced ones. The first and "
+                 "last are always kept.",
+                 [](Study& study, int step) {
+                   const int epochs = study.schedule.epochs;
+                   study.schedule.kept =
+                       step < 0 ? log_epochs(epochs) : every_nth_epoch(epochs, step);
+                 }),
+  };
+  return keys;
+}
+
+const std::vector<Key<Recipe>>& recipe_keys() {
+  using optim::Settings;
+  using ErrorKind = train::ErrorPoints::Kind;
+  static const std::vector keys{
+      key<Recipe>("study", "penalty", positive(), "10",
+                  "The weight of the conditions in the loss of the `penalty` method.",
+                  &Recipe::penalty),
+      key<Recipe>("network", "hidden", layers(), "[10]", "Units in each hidden layer.",
+                  &Recipe::hidden),
+      key<Recipe>("network", "activation", choice<network::Activation>(), R"("sigmoid")",
+                  "The hidden units' function.", &Recipe::activation),
+      key<Recipe>("network", "scale", word({"auto", "none"}), R"("auto")",
+                  "Whether inputs, outputs and the terms of the loss are scaled to the problem. "
+                  "The paper uses `none`.",
+                  [](Recipe& recipe, int index) { recipe.scale = index == 0; }),
+      key<Recipe>("optimizer", "name", choice<optim::Algorithm>(), R"("rprop+")",
+                  "Three kinds of RPROP, Adam, L-BFGS, or Levenberg-Marquardt.",
+                  [](Recipe& recipe, optim::Algorithm name) { recipe.optimizer.algorithm = name; }),
+      constant("initial_step", positive(), &Settings::initial_step,
+               "RPROP: each weight's first step."),
+      constant("grow", real('(', 1, 100, ']'), &Settings::grow,
+               "RPROP: multiplies a step while its gradient keeps its sign."),
+      constant("shrink", real('(', 0, 1, ')'), &Settings::shrink,
+               "RPROP: multiplies a step when its gradient changes sign."),
+      constant("min_step", real('[', 0, 1, ']'), &Settings::min_step, "RPROP: the smallest step."),
+      constant("max_step", positive(), &Settings::max_step, "RPROP: the largest step."),
+      constant("learning_rate", positive(), &Settings::learning_rate, "Adam: the step size."),
+      constant("beta1", real('[', 0, 1, ')'), &Settings::beta1,
+               "Adam: decay of the mean gradient."),
+      constant("beta2", real('[', 0, 1, ')'), &Settings::beta2,
+               "Adam: decay of the mean squared gradient."),
+      constant("epsilon", positive(), &Settings::epsilon, "Adam: added to the divisor of a step."),
+      constant("history", count(1, 1000), &Settings::history, "L-BFGS: past steps remembered."),
+      constant("damping", positive(), &Settings::damping,
+               "Levenberg-Marquardt: the first damping, relative to the largest diagonal entry of "
+               "J'J."),
+      key<Recipe>("error", "points", word_or_count({"midpoints", "training"}, 2, limits::points),
+                  R"("midpoints")",
+                  "Where each epoch's RMS is taken: the centres of the training grid's cells, "
+                  "that grid itself, or N points an axis.",
+                  [](Recipe& recipe, int points) {
+                    recipe.error_points = {
+                        points < 0 ? static_cast<ErrorKind>(points + 2) : ErrorKind::even,
+                        std::max(points, 0)};
+                  }),
+  };
+  return keys;
+}
+
+const std::vector<Key<ProblemTable>>& problem_keys() {
+  using Table = ProblemTable;
+  static const std::vector keys{
+      key<Table>("problem", "unknowns", list_of(text("a name"), Items::distinct), "",
+                 "The functions to find. Required.", &Table::unknowns),
+      key<Table>("problem", "domain",
+                 list_of(text(R"(a range such as "0 <= x <= 1")"), Items::some), "",
+                 "One range a variable, in the order of arguments and of network inputs. Required.",
+                 &Table::domain),
+      key<Table>("problem", "equations", list_of(text("an equation"), Items::some), "",
+                 "What holds throughout the domain, as in `u_t = k*u_xx`. Required.",
+                 &Table::equations),
+      key<Table>("problem", "conditions", list_of(text("an equation"), Items::any), "[]",
+                 "What holds where a variable is fixed, as in `u(0, t) = 1`.", &Table::conditions),
+      key<Table>("problem", "parameters", table_of(formula()), "",
+                 "Names for use in the problem's formulas, in its domain and in one another.",
+                 [](Table& table, std::map<std::string, Value> own) {
+                   own.merge(table.parameters);
+                   table.parameters = std::move(own);
+                 }),
+      key<Table>("problem", "points", points(), "10",
+                 "Training points an axis, ends included; a list has one count for each axis.",
+                 [](Table& table, const std::pair<std::vector<int>, Place>& given) {
+                   std::tie(table.points, table.points_place) = given;
+                 }),
+      key<Table>("problem", "grid", choice<problem::GridKind>(), R"("uniform")",
+                 "How they are spaced. `midpoints` keeps the equations off the boundary, as 1/r at "
+                 "0 needs.",
+                 &Table::grid),
+      key<Table>("problem", "guess", list_of(formula(), Items::any), "",
+                 "A rough solution for each unknown, to pick the branch where a nonlinear problem "
+                 "has several.",
+                 &Table::guess),
+      key<Table>("problem", "exact", list_of(formula(), Items::any), "",
+                 "The solution for each unknown. Without it a numerical reference is computed.",
+                 &Table::exact),
+      key<Table>("problem", "extends", text("a problem's name"), "",
+                 "Inherits all of that problem but `exact` and `vary`. Parameters merge by name.",
+                 &Table::extends),
+      key<Table>("problem", "vary", table_of(varied_values()), "",
+                 "Makes a problem of each combination of parameter values, named like "
+                 "`NAME[R=1,k=2]`. A range may add `spacing = \"log\"`.",
+                 &Table::vary),
+  };
+  return keys;
+}
+
+const std::vector<Key<TransferTable>>& transfer_keys() {
+  using Table = TransferTable;
+  const auto problems = [](Items rule) { return list_of(text("a problem's name"), rule); };
+  static const std::vector keys{
+      key<Table>("transfer", "sources", problems(Items::distinct), "",
+                 "Whose weights are taken. A varied problem's NAME stands for all its members.",
+                 &Table::sources),
+      key<Table>("transfer", "targets", problems(Items::distinct), "",
+                 "Who starts from them: every pair is run, but a problem with itself.",
+                 &Table::targets),
+      key<Table>("transfer", "chain", problems(Items::some), "",
+                 "In place of `sources` and `targets`: each problem starts from the one before.",
+                 &Table::chain),
+      key<Table>(
+          "transfer", "reuse", list_of(choice<reuse::Reuse>(1), Items::distinct), R"("copy")",
+          "How the weights are reused; see [reuse.md](reuse.md).",
+          [](Table& table, const std::vector<reuse::Reuse>& ways) { table.transfer.reuse = ways; }),
+      key<Table>("transfer", "source_epochs", count(0, limits::epochs), "",
+                 "Take the source's weights after that many epochs, in place of `study.epochs`.",
+                 [](Table& table, int epochs) { table.transfer.source_epochs = epochs; }),
+      key<Table>(
+          "transfer", "source_method", choice<problem::Method>(), "",
+          "Take the source's weights from that method, in place of the target's.",
+          [](Table& table, problem::Method method) { table.transfer.source_method = method; }),
+  };
+  return keys;
+}
+
+const std::vector<const KeyInfo*>& all_keys() {
+  static const auto all = [] {
+    std::vector<const KeyInfo*> keys;
+    const auto add = [&](const auto& list) {
+      for (const KeyInfo& each : list) {
+        const auto last =
+            std::ranges::find(keys.rbegin(), keys.rend(), each.section, &KeyInfo::section);
+        keys.insert(last == keys.rend() ? keys.end() : last.base(), &each);
+      }
+    };
+    add(study_keys());
+    add(recipe_keys());
+    add(problem_keys());
+    add(transfer_keys());
+    return keys;
+  }();
+  return all;
+}
+
+}  // namespace reprise::study

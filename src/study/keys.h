@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reprise/study/study.h"
+#include "study/value.h"
+
+namespace reprise::study {
+
+/// What the user may be told of a key.
+struct KeyInfo {
+  std::string section;  // "problem" and "transfer" have many tables
+  std::string name;
+  std::string type;
+  std::optional<Value> fallback;
+  std::string help;
+
+  /// As the reference lists it: problem.NAME.points.
+  std::string full_name() const;
+};
+
+/// A key, and how its value is checked and stored.
+template <typename Target>
+struct Key : KeyInfo {
+  std::function<void(const Value&, Target&)> read;
+};
+
+/// A [problem.NAME] table, with its formulas still as text.
+struct ProblemTable {
+  std::string name;
+  Place place;
+  std::optional<Value> extends;
+  std::vector<Value> unknowns, domain, equations, conditions, exact, guess;
+  std::map<std::string, Value> parameters;
+  std::map<std::string, std::vector<Value>> vary;
+  std::vector<int> points;
+  Place points_place;
+  problem::GridKind grid{};
+};
+
+/// A [[transfer]] block, with its problems still as names.
+struct TransferTable {
+  std::vector<Value> sources, targets, chain;
+  Transfer transfer;
+};
+
+/// Every key is declared in one of these lists, and nowhere else.
+const std::vector<Key<Study>>& study_keys();
+const std::vector<Key<train::Recipe>>& recipe_keys();  // the ones that a sweep may change
+const std::vector<Key<ProblemTable>>& problem_keys();
+const std::vector<Key<TransferTable>>& transfer_keys();
+
+/// All four lists, section by section.
+const std::vector<const KeyInfo*>& all_keys();
+
+/// Reads the keys that one table of a section has.
+template <typename Target>
+void read_table(const std::vector<Key<Target>>& keys, const Value& table, Target& target) {
+  for (const Key<Target>& key : keys) {
+    if (const Value* value = table.find(key.name)) key.read(*value, target);
+  }
+}
+
+/// Reads keys from the sections of a document that has its defaults filled in.
+template <typename Target>
+void read_sections(const std::vector<Key<Target>>& keys, const Value& document, Target& target) {
+  for (const Key<Target>& key : keys) {
+    if (const Value* value = document.find(key.section)->find(key.name)) key.read(*value, target);
+  }
+}
+
+}  // namespace reprise::study

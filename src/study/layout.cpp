@@ -1,0 +1,116 @@
+#include "study/layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reprise/base/spelling.h"
+#include "study/keys.h"
+
+namespace reprise::study {
+namespace {
+
+using Kind = Value::Kind;
+
+std::vector<std::string> key_names(const std::string& section) {
+  std::vector<std::string> names;
+  for (const KeyInfo* key : all_keys()) {
+    if (key->section == section) names.push_back(key->name);
+  }
+  return names;
+}
+
+/// Suggests a near name, or else the section where that very name belongs.
+[[noreturn]] void refuse_key(const Value& item, const std::string& prefix,
+                             const std::vector<std::string>& known) {
+  std::string remedy = suggestion(item.key, known, prefix.empty() ? "sections" : "keys here");
+  const auto elsewhere = std::ranges::find(all_keys(), item.key, &KeyInfo::name);
+  if (elsewhere != all_keys().end() && !nearest(item.key, known)) {
+    remedy = fmt::format("Did you mean {}? A key belongs to the [header] above it.",
+                         (*elsewhere)->full_name());
+  }
+  throw InputError(item.key_place, fmt::format("unknown key '{}{}'", prefix, item.key), remedy);
+}
+
+void require_table(const Value& value, const std::string& header) {
+  if (value.is(Kind::table)) return;
+  throw InputError(value.place, fmt::format("{} must be a table", header),
+                   fmt::format("Write [{}] on a line of its own, with its keys below.", header));
+}
+
+void check_table(const Value& table, const std::string& section, const std::string& header) {
+  require_table(table, header);
+  const std::vector<std::string> known = key_names(section);
+  for (const Value& item : table.items) {
+    if (std::ranges::count(known, item.key) == 0) refuse_key(item, header + ".", known);
+  }
+}
+
+void check_problems(const Value& section) {
+  require_table(section, "problem.NAME");
+  std::vector<std::string> in_file;
+  for (const Value& table : section.items) {
+    if (!table.added) in_file.push_back(table.key);
+  }
+  for (const Value& table : section.items) {
+    if (!table.is(Kind::table)) {
+      throw InputError(table.key_place,
+                       fmt::format("the problem with the key '{}' has no name", table.key),
+                       "Write [problem.NAME] above its keys, as in [problem.heat].");
+    }
+    if (table.added && table.find("extends") == nullptr && table.find("equations") == nullptr) {
+      throw InputError(table.key_place, fmt::format("unknown problem '{}'", table.key),
+                       suggestion(table.key, in_file, "problems"));
+    }
+    check_table(table, "problem", "problem." + table.key);
+  }
+}
+
+void fill_table(Value& table, const KeyInfo& key) {
+  if (!key.fallback || table.find(key.name) != nullptr) return;
+  Value fallback = *key.fallback;
+  fallback.place = table.place;
+  table.assign({key.name}, fallback);
+}
+
+}  // namespace
+
+void check_layout(const Value& document) {
+  std::vector<std::string> sections{"sweep"};
+  for (const KeyInfo* key : all_keys()) {
+    if (key->section != sections.back()) sections.push_back(key->section);
+  }
+  for (const Value& section : document.items) {
+    if (std::ranges::count(sections, section.key) == 0) {
+      refuse_key(section, "", sections);
+    } else if (section.key == "sweep") {
+      require_table(section, "sweep");
+    } else if (section.key == "problem") {
+      check_problems(section);
+    } else if (section.key == "transfer" && section.is(Kind::list)) {
+      for (const Value& block : section.items) check_table(block, "transfer", "transfer");
+    } else {
+      check_table(section, section.key, section.key);
+    }
+  }
+}
+
+void fill_defaults(Value& document) {
+  if (const Value* lone = document.find("transfer"); lone == nullptr || !lone->is(Kind::list)) {
+    Value list{Kind::list, document.place};
+    if (lone != nullptr) list.items.push_back(*lone);
+    document.assign({"transfer"}, list);
+  }
+  for (const KeyInfo* key : all_keys()) {
+    Value& section = document.item(key->section, document.place);
+    if (key->section != "problem" && key->section != "transfer") {
+      fill_table(section, *key);
+      continue;
+    }
+    for (Value& table : section.items) {
+      if (table.find("extends") == nullptr) fill_table(table, *key);
+    }
+  }
+}
+
+}  // namespace reprise::study

@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+
+#include "reprise/base/spelling.h"
+#include "reprise/study/limits.h"
+#include "reprise/study/study.h"
+#include "study/keys.h"
+#include "study/layout.h"
+#include "study/sweep.h"
+#include "study/transfers.h"
+
+namespace reprise::study {
+namespace {
+
+/// Where a key got its value: in the sweep, or else in its section.
+Place place_of(const Value& document, const std::string& section, const std::string& name) {
+  const Value* sweep = document.find("sweep");
+  const Value* swept = sweep == nullptr ? nullptr : sweep->find(section + "." + name);
+  return (swept == nullptr ? document.find(section)->find(name) : swept)->place;
+}
+
+/// Counts every source with every target, which is at most a few too many.
+void check_run_count(const Study& study, const Value& document) {
+  auto kinds = static_cast<double>(study.settings[0].problems.size());
+  for (const Transfer& transfer : study.transfers) {
+    for (const reuse::Reuse way : transfer.reuse) {
+      const bool pooled = way == reuse::Reuse::automatic || way == reuse::Reuse::evolve;
+      kinds += static_cast<double>(
+          transfer.chain.size() + transfer.targets.size() * (pooled ? 1 : transfer.sources.size()));
+    }
+  }
+  const auto seeds = static_cast<double>(study.seeds.size());
+  const double runs =
+      kinds * seeds * static_cast<double>(study.settings.size() * study.methods.size());
+  if (runs <= limits::runs) return;
+  throw InputError(
+      place_of(document, "study", "seeds"),
+      fmt::format("about {} are past the limit of {}", counted(runs, "run"), grouped(limits::runs)),
+      "Use fewer seeds, problems, transfers or swept values, or split the study.");
+}
+
+void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
+                  const Value& document) {
+  const bool lm = recipe.optimizer.algorithm == optim::Algorithm::lm;
+  const double most = lm ? limits::lm_weights : limits::weights;
+  if (const auto weights = static_cast<double>(train::shape_of(problem, recipe).weight_count());
+      weights > most) {
+    throw InputError(
+        place_of(document, "network", "hidden"),
+        fmt::format("a network of {} is past the limit of {}{}", counted(weights, "weight"),
+                    grouped(most), lm ? " for Levenberg-Marquardt" : ""),
+        "Use fewer units in network.hidden.");
+  }
+  if (const double points = std::pow(recipe.error_points.count, problem.dimension());
+      points > limits::points) {
+    throw InputError(place_of(document, "error", "points"),
+                     fmt::format("problem {}: {} for the error are past the limit of {}",
+                                 problem.name, counted(points, "point"), grouped(limits::points)),
+                     "Lower error.points, which counts the points along each axis.");
+  }
+  if (recipe.optimizer.min_step > recipe.optimizer.max_step) {
+    throw InputError(place_of(document, "optimizer", "max_step"),
+                     "optimizer.max_step is below optimizer.min_step",
+                     "Raise the one, or lower the other.");
+  }
+}
+
+/// Warns of a constant that belongs to another optimiser, such as a learning rate under RPROP.
+void warn_of_idle_constants(const Value& document, Study& study) {
+  for (const Key<train::Recipe>& key : recipe_keys()) {
+    if (key.section != "optimizer" || key.name == "name") continue;
+    const bool given = study.settings[0].swept.contains(key.full_name()) ||
+                       document.find("optimizer")->find(key.name)->number != key.fallback->number;
+    const auto matters = [&](const Setting& setting) {
+      train::Recipe reset = setting.recipe;
+      key.read(*key.fallback, reset);
+      return train::fingerprint(reset, {}) != train::fingerprint(setting.recipe, {});
+    };
+    if (!given || std::ranges::any_of(study.settings, matters)) continue;
+    study.warnings.push_back(
+        located(place_of(document, key.section, key.name),
+                fmt::format("{} has no effect on the chosen optimizer.name", key.full_name())));
+  }
+}
+
+}  // namespace
+
+Source read_source(const std::filesystem::path& file, std::vector<std::string> overrides) {
+  Source source{file.string(), "", std::move(overrides)};
+  std::ifstream stream(file, std::ios::binary);
+  std::string block(1 << 16, '\0');
+  while (stream && source.text.size() <= limits::file_bytes) {
+    stream.read(block.data(), std::ssize(block));
+    source.text.append(block, 0, stream.gcount());
+  }
+  if (source.text.size() > limits::file_bytes) {
+    throw InputError(
+        {source.file},
+        fmt::format("the file is past the limit of {}", counted(limits::file_bytes, "byte")),
+        "Give a study's TOML file. `vary` makes many problems from a few lines.");
+  }
+  if (!stream.eof()) {
+    throw InputError({source.file}, fmt::format("cannot read the study: {}", std::strerror(errno)),
+                     "Give the path of a TOML file, such as studies/paper.toml.");
+  }
+  return source;
+}
+
+Study load(const Source& source) {
+  Value document = parse_document(source);
+  check_layout(document);
+  fill_defaults(document);
+  if (document.find("problem")->items.empty()) {
+    throw InputError(
+        {source.file}, "the study has no problem",
+        "Add a [problem.NAME] table with `unknowns`, `domain`, `equations` and `conditions`.");
+  }
+  Study study;
+  study.source = source;
+  read_sections(study_keys(), document, study);
+  const Catalogue catalogue = read_settings(document, study);
+  for (const Value& block : document.find("transfer")->items) {
+    study.transfers.push_back(read_transfer(block, catalogue, study));
+  }
+  check_run_count(study, document);
+  for (const Setting& setting : study.settings) {
+    for (const problem::Problem& problem : setting.problems)
+      check_recipe(setting.recipe, problem, document);
+  }
+  warn_of_idle_constants(document, study);
+  study.resolved = to_document(document);
+  return study;
+}
+
+}  // namespace reprise::study

@@ -1,0 +1,163 @@
+#include "study/sweep.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reprise/base/spelling.h"
+#include "reprise/study/limits.h"
+#include "study/keys.h"
+#include "study/layout.h"
+#include "study/types.h"
+#include "study/vary.h"
+
+namespace reprise::study {
+namespace {
+
+using Kind = Value::Kind;
+
+struct SweptKey {
+  Path path;
+  const Value* list;
+  const Key<train::Recipe>* recipe_key;  // null for a key of a problem
+};
+
+template <typename Target>
+const Key<Target>* find_key(const std::vector<Key<Target>>& keys, const std::string& full_name) {
+  const auto found = std::ranges::find(keys, full_name, &KeyInfo::full_name);
+  return found == keys.end() ? nullptr : &*found;
+}
+
+SweptKey read_swept_key(const Value& list) {
+  SweptKey swept{parse_path(list.key, list.key_place), &list, find_key(recipe_keys(), list.key)};
+  const Path& path = swept.path;
+  const auto refuse = [&](const char* remedy) {
+    throw InputError(list.key_place, fmt::format("{} cannot be swept", list.key), remedy);
+  };
+  if (find_key(study_keys(), list.key) != nullptr) {
+    refuse("All settings share it. Run a study for each value, with --set.");
+  }
+  if (path[0] == "transfer") refuse("Write a [[transfer]] block for each value.");
+  if (path[0] == "problem" && path.size() > 2) {
+    if (path[2] == "vary")
+      refuse("All settings have the same problems. Sweep a parameter instead.");
+  } else if (swept.recipe_key == nullptr) {
+    std::vector<std::string> known;
+    for (const KeyInfo& key : recipe_keys()) known.push_back(key.full_name());
+    known.emplace_back("problem.NAME.KEY");
+    throw InputError(list.key_place, fmt::format("unknown key '{}' in the sweep", list.key),
+                     suggestion(list.key, known, "keys that can be swept"));
+  }
+  if (!list.is(Kind::list) || list.items.empty()) {
+    throw InputError(list.place, fmt::format("the sweep of {} has no list of values", list.key),
+                     R"(Write it as in "network.hidden" = [[5], [10]].)");
+  }
+  require_distinct(list);
+  return swept;
+}
+
+/// Warns of a value that the user may expect to count, but that another replaces.
+void warn_if_overruled(const SweptKey& swept, const Value& document, Study& study) {
+  const Value* given = &document;
+  for (const std::string& part : swept.path) {
+    if (given != nullptr) given = given->find(part);
+  }
+  if (given != nullptr && given->place.file.starts_with("--set ")) {
+    study.warnings.push_back(
+        located(given->place,
+                fmt::format("this has no effect, since {0} is swept. Set sweep.{0} to a list.",
+                            swept.list->key)));
+  }
+  if (swept.path.size() != 4 || swept.path[2] != "parameters") return;
+  const Value* table = document.find("problem")->find(swept.path[1]);
+  const Value* vary = table == nullptr ? nullptr : table->find("vary");
+  if (vary != nullptr && vary->find(swept.path[3]) != nullptr) {
+    study.warnings.push_back(
+        located(swept.list->key_place,
+                fmt::format("`vary` replaces every swept value of {}", swept.path[3])));
+  }
+}
+
+std::vector<SweptKey> read_sweep(const Value& document, Study& study) {
+  std::vector<SweptKey> keys;
+  const Value* sweep = document.find("sweep");
+  if (sweep == nullptr) return keys;
+  double count = 1;
+  for (const Value& list : sweep->items) {
+    keys.push_back(read_swept_key(list));
+    warn_if_overruled(keys.back(), document, study);
+    count *= static_cast<double>(list.items.size());
+  }
+  if (count > limits::settings) {
+    throw InputError(sweep->place,
+                     fmt::format("{} are past the limit of {}", counted(count, "setting"),
+                                 grouped(limits::settings)),
+                     "Sweep fewer values: each combination is a setting.");
+  }
+  return keys;
+}
+
+/// The problems under one combination of the swept values.
+Catalogue swept_problems(const Value& document, const std::vector<SweptKey>& keys,
+                         const std::vector<std::size_t>& indices) {
+  Value changed;
+  changed.assign({"problem"}, *document.find("problem"));
+  for (std::size_t k = 0; k < keys.size(); ++k) {
+    if (keys[k].recipe_key == nullptr)
+      changed.assign(keys[k].path, keys[k].list->items[indices[k]]);
+  }
+  check_layout(changed);
+  return read_problems(*changed.find("problem"));
+}
+
+void check_problem_count(const std::vector<SweptKey>& keys, double count) {
+  for (const SweptKey& key : keys) {
+    if (key.recipe_key != nullptr) continue;
+    if ((count *= static_cast<double>(key.list->items.size())) <= limits::problems) continue;
+    throw InputError(key.list->key_place,
+                     fmt::format("this sweep makes {}, past the limit of {}",
+                                 counted(count, "problem"), grouped(limits::problems)),
+                     "Sweep or vary fewer values.");
+  }
+}
+
+void add_value(const SweptKey& key, const Value& value, Setting& setting) {
+  SweptValue& swept = setting.swept[key.list->key];
+  swept.text = to_toml(value);
+  if (value.is(Kind::number)) swept.number = value.number;
+  setting.name += fmt::format("{}{}={}", setting.name.empty() ? "" : ",", key.list->key,
+                              value.is(Kind::text) ? value.text : swept.text);
+  if (key.recipe_key != nullptr) key.recipe_key->read(value, setting.recipe);
+}
+
+}  // namespace
+
+Catalogue read_settings(const Value& document, Study& study) {
+  const std::vector<SweptKey> keys = read_sweep(document, study);
+  train::Recipe unswept;
+  read_sections(recipe_keys(), document, unswept);
+
+  std::vector<std::size_t> sizes, indices(keys.size());
+  sizes.reserve(keys.size());
+  for (const SweptKey& key : keys) sizes.push_back(key.list->items.size());
+  Catalogue first = swept_problems(document, keys, indices);
+  check_problem_count(keys, static_cast<double>(first.problems.size()));
+  study.warnings.insert(study.warnings.end(), first.warnings.begin(), first.warnings.end());
+
+  std::map<std::vector<std::size_t>, Problems> shared{{indices, first.problems}};
+  do {
+    Setting& setting = study.settings.emplace_back();
+    setting.recipe = unswept;
+    std::vector<std::size_t> of_problems = indices;
+    for (std::size_t k = 0; k < keys.size(); ++k) {
+      add_value(keys[k], keys[k].list->items[indices[k]], setting);
+      if (keys[k].recipe_key != nullptr) of_problems[k] = 0;
+    }
+    const auto [entry, fresh] = shared.try_emplace(of_problems);
+    if (fresh) entry->second = swept_problems(document, keys, indices).problems;
+    setting.problems = entry->second;
+  } while (next_combination(indices, sizes));
+  return first;
+}
+
+}  // namespace reprise::study

@@ -1,0 +1,120 @@
+#include "study/transfers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "reprise/base/spelling.h"
+#include "study/keys.h"
+
+namespace reprise::study {
+namespace {
+
+std::string without_spaces(std::string name) {
+  std::erase(name, ' ');
+  return name;
+}
+
+const std::vector<int>& members(const Value& name, const Catalogue& catalogue) {
+  if (const auto found = catalogue.indices.find(name.text); found != catalogue.indices.end()) {
+    return found->second;
+  }
+  const std::string wanted = without_spaces(name.text);
+  const bool is_member = wanted.ends_with(']');
+  std::vector<std::string> known;
+  for (const auto& [each, indices] : catalogue.indices) {
+    if (is_member && without_spaces(each) == wanted) return indices;
+    if (is_member || !each.ends_with(']')) known.push_back(each);
+  }
+  throw InputError(name.place, fmt::format("unknown problem '{}'", name.text),
+                   suggestion(name.text, known, "problems"));
+}
+
+/// A problem named both by itself and through its family counts once, unless in a chain.
+std::vector<int> indices_of(const std::vector<Value>& names, const Catalogue& catalogue,
+                            bool chain) {
+  std::vector<int> indices;
+  std::vector<bool> seen(catalogue.problems.size());
+  for (const Value& name : names) {
+    for (const int index : members(name, catalogue)) {
+      if (chain && seen[index]) {
+        throw InputError(name.place,
+                         fmt::format("{} is in the chain twice", catalogue.problems[index].name),
+                         "To come back to a problem, give it a second name with `extends`.");
+      }
+      if (!seen[index]) indices.push_back(index);
+      seen[index] = true;
+    }
+  }
+  return indices;
+}
+
+void check_pairs(const Transfer& transfer) {
+  const auto refuse = [&](const char* cause, const char* remedy) {
+    throw InputError(transfer.place, cause, remedy);
+  };
+  if (transfer.chain.empty()) {
+    if (transfer.sources.empty() || transfer.targets.empty()) {
+      refuse(transfer.sources.empty() ? "the transfer has no `sources`"
+                                      : "the transfer has no `targets`",
+             "Give both `sources` and `targets`, or else `chain`.");
+    }
+    if (transfer.sources.size() == 1 && transfer.sources == transfer.targets) {
+      refuse("the transfer pairs a problem only with itself",
+             "Name another source or target. `extends` gives a problem a second name.");
+    }
+  } else if (!transfer.sources.empty() || !transfer.targets.empty()) {
+    refuse("the transfer has `chain` beside `sources` or `targets`",
+           "Put the chain in a block of its own.");
+  } else if (transfer.chain.size() < 2) {
+    refuse("the chain has only one problem", "Name at least two, or a varied one.");
+  } else if (std::ranges::any_of(transfer.reuse, [](reuse::Reuse way) {
+               return way == reuse::Reuse::automatic || way == reuse::Reuse::evolve;
+             })) {
+    refuse(R"("auto" and "evolve" choose among sources, and a chain has only one at each step)",
+           "Give `sources` and `targets`, or another `reuse`.");
+  }
+}
+
+void check_shapes(const Transfer& transfer, const Problems& problems) {
+  const auto ends = [&](int index) {
+    return std::pair(problems[index].domain.size(), problems[index].unknowns.size());
+  };
+  const auto described = [&](int index) {
+    const auto [inputs, outputs] = ends(index);
+    return fmt::format("{} has {} and {}", problems[index].name,
+                       counted(double(inputs), "variable"), counted(double(outputs), "unknown"));
+  };
+  const int first = (transfer.chain.empty() ? transfer.sources : transfer.chain).front();
+  for (const auto* list : {&transfer.chain, &transfer.targets, &transfer.sources}) {
+    for (const int other : *list) {
+      if (ends(other) == ends(first)) continue;
+      throw InputError(
+          transfer.place,
+          fmt::format("the networks differ in shape: {}, but {}", described(first),
+                      described(other)),
+          "Transfer only between problems with as many variables, and as many unknowns.");
+    }
+  }
+}
+
+}  // namespace
+
+Transfer read_transfer(const Value& block, const Catalogue& catalogue, const Study& study) {
+  TransferTable table;
+  read_table(transfer_keys(), block, table);
+  Transfer transfer = std::move(table.transfer);
+  transfer.place = block.place;
+  transfer.sources = indices_of(table.sources, catalogue, false);
+  transfer.targets = indices_of(table.targets, catalogue, false);
+  transfer.chain = indices_of(table.chain, catalogue, true);
+  check_pairs(transfer);
+  std::set<const problem::Problem*> checked;
+  for (const Setting& setting : study.settings) {
+    if (checked.insert(setting.problems.data()).second) check_shapes(transfer, setting.problems);
+  }
+  return transfer;
+}
+
+}  // namespace reprise::study

@@ -1,0 +1,108 @@
+#include "study/types.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <unordered_set>
+
+#include "reprise/base/spelling.h"
+
+namespace reprise::study {
+namespace {
+
+using Kind = Value::Kind;
+
+double number_in(const Value& value) {
+  if (value.is(Kind::number)) {
+    if (!std::isfinite(value.number)) throw Mismatch{&value, "Give a finite number."};
+    return value.number;
+  }
+  double number = 0;
+  const char* end = value.text.data() + value.text.size();
+  const auto read = std::from_chars(value.text.data(), end, number);
+  if (!value.is(Kind::text) || read.ec != std::errc()) throw Mismatch{&value};
+  throw Mismatch{&value, *read.ptr == ','
+                             ? "Write a decimal point, not a decimal comma; a list goes in [ ]."
+                         : read.ptr == end ? "Write the number without quotes, as in 0.5."
+                                           : ""};
+}
+
+}  // namespace
+
+InputError refusal(const std::string& key, const std::string& type, const Mismatch& mismatch) {
+  constexpr std::size_t longest_shown = 100;
+  std::string found = to_toml(*mismatch.found);
+  if (found.size() > longest_shown) found = "this value";
+  return {
+      mismatch.found->place, fmt::format("{} cannot be {}", key, found),
+      fmt::format("It takes {}.{}{}", type, mismatch.remedy.empty() ? "" : " ", mismatch.remedy)};
+}
+
+Type<std::int64_t> whole(std::int64_t least, std::int64_t most) {
+  const auto low = static_cast<double>(least), high = static_cast<double>(most);
+  return {fmt::format("a whole number from {} to {}", grouped(low), grouped(high)),
+          [=](const Value& value) {
+            const double number = number_in(value);
+            if (number > high) throw Mismatch{&value, "This is past the limit."};
+            if (number < low || number != std::floor(number)) throw Mismatch{&value};
+            return static_cast<std::int64_t>(number);
+          }};
+}
+
+Type<double> real(char opening, double low, double high, char closing) {
+  return {std::isinf(high) ? fmt::format("a number above {}", low)
+                           : fmt::format("a number in {}{}, {}{}", opening, low, high, closing),
+          [=](const Value& value) {
+            const double number = number_in(value);
+            const bool above = opening == '[' ? number >= low : number > low;
+            const bool below = closing == ']' ? number <= high : number < high;
+            if (!above || !below) throw Mismatch{&value};
+            return number;
+          }};
+}
+
+Type<double> positive() { return real('(', 0, std::numeric_limits<double>::infinity(), ')'); }
+
+Type<int> word(const std::vector<std::string>& choices) {
+  const auto last = choices.end() - 1;
+  return {choices.size() == 1
+              ? fmt::format(R"("{}")", *last)
+              : fmt::format(R"("{}" or "{}")", fmt::join(choices.begin(), last, R"(", ")"), *last),
+          [=](const Value& value) {
+            if (!value.is(Kind::text)) throw Mismatch{&value};
+            const auto found = std::ranges::find(choices, value.text);
+            if (found == choices.end()) {
+              throw Mismatch{&value, suggestion(value.text, choices, "choices")};
+            }
+            return static_cast<int>(found - choices.begin());
+          }};
+}
+
+Type<Value> text(std::string description) {
+  return {std::move(description), [](const Value& value) {
+            if (!value.is(Kind::text)) throw Mismatch{&value, "Write it in quotes."};
+            return value;
+          }};
+}
+
+Type<Value> formula() {
+  return {"a number or a formula", [](const Value& value) {
+            if (!value.is(Kind::text)) number_in(value);
+            return value;
+          }};
+}
+
+void require_distinct(const Value& list) {
+  std::unordered_set<std::string> seen;
+  for (const Value& item : list.items) {
+    if (!seen.insert(to_toml(item)).second) {
+      throw InputError(item.place, fmt::format("{} is listed twice", to_toml(item)),
+                       "List it once.");
+    }
+  }
+}
+
+}  // namespace reprise::study

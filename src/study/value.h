@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reprise/base/error.h"
+#include "reprise/study/study.h"
+
+namespace reprise::study {
+
+/// The parts of a dotted key.
+using Path = std::vector<std::string>;
+
+/// A TOML value. Unlike the library's, it keeps its place when copied, and 2 is the same as 2.0.
+struct Value {
+  enum class Kind { table, list, number, text, other };
+  Kind kind = Kind::table;
+  Place place{};  // of a text, its first character
+  double number = 0;
+  std::string text{};          // of any other kind, as TOML
+  std::vector<Value> items{};  // of a table, sorted by key
+
+  // Of an item of a table
+  std::string key{};
+  Place key_place{};
+  bool added = false;  // by --set or a sweep, where the file had no such key
+
+  bool is(Kind wanted) const { return kind == wanted; }
+  const Value* find(std::string_view name) const;
+
+  /// The item of a table with that key; an empty table is put there if there is none.
+  Value& item(const std::string& name, const Place& origin);
+
+  /// Puts a value at a path within a table. In a list of tables, the path goes on with an index,
+  /// or else into every table.
+  void assign(const Path& path, const Value& value);
+};
+
+/// The file's tables, with the overrides applied, and with each key of `sweep` as one dotted text.
+Value parse_document(const Source& source);
+
+/// TOML, or else a bare string.
+Value parse_value(const std::string& text, const Place& place);
+Path parse_path(const std::string& key, const Place& place);
+
+/// As TOML, on one line.
+std::string to_toml(const Value& value);
+std::string to_toml(const Path& path);
+
+/// A whole document as TOML, with a header for each section, problem and transfer.
+std::string to_document(const Value& document);
+
+}  // namespace reprise::study
