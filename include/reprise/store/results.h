@@ -13,19 +13,24 @@
 
 namespace reprise::store {
 
+/// How a run began and ended.
+struct Outcome {
+  int choice = -1;  // which of Plan::sources it started from; -1 for none
+  train::Status status = train::Status::finished;
+  double setup_epochs = 0;
+  double step_scale = 1;
+  double library_epochs = 0;  // what the evolution behind it cost
+  train::Verdict verdict;
+};
+
 /// All that is known of a run but its curves and weights.
-struct Row {
+struct Row : Outcome {
   int kind = 0;        // in the plan
   int seed_index = 0;  // in Study::seeds
 
   /// Rows; -1 where there is none, or where it is unfinished or in another shard.
   int source_run = -1;
   int baseline_run = -1;
-
-  int choice = -1;  // which of Plan::sources it started from; -1 for none
-  train::Status status = train::Status::finished;
-  double setup_epochs = 0;
-  train::Verdict verdict;
 };
 
 /// What is the same for every run of one setting, method and target.
@@ -34,14 +39,6 @@ struct ModelFacts {
   reference::Kind reference = reference::Kind::none;
   double reference_error = 0;
   double epoch_operations = 0;
-};
-
-/// Starting weights that no listed run ends with: those of `source_epochs` or `evolve`.
-struct Start {
-  int kind = 0;  // an unlisted one
-  int seed_index = 0;
-  double setup_epochs = 0;  // for `evolve`, what evolving cost
-  network::Weights weights;
 };
 
 enum class Curve { rms, e_de, e_bc };
@@ -84,8 +81,6 @@ class Results {
 
   /// The model that a kind's weights belong to, with the scales it was trained with.
   train::Model model(int kind) const;
-
-  std::vector<Start> starts() const;
 
   struct State;
   explicit Results(std::unique_ptr<State> state);

@@ -10,8 +10,14 @@
 
 namespace reprise::study {
 
-/// The most runs that one study may hold, counting those that only give starting weights.
+/// The most that one study may hold, counting runs that only give starting weights.
 inline constexpr std::size_t max_runs = 100'000'000;
+inline constexpr std::size_t max_kinds = 10'000'000;
+
+/// A stretch of Plan::lists.
+struct KindList {
+  std::uint32_t first = 0, count = 0;
+};
 
 /// The runs that differ only in their seed. Problems are indices of Setting::problems.
 struct Kind {
@@ -26,12 +32,11 @@ struct Kind {
   int baseline = -1;  // the kind that trains the target from scratch; -1 for a baseline
   int shown_as = -1;  // the listed kind that this is, or is a shorter or longer training of
 
-  /// For a step of `evolve`, its number and the size of its class. Its target is one member.
-  int stage = -1;
-  int members = 0;
+  KindList sources;  // the kinds whose weights are on offer
+  KindList members;  // under `evolve`, the baselines of the class
 
-  /// Where Plan::sources finds the kinds whose weights this one starts from.
-  std::uint32_t first_source = 0, source_count = 0;
+  /// Round times islands plus island, for a step of an evolution. Its target is one member.
+  int stage = -1;
 
   /// Of all but the seed that decides the runs' numbers. Names and order play no part.
   std::uint64_t identity = 0;
@@ -43,27 +48,47 @@ struct Kind {
 /// Every run of a study: each kind, once for each seed. Run `k * seeds + s` is kind k with
 /// Study::seeds[s], and starts from runs of that same seed.
 struct Plan {
-  /// First the listed kinds, which are the study's results: for each setting and method the
-  /// baselines, then the blocks in order. The unlisted rest only give starting weights.
+  /// First the listed kinds, which are the study's results: for each setting the baselines, then
+  /// for each method the blocks, target by target. The unlisted rest only give starting weights.
   std::vector<Kind> kinds;
   std::size_t listed = 0;
   std::size_t seeds = 0;
-  std::vector<int> source_lists;
+  std::vector<int> lists;
 
-  std::span<const int> sources(const Kind& kind) const {
-    return std::span(source_lists).subspan(kind.first_source, kind.source_count);
+  std::span<const int> sources(const Kind& kind) const { return list(kind.sources); }
+  std::span<const int> members(const Kind& kind) const { return list(kind.members); }
+  std::span<const int> list(KindList part) const {
+    return std::span(lists).subspan(part.first, part.count);
+  }
+
+  /// One baseline, which stands for all kinds that train the same model as this one.
+  int model_of(const Kind& kind) const {
+    return kind.baseline < 0 ? kind.twin : kinds[kind.baseline].twin;
+  }
+
+  /// The run that is trained for a run: that of its kind's twin.
+  std::uint32_t trained_run(std::size_t kind, std::size_t seed_index) const {
+    return kinds[kind].twin * seeds + seed_index;
   }
 
   /// The rows of the result file.
   std::size_t run_count() const { return listed * seeds; }
 };
 
-/// Throws InputError past `max_runs`.
+/// Throws InputError past the limits.
 Plan make_plan(const Study& study);
 
 inline const problem::Problem& target_of(const Study& study, const Kind& kind) {
   return study.settings[kind.setting].problems[kind.target];
 }
+
+/// Whether a kind's runs have curves: all but the shortened, the lengthened and evolutions.
+inline bool has_curves(const Study& study, const Kind& kind) {
+  return kind.stage < 0 && kind.epochs == study.schedule.epochs;
+}
+
+/// The operations of one run, roughly, without building its model.
+double rough_cost(const Study& study, const Kind& kind);
 
 /// As in the result file: a problem's name, or "scratch", "auto" or "evolve".
 std::string_view source_name(const Study& study, const Kind& kind);

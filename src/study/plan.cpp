@@ -1,0 +1,289 @@
+#include "reprise/study/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <tuple>
+#include <unordered_map>
+
+#include "reprise/base/fingerprint.h"
+#include "reprise/reuse/evolution.h"
+#include "reprise/study/names.h"
+
+namespace reprise::study {
+namespace {
+
+using problem::Method;
+using reuse::Reuse;
+
+bool takes_many(Reuse way) { return way == Reuse::automatic || way == Reuse::evolve; }
+
+/// Counts from above, so that a study far too large is refused before any memory is taken.
+void check_size(const Study& study) {
+  double kinds = 0, links = 0;
+  for (const Transfer& block : study.transfers) {
+    const double targets = block.targets.size() + block.chain.size();
+    const double pairs = double(block.sources.size()) * block.targets.size() + block.chain.size();
+    for (const Reuse way : block.reuse) kinds += takes_many(way) ? targets : pairs;
+    links += pairs * block.reuse.size();
+  }
+  const double repeats = double(study.settings.size()) * study.methods.size();
+  kinds = (kinds + study.settings.front().problems.size()) * repeats;
+  const auto refuse = [&](double count, const char* what, std::size_t limit) {
+    if (count <= limit) return;
+    throw InputError(
+        {study.source.file},
+        fmt::format("the study has about {:.0f} {}; the limit is {}", count, what, limit),
+        "Use fewer seeds, problems, swept values or transfers, or split the study.");
+  };
+  refuse(kinds * study.seeds.size(), "runs", max_runs);
+  refuse(kinds, "kinds of run", max_kinds);
+  refuse(links * repeats, "pairs of source and target", max_runs);
+}
+
+/// While it works, an unlisted kind goes by the complement of its place among the unlisted.
+class Planner {
+ public:
+  explicit Planner(const Study& study) : study_(study) {
+    Fingerprint kept;
+    for (const int epoch : study.schedule.kept) kept.add(epoch);
+    kept_ = kept.value();
+  }
+
+  Plan build() && {
+    for (setting_ = 0; setting_ < std::ssize(study_.settings); ++setting_) {
+      add_baselines();
+      for (const Method method : study_.methods) {
+        controlled_.clear();
+        for (block_ = 0; block_ < std::ssize(study_.transfers); ++block_) {
+          for (const Reuse way : block().reuse) {
+            block().chain.empty() ? add_pairs(method, way) : add_chain(method, way);
+          }
+        }
+      }
+    }
+    return finish();
+  }
+
+ private:
+  const Transfer& block() const { return study_.transfers[block_]; }
+  const Kind& kind(int id) const { return id < 0 ? unlisted_[~id] : plan_.kinds[id]; }
+  int& baseline(Method method, int problem) { return baselines_[int(method)][problem]; }
+  int source_epochs() const { return block().source_epochs.value_or(study_.schedule.epochs); }
+
+  KindList store(std::span<const int> ids) {
+    const KindList list{std::uint32_t(plan_.lists.size()), std::uint32_t(ids.size())};
+    plan_.lists.insert(plan_.lists.end(), ids.begin(), ids.end());
+    return list;
+  }
+
+  std::uint64_t identity(const Kind& of, int epochs) const {
+    Fingerprint digest;
+    digest.add(kind(of.baseline).identity)
+        .add(of.reuse)
+        .add(epochs)
+        .add(of.stage)
+        .add(of.sources.count);
+    for (const int source : plan_.sources(of)) digest.add(kind(source).identity);
+    for (const int member : plan_.members(of)) digest.add(kind(member).identity);
+    return digest.value();
+  }
+
+  Kind derived(Method method, int target, Reuse way) {
+    Kind made = plan_.kinds[baseline(method, target)];
+    made.baseline = baseline(method, target);
+    made.reuse = way;
+    made.block = block_;
+    return made;
+  }
+
+  int add_listed(Kind made) {
+    made.identity = identity(made, made.epochs);
+    plan_.kinds.push_back(made);
+    return int(plan_.kinds.size()) - 1;
+  }
+
+  int add_unlisted(Kind made, int epochs) {
+    made.epochs = epochs;
+    made.identity = identity(made, epochs);
+    const auto [entry, added] =
+        known_.try_emplace({made.identity, setting_, made.target}, ~int(unlisted_.size()));
+    if (added) unlisted_.push_back(made);
+    return entry->second;
+  }
+
+  void add_baseline(Method method, int target) {
+    if (baseline(method, target) >= 0) return;
+    const Setting& setting = study_.settings[setting_];
+    Kind made;
+    made.setting = setting_;
+    made.method = method;
+    made.target = target;
+    made.epochs = study_.schedule.epochs;
+    made.identity = Fingerprint()
+                        .add(problem::fingerprint(setting.problems[target]))
+                        .add(train::fingerprint(setting.recipe, method))
+                        .add(made.epochs)
+                        .add(kept_)
+                        .value();
+    baseline(method, target) = int(plan_.kinds.size());
+    plan_.kinds.push_back(made);
+  }
+
+  void add_baselines() {
+    const int problems = int(study_.settings[setting_].problems.size());
+    for (std::vector<int>& list : baselines_) list.assign(problems, -1);
+    for (const Method method : study_.methods) {
+      for (int target = 0; target < problems; ++target) add_baseline(method, target);
+    }
+    for (const Transfer& transfer : study_.transfers) {
+      if (!transfer.source_method) continue;
+      for (const int source : transfer.sources) add_baseline(*transfer.source_method, source);
+      for (std::size_t link = 0; link + 1 < transfer.chain.size(); ++link) {
+        add_baseline(*transfer.source_method, transfer.chain[link]);
+      }
+    }
+  }
+
+  /// The training from scratch that gives a problem's weights to this block.
+  int source_kind(Method method, int problem) {
+    const Method from = block().source_method.value_or(method);
+    if (source_epochs() == study_.schedule.epochs) return baseline(from, problem);
+    return add_unlisted(derived(from, problem, Reuse::scratch), source_epochs());
+  }
+
+  /// Adds the steps of an evolution, and returns those of its last round.
+  std::vector<int> add_evolution(Method method, KindList members, std::vector<int> parents) {
+    Kind step = derived(method, kind(plan_.list(members).front()).target, Reuse::evolve);
+    step.members = members;
+    for (int round = 0; round < reuse::evolution_rounds; ++round) {
+      step.sources = store(parents);
+      parents.clear();
+      for (int island = 0; island < reuse::evolution_islands; ++island) {
+        step.stage = round * reuse::evolution_islands + island;
+        parents.push_back(add_unlisted(step, study_.schedule.epochs));
+      }
+    }
+    return parents;
+  }
+
+  Kind transfer(Method method, int target, Reuse way, std::vector<int> sources) {
+    Kind made = derived(method, target, way);
+    if (!takes_many(way) && !sources.empty()) made.source = kind(sources.front()).target;
+    // The order in which a user names the sources must not change the run.
+    std::ranges::stable_sort(sources, {}, [&](int id) { return kind(id).identity; });
+    if (way == Reuse::evolve) {
+      std::vector<int> members(sources.size());
+      std::ranges::transform(sources, members.begin(),
+                             [&](int id) { return baseline(method, kind(id).target); });
+      made.members = store(members);
+      sources = add_evolution(method, made.members, sources);
+    }
+    made.sources = store(sources);
+    return made;
+  }
+
+  void add_control(Method method, int target, Reuse way) {
+    if (way == Reuse::refit && controlled_.insert(target).second) {
+      add_listed(transfer(method, target, way, {}));
+    }
+  }
+
+  void add_pairs(Method method, Reuse way) {
+    std::vector<int> offered;
+    for (const int source : block().sources) offered.push_back(source_kind(method, source));
+    for (const int target : block().targets) {
+      std::vector<int> others = offered;
+      std::erase_if(others, [&](int id) { return kind(id).target == target; });
+      if (others.empty()) continue;
+      add_control(method, target, way);
+      if (takes_many(way)) {
+        add_listed(transfer(method, target, way, others));
+      } else {
+        for (const int source : others) add_listed(transfer(method, target, way, {source}));
+      }
+    }
+  }
+
+  void add_chain(Method method, Reuse way) {
+    const std::vector<int>& chain = block().chain;
+    const Method from = block().source_method.value_or(method);
+    const bool plain = from == method && source_epochs() == study_.schedule.epochs;
+    int previous = source_kind(method, chain.front());
+    for (std::size_t link = 1; link < chain.size(); ++link) {
+      add_control(method, chain[link], way);
+      const int listed = add_listed(transfer(method, chain[link], way, {previous}));
+      if (link + 1 == chain.size()) break;
+      previous = plain
+                     ? listed
+                     : add_unlisted(transfer(from, chain[link], way, {previous}), source_epochs());
+    }
+  }
+
+  Plan finish() {
+    plan_.listed = plan_.kinds.size();
+    plan_.seeds = study_.seeds.size();
+    plan_.kinds.insert(plan_.kinds.end(), unlisted_.begin(), unlisted_.end());
+    for (int& id : plan_.lists) id = id < 0 ? int(plan_.listed) + ~id : id;
+
+    std::unordered_map<std::uint64_t, int> first(plan_.kinds.size());
+    for (int index = 0; index < std::ssize(plan_.kinds); ++index) {
+      Kind& each = plan_.kinds[index];
+      each.twin = first.try_emplace(each.identity, index).first->second;
+      each.shown_as = index;
+      if (index < int(plan_.listed)) continue;
+      const auto full = first.find(identity(each, study_.schedule.epochs));
+      each.shown_as = full != first.end() && full->second < int(plan_.listed) ? full->second : -1;
+      if (each.reuse == Reuse::scratch) each.shown_as = each.baseline;
+    }
+    return std::move(plan_);
+  }
+
+  const Study& study_;
+  std::uint64_t kept_;
+  Plan plan_;
+  std::vector<Kind> unlisted_;
+  std::map<std::tuple<std::uint64_t, int, int>, int> known_;
+
+  int setting_ = 0, block_ = 0;
+  std::array<std::vector<int>, names<Method>.size()> baselines_;  // of this setting
+  std::set<int> controlled_;  // targets that have the control of `refit`, under this method
+};
+
+}  // namespace
+
+Plan make_plan(const Study& study) {
+  check_size(study);
+  return Planner(study).build();
+}
+
+double rough_cost(const Study& study, const Kind& kind) {
+  const problem::Problem& problem = target_of(study, kind);
+  const train::Recipe& recipe = study.settings[kind.setting].recipe;
+  const double weights = train::shape_of(problem, recipe).weight_count();
+  double cost = weights * (recipe.optimizer.algorithm == optim::Algorithm::lm ? weights + 10 : 10);
+  for (const int count : problem.points) cost *= count;
+  // Judging the final weights on the dense grid costs about as much as so many epochs.
+  constexpr int verdict_epochs = 100;
+  return cost * (kind.epochs + verdict_epochs) * (kind.stage < 0 ? 1 : kind.members.count);
+}
+
+std::string_view source_name(const Study& study, const Kind& kind) {
+  if (kind.source >= 0) return study.settings[kind.setting].problems[kind.source].name;
+  return name_of(takes_many(kind.reuse) ? kind.reuse : Reuse::scratch);
+}
+
+std::string describe(const Study& study, const Kind& kind) {
+  std::string details(name_of(kind.method));
+  if (kind.reuse != Reuse::scratch) details += fmt::format(", {}", name_of(kind.reuse));
+  if (const std::string& name = study.settings[kind.setting].name; !name.empty()) {
+    details += ", " + name;
+  }
+  return fmt::format("{} -> {} ({})", source_name(study, kind), target_of(study, kind).name,
+                     details);
+}
+
+}  // namespace reprise::study
