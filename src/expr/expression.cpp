@@ -42,6 +42,13 @@ double fold(Op op, double left, double right) {
     case Op::divide: return left / right;
     case Op::power: return std::pow(left, right);
     case Op::negate: return -left;
+    case Op::sin:
+    case Op::cos:
+    case Op::tan: {
+      // sin(pi) is 0: what is left of it is only the rounding of its argument.
+      const double value = function(op).value(left);
+      return std::abs(value) < 4e-16 * std::abs(left) && std::abs(left) < 1e6 ? 0 : value;
+    }
     default: return function(op).value(left);
   }
 }

@@ -21,9 +21,11 @@ class Trainer {
   const Model& model() const;
 
   /// One run for each start, in order; none at all if stopped, which takes at most an epoch.
-  /// A start that is not finite gives a diverged run.
+  /// A start that is not finite gives a diverged run. Step scales, one for each start or none,
+  /// are those of optim::make_optimizer.
   std::vector<Run> train(std::span<const network::Weights> starts, const Schedule& schedule,
-                         const std::stop_token& stop = {});
+                         const std::stop_token& stop = {},
+                         std::span<const double> step_scales = {});
 
  private:
   struct State;

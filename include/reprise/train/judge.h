@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "reprise/reference/reference.h"
+#include "reprise/train/residuals.h"
+#include "reprise/train/run.h"
+
+namespace reprise::train {
+
+/// For each unknown, its difference from the reference at the points; nothing without a reference.
+std::vector<Demand> error_demands(const Model& model, const reference::Reference& reference,
+                                  const problem::Points& points);
+
+/// The root mean square of `count` demands from `first` on, as last evaluated. NaN for none.
+double pooled_rms(const Residuals& residuals, std::size_t first, std::size_t count,
+                  std::size_t lane);
+
+/// For each first-layer unit, the largest change of its argument between neighbouring training
+/// points.
+std::vector<double> unit_steepness(const Model& model, std::span<const double> weights);
+
+/// Measures weights on the dense grid.
+class Judge {
+ public:
+  Judge(const Model& model, const reference::Reference& reference, Lanes lanes);
+
+  /// A verdict for each lane of the weights: their errors and their residual on unseen points.
+  std::vector<Verdict> judge(const double* weights);
+
+ private:
+  std::vector<Demand> make_demands(const Model& model, const reference::Reference& reference);
+
+  std::size_t equation_count_;
+  std::vector<double> sizes_;  // each unknown's own RMS; empty without a reference
+  Residuals residuals_;
+};
+
+}  // namespace reprise::train

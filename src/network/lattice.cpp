@@ -1,0 +1,66 @@
+#include "network/lattice.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+namespace reprise::network {
+namespace {
+
+/// Each product adds a rounding error, so a chain of them starts afresh after so many.
+constexpr int longest_chain = 24;
+
+Lattice::Axis make_axis(int axis, std::span<const Probe> probes) {
+  Lattice::Axis result;
+  std::vector<double>& x = result.coordinates;
+  for (const Probe& probe : probes) {
+    for (const expr::Point& point : probe.points) {
+      if (x.empty() || x.back() != point[axis]) x.push_back(point[axis]);
+    }
+  }
+  if (x.empty()) x.push_back(0);
+  std::ranges::sort(x);
+  x.erase(std::unique(x.begin(), x.end()), x.end());
+  result.follows.resize(x.size());
+  if (x.size() < 2) return result;
+
+  const double typical = x[x.size() / 2] - x[x.size() / 2 - 1];
+  const double span = x.back() - x.front();
+  result.spacing = span / std::round(span / typical);
+  const double tolerance = 4 * std::numeric_limits<double>::epsilon() *
+                           std::max(std::abs(x.front()), std::abs(x.back()));
+  std::size_t start = 0;
+  for (std::size_t i = 1; i < x.size(); ++i) {
+    const double expected = x[start] + static_cast<double>(i - start) * result.spacing;
+    result.follows[i] = i - start <= longest_chain && std::abs(x[i] - expected) <= tolerance;
+    if (!result.follows[i]) start = i;
+  }
+  return result;
+}
+
+}  // namespace
+
+Lattice make_lattice(int inputs, std::span<const Probe> probes) {
+  Lattice lattice;
+  for (int axis = 0; axis < inputs; ++axis) lattice.axes.push_back(make_axis(axis, probes));
+  const auto place = [&](const expr::Point& point, int axis) {
+    const std::vector<double>& x = lattice.axes[axis].coordinates;
+    return static_cast<std::uint32_t>(std::ranges::lower_bound(x, point[axis]) - x.begin());
+  };
+  std::map<std::array<std::uint32_t, expr::max_variables>, std::uint32_t> row_numbers;
+  for (const Probe& probe : probes) {
+    std::vector<Lattice::Cell>& cells = lattice.cells.emplace_back();
+    for (const expr::Point& point : probe.points) {
+      std::array<std::uint32_t, expr::max_variables> row{};
+      for (int axis = 0; axis + 1 < inputs; ++axis) row[axis] = place(point, axis);
+      const auto [entry, fresh] = row_numbers.try_emplace(row, lattice.rows.size());
+      if (fresh) lattice.rows.push_back(row);
+      cells.push_back({entry->second, place(point, inputs - 1)});
+    }
+    while (cells.size() % Probe::group != 0) cells.push_back(cells.back());
+  }
+  return lattice;
+}
+
+}  // namespace reprise::network

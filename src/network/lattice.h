@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "reprise/network/kernel.h"
+
+namespace reprise::network {
+
+/// The distinct coordinates of some probes' points. A unit's exp(-z) at a point is a product of one
+/// factor for each axis, so a grid needs few exponentials, and an evenly spaced one fewer still.
+struct Lattice {
+  struct Axis {
+    std::vector<double> coordinates;  // rising
+    double spacing = 0;
+
+    /// Whether a coordinate's factor is the one before times that of `spacing`.
+    std::vector<bool> follows;
+  };
+
+  /// A point, as its place on the last axis and a combination of places on all the others.
+  struct Cell {
+    std::uint32_t row, column;
+  };
+
+  std::vector<Axis> axes;
+  std::vector<std::array<std::uint32_t, expr::max_variables>> rows;
+
+  /// As [probe][point], with the last point repeated to fill its group.
+  std::vector<std::vector<Cell>> cells;
+};
+
+Lattice make_lattice(int inputs, std::span<const Probe> probes);
+
+}  // namespace reprise::network

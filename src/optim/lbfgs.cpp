@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <vector>
+
+#include "optim/algorithms.h"
+#include "reprise/simd/product.h"
+
+namespace reprise::optim {
+namespace {
+
+using Vector = std::vector<double>;
+
+double dot(const Vector& x, const Vector& y) { return simd::dot(x.size(), x.data(), y.data()); }
+void add_scaled(double factor, const Vector& x, Vector& y) {
+  simd::add_scaled(x.size(), factor, x.data(), y.data());
+}
+
+class Lbfgs final : public Optimizer {
+ public:
+  Lbfgs(const Settings& settings, Loss& loss, std::span<double> weights)
+      : history_(settings.history), loss_(loss), weights_(weights) {
+    here_.weights.assign(weights.begin(), weights.end());
+    evaluate(here_);
+  }
+
+  bool step() override {
+    // Old curvature can mislead, so only a failure of steepest descent is the end.
+    if (!search()) {
+      if (pairs_.empty()) return false;
+      pairs_.clear();
+      if (!search()) return false;
+    }
+    remember();
+    std::swap(here_, next_);
+    std::ranges::copy(here_.weights, weights_.begin());
+    return true;
+  }
+
+ private:
+  struct Position {
+    Vector weights, gradient;
+    double loss = 0;
+  };
+  struct Pair {
+    Vector move, change;  // of the weights and of the gradient
+    double curvature = 0, share = 0;
+  };
+
+  void evaluate(Position& position) {
+    position.gradient.resize(position.weights.size());
+    position.loss = loss_.evaluate(position.weights.data(), position.gradient.data())[0];
+  }
+
+  /// The gradient times the estimated inverse Hessian, by the two-loop recursion.
+  void find_ascent() {
+    ascent_ = here_.gradient;
+    for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
+      pair->share = dot(pair->move, ascent_) / pair->curvature;
+      add_scaled(-pair->share, pair->change, ascent_);
+    }
+    const double scale =
+        pairs_.empty() ? 1 / std::max(1.0, std::sqrt(dot(ascent_, ascent_)))
+                       : pairs_.back().curvature / dot(pairs_.back().change, pairs_.back().change);
+    for (double& entry : ascent_) entry *= scale;
+    for (const Pair& pair : pairs_) {
+      add_scaled(pair.share - dot(pair.change, ascent_) / pair.curvature, pair.move, ascent_);
+    }
+  }
+
+  void try_length(double length) {
+    next_.weights = here_.weights;
+    add_scaled(-length, ascent_, next_.weights);
+    evaluate(next_);
+  }
+
+  /// Brackets a length that lowers the loss enough and flattens its slope enough.
+  bool search() {
+    constexpr int most_trials = 30;
+    constexpr double enough_decrease = 1e-4, enough_flattening = 0.9;
+    find_ascent();
+    const double descent = dot(here_.gradient, ascent_);
+    if (!(descent > 0)) return false;
+    double low = 0, high = HUGE_VAL, length = 1;
+    for (int trial = 0; trial < most_trials; ++trial) {
+      try_length(length);
+      if (!(next_.loss < here_.loss - enough_decrease * length * descent)) {
+        high = length;
+      } else if (dot(next_.gradient, ascent_) > enough_flattening * descent) {
+        low = length;
+      } else {
+        return true;
+      }
+      length = std::isinf(high) ? 3 * low : low == 0 ? high / 3 : (low + high) / 2;
+    }
+    if (low > 0) try_length(low);
+    return low > 0;
+  }
+
+  void remember() {
+    Pair pair;
+    if (pairs_.size() >= history_) {
+      pair = std::move(pairs_.front());
+      pairs_.pop_front();
+    }
+    pair.move = next_.weights;
+    add_scaled(-1, here_.weights, pair.move);
+    pair.change = next_.gradient;
+    add_scaled(-1, here_.gradient, pair.change);
+    pair.curvature = dot(pair.move, pair.change);
+    if (pair.curvature > 0) pairs_.push_back(std::move(pair));
+  }
+
+  std::size_t history_;
+  Loss& loss_;
+  std::span<double> weights_;
+  Position here_, next_;
+  Vector ascent_;
+  std::deque<Pair> pairs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Optimizer> make_lbfgs(const Settings& settings, Loss& loss,
+                                      std::span<double> weights) {
+  return std::make_unique<Lbfgs>(settings, loss, weights);
+}
+
+}  // namespace reprise::optim

@@ -1,0 +1,34 @@
+#include "reprise/train/model.h"
+
+#include <utility>
+
+#include "reprise/train/residuals.h"
+
+namespace reprise::train {
+
+Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method) {
+  return make_model(problem, recipe, method,
+                    recipe.scale ? automatic_scales(problem) : unit_scales(problem));
+}
+
+Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method,
+                 problem::Scales scales) {
+  problem::Form form = solution_form(problem, method, scales);
+  return {problem, recipe, method, shape_of(problem, recipe), std::move(scales), std::move(form)};
+}
+
+std::vector<std::vector<double>> evaluate(const Model& model, std::span<const double> weights,
+                                          std::span<const expr::Expr> formulas,
+                                          const problem::Points& points) {
+  std::vector<Demand> demands;
+  for (const expr::Expr& formula : formulas) demands.push_back({formula, points});
+  Residuals residuals(model, std::move(demands), Lanes::one);
+  residuals.evaluate(weights.data());
+  std::vector<std::vector<double>> values(formulas.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i].assign(residuals.values(i).begin(), residuals.values(i).end());
+  }
+  return values;
+}
+
+}  // namespace reprise::train

@@ -1,0 +1,218 @@
+#include "reprise/train/residuals.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <stdexcept>
+#include <utility>
+
+#include "train/block.h"
+#include "train/rows.h"
+
+namespace reprise::train {
+namespace {
+
+using std::size_t;
+
+/// A block with the arrays that its evaluation needs.
+class Evaluator {
+ public:
+  Evaluator(Block given, std::span<const network::Probe> probes, size_t lanes)
+      : block(std::move(given)),
+        residuals(block.rows() * lanes),
+        sum_of_squares(lanes),
+        loops_(row_loops(lanes, block.linear.size())) {
+    const auto offset = [&](const Reading& reading, size_t row) {
+      return probes[reading.probe].slot(reading.points[row], reading.channel_index) * lanes;
+    };
+    for (size_t row = 0; row < block.rows(); ++row) {
+      for (const Reading& reading : block.linear) linear_offsets_.push_back(offset(reading, row));
+    }
+    for (const Reading& reading : block.others) {
+      for (size_t row = 0; row < block.rows(); ++row)
+        other_offsets_.push_back(offset(reading, row));
+    }
+    if (block.program) lay_out_program(lanes);
+    rows_ = {block.rows(),
+             block.linear.size(),
+             block.others.size(),
+             block.coefficients.data(),
+             linear_offsets_.data(),
+             other_offsets_.data(),
+             inputs_.data(),
+             outputs_.data(),
+             residuals.data(),
+             sum_of_squares.data(),
+             block.weight};
+  }
+
+  void evaluate(const double* values, double* adjoints) {
+    if (block.program) {
+      loops_.gather(rows_, values);
+      block.program->run(residuals.size(), input_columns_, output_columns_);
+    }
+    loops_.combine(rows_, values, block.weight != 0 ? adjoints : nullptr);
+  }
+
+  /// With one lane: calls `use` with each reading and the residuals' derivatives by it.
+  template <typename Use>
+  void for_each_partial(const Use& use) const {
+    const size_t stride = 1 + block.linear.size();
+    for (size_t k = 0; k < block.linear.size(); ++k) {
+      use(block.linear[k], &block.coefficients[1 + k], stride);
+    }
+    for (size_t k = 0; k < block.others.size(); ++k)
+      use(block.others[k], output_columns_[1 + k], 1);
+  }
+
+  Block block;
+  simd::Buffer residuals, sum_of_squares;
+
+ private:
+  void lay_out_program(size_t lanes) {
+    const size_t length = residuals.size(), readings = block.others.size();
+    inputs_.resize(readings * length);
+    for (const std::vector<double>& column : std::exchange(block.columns, {})) {
+      for (const double value : column) inputs_.insert(inputs_.end(), lanes, value);
+    }
+    outputs_.resize((block.weight != 0 ? 1 + readings : 1) * length);
+    for (size_t i = 0; i < inputs_.size(); i += length) input_columns_.push_back(&inputs_[i]);
+    for (size_t i = 0; i < outputs_.size(); i += length) output_columns_.push_back(&outputs_[i]);
+  }
+
+  RowLoops loops_;
+  Rows rows_{};
+  std::vector<std::uint32_t> linear_offsets_, other_offsets_;
+  simd::Buffer inputs_, outputs_;
+  std::vector<const double*> input_columns_;
+  std::vector<double*> output_columns_;
+};
+
+Operations count_operations(const network::Shape& shape, std::span<const network::Probe> probes,
+                            std::span<const Block> blocks) {
+  double map = 0, rows = 0;
+  for (const Block& block : blocks) {
+    const size_t steps = block.program ? block.program->operations() : 0;
+    map += static_cast<double>(block.rows() * (2 + 2 * block.linear.size() + steps));
+    if (block.weight != 0) rows += static_cast<double>(block.rows());
+  }
+  const double values = network::forward_operations(shape, probes) + map;
+  const double gradient = values + network::backward_operations(shape, probes) + map;
+  return {values, gradient, gradient + rows * static_cast<double>(shape.weight_count())};
+}
+
+}  // namespace
+
+struct Residuals::State {
+  network::Shape shape;
+  std::vector<network::Probe> probes;  // without their points, which the kernel has
+  std::unique_ptr<network::Kernel> kernel;
+  network::LayeredKernel* layered = nullptr;  // the same kernel, if it is of that kind
+  std::vector<Evaluator> evaluators;
+  simd::Buffer values, adjoints;
+  Operations operations;
+
+  void add_rows(const Evaluator& evaluator, const double* weights, network::Layers layers,
+                simd::Matrix& jacobian, size_t first_row) const;
+};
+
+Residuals::Residuals(const Model& model, std::vector<Demand> demands, Lanes lanes)
+    : state_(std::make_unique<State>()) {
+  State& state = *state_;
+  std::vector<Block> blocks;
+  blocks.reserve(demands.size());
+  for (Demand& demand : demands) blocks.push_back(make_block(model, std::move(demand)));
+  state.shape = model.shape;
+  state.probes = assign_probes(model, blocks);
+  state.operations = count_operations(model.shape, state.probes, blocks);
+  if (lanes == Lanes::all && network::is_shallow(model.shape)) {
+    state.kernel = network::make_shallow_kernel(model.shape, state.probes);
+  } else {
+    auto layered = network::make_layered_kernel(model.shape, state.probes);
+    state.layered = layered.get();
+    state.kernel = std::move(layered);
+  }
+  const size_t size = state.probes.empty() ? 0 : state.probes.back().end_slot() * this->lanes();
+  if (size > std::numeric_limits<std::uint32_t>::max()) throw std::length_error("too many points");
+  state.values.resize(size);
+  state.evaluators.reserve(blocks.size());
+  for (Block& block : blocks) {
+    state.evaluators.emplace_back(std::move(block), state.probes, this->lanes());
+  }
+  for (network::Probe& probe : state.probes) probe.points = std::vector<expr::Point>();
+}
+
+Residuals::Residuals(Residuals&&) noexcept = default;
+Residuals::~Residuals() = default;
+
+size_t Residuals::lanes() const { return state_->kernel->lanes(); }
+Operations Residuals::operations() const { return state_->operations; }
+size_t Residuals::count(size_t demand) const { return state_->evaluators[demand].block.rows(); }
+
+std::span<const double> Residuals::values(size_t demand) const {
+  return state_->evaluators[demand].residuals;
+}
+
+std::span<const double> Residuals::sum_of_squares(size_t demand) const {
+  return state_->evaluators[demand].sum_of_squares;
+}
+
+void Residuals::evaluate(const double* weights, double* gradient) {
+  State& state = *state_;
+  state.kernel->forward(weights, state.values.data());
+  if (gradient != nullptr) state.adjoints.assign(state.values.size(), 0);
+  for (Evaluator& evaluator : state.evaluators) {
+    evaluator.evaluate(state.values.data(), gradient != nullptr ? state.adjoints.data() : nullptr);
+  }
+  if (gradient != nullptr) state.kernel->backward(weights, state.adjoints.data(), gradient);
+}
+
+void Residuals::State::add_rows(const Evaluator& evaluator, const double* weights,
+                                network::Layers layers, simd::Matrix& jacobian,
+                                size_t first_row) const {
+  // Readings at one site share a probe and its points, so one sweep serves them all.
+  struct Seeds {
+    const Reading* reading = nullptr;
+    std::vector<double> values;
+  };
+  std::map<expr::Site, Seeds> by_site;
+  const size_t rows = evaluator.block.rows();
+  const double root = std::sqrt(evaluator.block.weight);
+  evaluator.for_each_partial([&](const Reading& reading, const double* partials, size_t stride) {
+    const size_t channels = probes[reading.probe].channels.size();
+    Seeds& seeds = by_site[reading.site];
+    seeds.reading = &reading;
+    seeds.values.resize(rows * channels);
+    for (size_t row = 0; row < rows; ++row) {
+      seeds.values[row * channels + reading.channel_index] += root * partials[row * stride];
+    }
+  });
+  for (const auto& [site, seeds] : by_site) {
+    layered->add_jacobian(weights, seeds.reading->probe, seeds.reading->points, seeds.values.data(),
+                          layers, jacobian, first_row);
+  }
+}
+
+void Residuals::linearize(const double* weights, network::Layers layers,
+                          std::vector<double>& residuals, simd::Matrix& jacobian) {
+  const State& state = *state_;
+  if (state.layered == nullptr) throw std::logic_error("a Jacobian needs Lanes::one");
+  evaluate(weights);
+  residuals.clear();
+  for (const Evaluator& evaluator : state.evaluators) {
+    if (evaluator.block.weight == 0) break;
+    const double root = std::sqrt(evaluator.block.weight);
+    for (const double residual : evaluator.residuals) residuals.push_back(root * residual);
+  }
+  const size_t skipped = layers == network::Layers::all ? 0 : state.shape.output_layer();
+  jacobian = simd::Matrix(residuals.size(), state.shape.weight_count() - skipped);
+  size_t first_row = 0;
+  for (const Evaluator& evaluator : state.evaluators) {
+    if (evaluator.block.weight == 0) break;
+    state.add_rows(evaluator, weights, layers, jacobian, first_row);
+    first_row += evaluator.block.rows();
+  }
+}
+
+}  // namespace reprise::train

@@ -1,0 +1,93 @@
+#include "train/rows.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "train/rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace reprise::train::HWY_NAMESPACE {
+
+using namespace reprise::HWY_NAMESPACE;
+
+template <typename D>
+void gather(const Rows& shared, const double* values) {
+  const D d;
+  const Rows rows = shared;  // a copy that stores cannot alias
+  for (std::size_t i = 0; i < rows.other_count * rows.count; ++i) {
+    hn::StoreU(hn::LoadU(d, values + rows.other_offsets[i]), d, rows.others + i * hn::Lanes(d));
+  }
+}
+
+template <typename D>
+HWY_INLINE void pull_others(const Rows& rows, double* adjoints) {
+  const D d;
+  const std::size_t lanes = hn::Lanes(d);
+  const double* partial = rows.rest + rows.count * lanes;
+  const std::uint32_t* offset = rows.other_offsets;
+  for (std::size_t reading = 0; reading < rows.other_count; ++reading) {
+    for (std::size_t row = 0; row < rows.count; ++row, partial += lanes) {
+      const auto pull = hn::Set(d, 2 * rows.weight) * hn::LoadU(d, rows.residuals + row * lanes);
+      double* adjoint = adjoints + *offset++;
+      hn::StoreU(hn::MulAdd(pull, hn::LoadU(d, partial), hn::LoadU(d, adjoint)), d, adjoint);
+    }
+  }
+}
+
+/// With `Count` linear readings; 0 stands for any number.
+template <typename D, std::size_t Count>
+void combine(const Rows& shared, const double* values, double* adjoints) {
+  const D d;
+  const Rows rows = shared;
+  const std::size_t lanes = hn::Lanes(d), count = Count > 0 ? Count : rows.linear_count;
+  const auto twice_weight = hn::Set(d, 2 * rows.weight);
+  auto squares = hn::Zero(d);
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    const double* coefficients = rows.coefficients + row * (1 + count);
+    auto residual = hn::Set(d, coefficients[0]);
+    if (rows.other_count > 0) residual += hn::LoadU(d, rows.rest + row * lanes);
+    const std::uint32_t* offsets = rows.linear_offsets + row * count;
+    REPRISE_UNROLL
+    for (std::size_t k = 0; k < count; ++k) {
+      const auto value = hn::LoadU(d, values + offsets[k]);
+      residual = hn::MulAdd(hn::Set(d, coefficients[1 + k]), value, residual);
+    }
+    squares = hn::MulAdd(residual, residual, squares);
+    if (adjoints != nullptr) {
+      const auto pull = twice_weight * residual;
+      REPRISE_UNROLL
+      for (std::size_t k = 0; k < count; ++k) {
+        double* adjoint = adjoints + offsets[k];
+        const auto sum = hn::MulAdd(hn::Set(d, coefficients[1 + k]), pull, hn::LoadU(d, adjoint));
+        hn::StoreU(sum, d, adjoint);
+      }
+    }
+    hn::StoreU(residual, d, rows.residuals + row * lanes);
+  }
+  hn::StoreU(squares, d, rows.sum_of_squares);
+  if (adjoints != nullptr && rows.other_count > 0) pull_others<D>(rows, adjoints);
+}
+
+RowLoops target_row_loops(std::size_t lanes, std::size_t linear_count) {
+  using One = hn::CappedTag<double, 1>;
+  if (lanes == 1) return {gather<One>, combine<One, 0>};
+  constexpr decltype(RowLoops::combine) by_count[] = {
+      combine<Tag, 0>, combine<Tag, 1>, combine<Tag, 2>, combine<Tag, 3>, combine<Tag, 4>};
+  return {gather<Tag>, by_count[linear_count < std::size(by_count) ? linear_count : 0]};
+}
+
+}  // namespace reprise::train::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace reprise::train {
+
+HWY_EXPORT(target_row_loops);
+
+RowLoops row_loops(std::size_t lanes, std::size_t linear_count) {
+  return HWY_DYNAMIC_DISPATCH(target_row_loops)(lanes, linear_count);
+}
+
+}  // namespace reprise::train
+#endif

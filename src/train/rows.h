@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace reprise::train {
+
+/// A block as the inner loops see it. Offsets count doubles in the values and the adjoints.
+struct Rows {
+  std::size_t count;
+  std::size_t linear_count, other_count;
+  const double* coefficients;           // as in Block
+  const std::uint32_t* linear_offsets;  // as [row][reading]
+  const std::uint32_t* other_offsets;   // as [reading][row]
+  double* others;                       // the program's inputs, as [reading][row][lane]
+  const double* rest;                   // its outputs, as [1 + reading][row][lane]
+  double* residuals;                    // as [row][lane]
+  double* sum_of_squares;               // as [lane]
+  double weight;
+};
+
+/// The loops for one number of lanes.
+struct RowLoops {
+  /// Fills Rows::others.
+  void (*gather)(const Rows& rows, const double* values);
+
+  /// Fills the residuals and their sum of squares; adds to the adjoints unless they are null.
+  void (*combine)(const Rows& rows, const double* values, double* adjoints);
+};
+
+/// For 1 lane, or those of a whole vector.
+RowLoops row_loops(std::size_t lanes, std::size_t linear_count);
+
+}  // namespace reprise::train
