@@ -8,7 +8,7 @@
 namespace reprise::simd {
 namespace {
 
-using reprise::testing::for_each_instruction_set;
+using reprise::support::for_each_instruction_set;
 using ::testing::DoubleNear;
 using ::testing::Each;
 using ::testing::Pointwise;

@@ -6,7 +6,7 @@
 
 #include "reprise/simd/instructions.h"
 
-namespace reprise::testing {
+namespace reprise::support {
 
 /// Runs a check under each instruction set that this processor has.
 template <typename Check>
@@ -19,4 +19,4 @@ void for_each_instruction_set(const Check& check) {
   simd::use_instruction_set(simd::instruction_sets().front());
 }
 
-}  // namespace reprise::testing
+}  // namespace reprise::support

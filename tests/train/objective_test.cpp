@@ -1,0 +1,208 @@
+#include "reprise/train/objective.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reprise/simd/linear.h"
+#include "support/instruction_sets.h"
+#include "train/problems.h"
+#include "train/scalar.h"
+
+namespace reprise::train {
+namespace {
+
+using network::Activation;
+using network::Weights;
+using problem::Method;
+
+struct Evaluation {
+  double loss, e_de, e_bc;
+  std::vector<double> gradient;
+
+  bool operator==(const Evaluation&) const = default;
+};
+
+/// With the weights in the last lane, and others beside them.
+Evaluation evaluate(const Model& model, const Weights& weights, Lanes kind, double others = 1) {
+  Objective objective(model, training_grid(model.problem), kind);
+  const std::size_t lanes = objective.lanes(), last = lanes - 1;
+  simd::Buffer all(weights.size() * lanes), gradient(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i] = i % lanes == last ? weights[i / lanes] : others * std::sin(static_cast<double>(i));
+  }
+  objective.evaluate(all.data(), gradient.data());
+  Evaluation result{objective.loss(last), objective.e_de(last), objective.e_bc(last), {}};
+  for (std::size_t i = last; i < all.size(); i += lanes) result.gradient.push_back(gradient[i]);
+  return result;
+}
+
+/// Of the scalar loss, by central differences.
+std::vector<double> difference_gradient(const Model& model, Weights weights, double step) {
+  std::vector<double> gradient;
+  for (double& weight : weights) {
+    const double centre = weight, high = centre + step, low = centre - step;
+    weight = high;
+    const double above = support::scalar_loss(model, weights).total;
+    weight = low;
+    gradient.push_back((above - support::scalar_loss(model, weights).total) / (high - low));
+    weight = centre;
+  }
+  return gradient;
+}
+
+/// The largest difference, relative to the largest entry.
+double gap(const std::vector<double>& got, const std::vector<double>& want) {
+  double difference = 0, size = 0;
+  for (std::size_t i = 0; i < want.size(); ++i) {
+    if (std::isnan(got.at(i))) return HUGE_VAL;
+    difference = std::max(difference, std::abs(got[i] - want[i]));
+    size = std::max(size, std::abs(want[i]));
+  }
+  return difference / size;
+}
+
+constexpr double gradient_tolerance = 1e-6;
+
+void expect_scalar_results(const Model& model, const Weights& weights, double tolerance) {
+  const support::ScalarLoss want = support::scalar_loss(model, weights);
+  const std::vector<double> gradient = difference_gradient(model, weights, 1e-5);
+  support::for_each_instruction_set([&] {
+    for (const Lanes lanes : {Lanes::one, Lanes::all}) {
+      const Evaluation got = evaluate(model, weights, lanes);
+      EXPECT_NEAR(got.loss, want.total, tolerance * want.total);
+      EXPECT_NEAR(got.e_de, want.e_de, tolerance * want.e_de);
+      EXPECT_NEAR(got.e_bc, want.e_bc, tolerance * want.e_bc);
+      EXPECT_LT(gap(got.gradient, gradient), gradient_tolerance);
+    }
+  });
+}
+
+/// Calls `check` with each sample problem under each method.
+template <typename Check>
+void for_each_model(const Recipe& recipe, const Check& check) {
+  for (const auto& entry : support::sample_problems) {
+    for (const Method method : {Method::penalty, Method::trial}) {
+      SCOPED_TRACE(entry.first + (method == Method::trial ? ", trial" : ", penalty"));
+      check(support::sample_model(entry.first, recipe, method));
+    }
+  }
+}
+
+Recipe recipe_of(std::vector<int> hidden, Activation activation) {
+  Recipe recipe;
+  recipe.hidden = std::move(hidden);
+  recipe.activation = activation;
+  return recipe;
+}
+
+class Networks : public ::testing::TestWithParam<Recipe> {};
+
+INSTANTIATE_TEST_SUITE_P(Objective, Networks,
+                         ::testing::Values(recipe_of({3}, Activation::sigmoid),
+                                           recipe_of({2}, Activation::tanh),
+                                           recipe_of({2, 1, 2}, Activation::tanh),
+                                           recipe_of({2, 2}, Activation::sin)),
+                         [](const auto& info) { return std::to_string(info.index); });
+
+TEST_P(Networks, LossAndGradientMatchTheScalarReference) {
+  for_each_model(GetParam(), [](const Model& model) {
+    expect_scalar_results(model, random_weights(model.shape, 1), 1e-11);
+  });
+}
+
+TEST_P(Networks, JacobianGivesTheLossAndGradient) {
+  for_each_model(GetParam(), [](const Model& model) {
+    const Weights weights = random_weights(model.shape, 2);
+    Evaluation want = evaluate(model, weights, Lanes::one);
+    Objective objective(model, training_grid(model.problem));
+    for (const auto layers : {network::Layers::all, network::Layers::output}) {
+      std::vector<double> residuals;
+      simd::Matrix jacobian;
+      objective.residuals().linearize(weights.data(), layers, residuals, jacobian);
+      double loss = 0;
+      for (double& residual : residuals) loss += std::pow(std::exchange(residual, 2 * residual), 2);
+      EXPECT_NEAR(loss, want.loss, 1e-13 * want.loss);
+      want.gradient.erase(want.gradient.begin(), want.gradient.end() - jacobian.columns());
+      EXPECT_LT(gap(transposed_times(jacobian, residuals), want.gradient), 1e-12);
+    }
+  });
+}
+
+TEST_P(Networks, BitsAreTheSameOnEveryInstructionSetThatFuses) {
+  for_each_model(GetParam(), [](const Model& model) {
+    const Weights weights = random_weights(model.shape, 3);
+    const Evaluation best = evaluate(model, weights, Lanes::all);
+    support::for_each_instruction_set([&] {
+      if (!simd::has_fused_multiply_add()) return;
+      EXPECT_TRUE(evaluate(model, weights, Lanes::all, 2) == best);
+    });
+  });
+}
+
+TEST(Objective, TheGradientCheckCatchesAPlantedMistake) {
+  const Model model = support::sample_model("potential", recipe_of({3}, Activation::sigmoid));
+  const Weights weights = random_weights(model.shape, 1);
+  const std::vector<double> want = difference_gradient(model, weights, 1e-5);
+  const std::vector<double> right = evaluate(model, weights, Lanes::all).gradient;
+  EXPECT_LT(gap(right, want), gradient_tolerance);
+  for (std::size_t i = 0; i < right.size(); ++i) {
+    std::vector<double> wrong = right;
+    wrong[i] *= 1.01;
+    EXPECT_GT(gap(wrong, want), gradient_tolerance) << "weight " << i;
+  }
+}
+
+TEST(Objective, WeightsInTheThousandsMatchTheScalarReference) {
+  // Each factor of exp(-z) overflows, but z is moderate along the diagonal x = y.
+  for (const Activation activation : {Activation::sigmoid, Activation::tanh, Activation::sin}) {
+    for (const double steep : {150.0, 600.0, 3000.0, 50000.0}) {
+      Recipe recipe = recipe_of({3}, activation);
+      recipe.scale = false;
+      const Model model = support::sample_model("potential", recipe);
+      Weights weights = random_weights(model.shape, 4);
+      weights[0] = steep;
+      weights[1] = -steep;
+      weights[7] = -steep;
+      SCOPED_TRACE(steep);
+      expect_scalar_results(model, weights, 1e-9);
+    }
+  }
+}
+
+TEST(Objective, OtherLanesChangeNoBit) {
+  const Model model = support::sample_model("potential");
+  const Weights weights = random_weights(model.shape, 5);
+  for (const double others : {300.0, 1e4, HUGE_VAL, std::nan("")}) {
+    EXPECT_TRUE(evaluate(model, weights, Lanes::all, others) ==
+                evaluate(model, weights, Lanes::all));
+  }
+}
+
+TEST(Objective, AWeightThatIsNotANumberShows) {
+  for (const Activation activation : {Activation::sigmoid, Activation::sin}) {
+    const Model model = support::sample_model("potential", recipe_of({2}, activation));
+    for (std::size_t i = 0; i < model.shape.weight_count(); ++i) {
+      Weights weights = random_weights(model.shape, 6);
+      weights[i] = std::nan("");
+      EXPECT_TRUE(std::isnan(evaluate(model, weights, Lanes::all).loss));
+      EXPECT_TRUE(std::isnan(evaluate(model, weights, Lanes::one).loss));
+    }
+  }
+}
+
+TEST(Objective, BothKernelsAgreeOnWideNetworksAndLargeGrids) {
+  // Large enough that neither keeps its activations for the way back.
+  problem::Problem problem = support::problem_from(support::sample_problems.at("potential"));
+  problem.points = {61, 57};
+  const Model model = make_model(problem, recipe_of({67}, Activation::tanh), Method::trial);
+  const Weights weights = random_weights(model.shape, 7);
+  const Evaluation shallow = evaluate(model, weights, Lanes::all);
+  const Evaluation layered = evaluate(model, weights, Lanes::one);
+  EXPECT_NEAR(shallow.loss, layered.loss, 1e-12 * layered.loss);
+  EXPECT_LT(gap(shallow.gradient, layered.gradient), 1e-11);
+}
+
+}  // namespace
+}  // namespace reprise::train
