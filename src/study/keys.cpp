@@ -41,7 +41,7 @@ Type<int> count(int least, int most) {
 }
 
 Type<std::vector<std::int64_t>> seeds() {
-  const auto number = whole(1, limits::runs);
+  const auto number = whole(1, limits::seeds);
   const auto list = list_of(whole(0, 999'999'999'999'999), Items::distinct);
   return {number.description + ", or a list of seeds, each from 0", [=](const Value& value) {
             if (value.is(Kind::list)) return list.read(value);

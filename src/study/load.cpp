@@ -24,26 +24,6 @@ Place place_of(const Value& document, const std::string& section, const std::str
   return (swept == nullptr ? document.find(section)->find(name) : swept)->place;
 }
 
-/// Counts every source with every target, which is at most a few too many.
-void check_run_count(const Study& study, const Value& document) {
-  auto kinds = static_cast<double>(study.settings[0].problems.size());
-  for (const Transfer& transfer : study.transfers) {
-    for (const reuse::Reuse way : transfer.reuse) {
-      const bool pooled = way == reuse::Reuse::automatic || way == reuse::Reuse::evolve;
-      kinds += static_cast<double>(
-          transfer.chain.size() + transfer.targets.size() * (pooled ? 1 : transfer.sources.size()));
-    }
-  }
-  const auto seeds = static_cast<double>(study.seeds.size());
-  const double runs =
-      kinds * seeds * static_cast<double>(study.settings.size() * study.methods.size());
-  if (runs <= limits::runs) return;
-  throw InputError(
-      place_of(document, "study", "seeds"),
-      fmt::format("about {} are past the limit of {}", counted(runs, "run"), grouped(limits::runs)),
-      "Use fewer seeds, problems, transfers or swept values, or split the study.");
-}
-
 void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
                   const Value& document) {
   const bool lm = recipe.optimizer.algorithm == optim::Algorithm::lm;
@@ -88,6 +68,25 @@ void warn_of_idle_constants(const Value& document, Study& study) {
   }
 }
 
+/// Warns of [0,5, 1,5]: valid TOML, but its spacing shows that two numbers were meant, not four.
+void warn_of_decimal_commas(const Value& value, Study& study) {
+  for (const Value& item : value.items) warn_of_decimal_commas(item, study);
+  if (!value.is(Value::Kind::list)) return;
+  const Value* tight = nullptr;
+  bool spaced = false;
+  for (std::size_t i = 1; i < value.items.size(); ++i) {
+    const Value &before = value.items[i - 1], &after = value.items[i];
+    if (!before.is(Value::Kind::number) || !after.is(Value::Kind::number)) return;
+    const auto gap = after.place.column - before.place.column - std::ssize(to_toml(before));
+    if (gap == 1 && after.place.line == before.place.line) tight = &after;
+    spaced = spaced || gap > 1;
+  }
+  if (tight == nullptr || !spaced) return;
+  study.warnings.push_back(located(
+      tight->place, fmt::format("this is read as {}. If it has a decimal comma, write a point.",
+                                to_toml(value))));
+}
+
 }  // namespace
 
 Source read_source(const std::filesystem::path& file, std::vector<std::string> overrides) {
@@ -127,12 +126,15 @@ Study load(const Source& source) {
   for (const Value& block : document.find("transfer")->items) {
     study.transfers.push_back(read_transfer(block, catalogue, study));
   }
-  check_run_count(study, document);
   for (const Setting& setting : study.settings) {
     for (const problem::Problem& problem : setting.problems)
       check_recipe(setting.recipe, problem, document);
   }
   warn_of_idle_constants(document, study);
+  for (const Value& table : document.find("problem")->items) {
+    if (const Value* vary = table.find("vary")) warn_of_decimal_commas(*vary, study);
+  }
+  if (const Value* sweep = document.find("sweep")) warn_of_decimal_commas(*sweep, study);
   study.resolved = to_document(document);
   return study;
 }

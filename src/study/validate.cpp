@@ -1,7 +1,89 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "reprise/base/spelling.h"
+#include "reprise/problem/checks.h"
+#include "reprise/problem/form.h"
+#include "reprise/problem/notation.h"
+#include "reprise/reference/uniqueness.h"
 #include "reprise/study/study.h"
 
 namespace reprise::study {
+namespace {
 
-std::vector<std::string> validate(const Study& study) { return study.warnings; }
+/// Keeps one warning for each place and family, since a thousand members would bury the rest.
+class Digest {
+ public:
+  void add(const problem::Problem& problem, const std::string& warning) {
+    const std::string family(family_of(problem));
+    const std::size_t named = warning.find(problem.name, warning.find(": problem "));
+    const std::size_t cause = std::min(warning.size(), named + problem.name.size());
+    constexpr std::size_t telling = 16;  // bytes of the cause, which tell its kind
+    const std::string key = warning.substr(0, named) + family + warning.substr(cause, telling);
+    const auto [entry, fresh] = index_.try_emplace(key, entries_.size());
+    if (fresh) entries_.push_back({warning, &problem, 0});
+    Entry& first = entries_[entry->second];
+    if (first.last != &problem) ++first.others;
+    first.last = &problem;
+  }
+
+  void append_to(std::vector<std::string>& warnings) const {
+    for (const Entry& entry : entries_) {
+      warnings.push_back(entry.others == 0
+                             ? entry.warning
+                             : fmt::format("{}\n  The same goes for {} of this problem.",
+                                           entry.warning, counted(entry.others, "more variant")));
+    }
+  }
+
+ private:
+  struct Entry {
+    std::string warning;
+    const problem::Problem* last;
+    int others;
+  };
+  std::map<std::string, std::size_t> index_;
+  std::vector<Entry> entries_;
+};
+
+/// Which problems are trained under `trial`, if only as sources.
+std::vector<bool> under_trial(const Study& study) {
+  std::vector<bool> trial(study.settings.front().problems.size(),
+                          std::ranges::count(study.methods, problem::Method::trial) > 0);
+  for (const Transfer& transfer : study.transfers) {
+    if (transfer.source_method != problem::Method::trial) continue;
+    for (const int source : transfer.sources) trial[source] = true;
+    for (std::size_t i = 0; i + 1 < transfer.chain.size(); ++i) trial[transfer.chain[i]] = true;
+  }
+  return trial;
+}
+
+}  // namespace
+
+std::vector<std::string> validate(const Study& study) {
+  const std::vector<bool> trial = under_trial(study);
+  Digest digest;
+  std::set<std::pair<const problem::Problem*, bool>> lists;
+  std::set<std::pair<std::size_t, std::uint64_t>> checked;
+  for (const Setting& setting : study.settings) {
+    if (!lists.emplace(setting.problems.data(), setting.recipe.scale).second) continue;
+    for (std::size_t index = 0; index < setting.problems.size(); ++index) {
+      const problem::Problem& problem = setting.problems[index];
+      if (checked.emplace(index, fingerprint(problem)).second) {
+        for (const std::string& warning : problem::check(problem)) digest.add(problem, warning);
+        reference::check_uniqueness(problem);
+      }
+      if (!trial[index]) continue;
+      solution_form(problem, problem::Method::trial,
+                    setting.recipe.scale ? automatic_scales(problem) : unit_scales(problem));
+    }
+  }
+  std::vector<std::string> warnings = study.warnings;
+  digest.append_to(warnings);
+  return warnings;
+}
 
 }  // namespace reprise::study

@@ -157,9 +157,14 @@ void assign_within(Value& target, std::span<const std::string> path, const Value
   }
 }
 
-void write_table(std::string& text, const std::string& header, const Value& table) {
-  text += (text.empty() ? "" : "\n") + header + "\n";
-  for (const Value& item : table.items) text += entry_text(item) + "\n";
+void write_entries(const Value& table, const std::string& prefix, std::string& text) {
+  for (const Value& item : table.items) {
+    if (item.is(Kind::table) && !item.items.empty()) {
+      write_entries(item, prefix + key_text(item.key) + ".", text);
+    } else if (!prefix.empty() || item.key != "transfer") {
+      text += prefix + entry_text(item) + "\n";
+    }
+  }
 }
 
 }  // namespace
@@ -242,19 +247,10 @@ std::string to_toml(const Path& path) {
 
 std::string to_document(const Value& document) {
   std::string text;
-  for (const bool repeated : {false, true}) {
-    for (const Value& section : document.items) {
-      if (repeated != (section.key == "problem" || section.key == "transfer")) continue;
-      if (!repeated) {
-        write_table(text, fmt::format("[{}]", section.key), section);
-        continue;
-      }
-      for (const Value& table : section.items) {
-        write_table(
-            text, section.is(Kind::list) ? "[[transfer]]" : "[problem." + key_text(table.key) + "]",
-            table);
-      }
-    }
+  write_entries(document, "", text);
+  for (const Value& block : document.find("transfer")->items) {
+    text += "\n[[transfer]]\n";
+    write_entries(block, "", text);
   }
   return text;
 }

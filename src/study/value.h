@@ -48,7 +48,7 @@ Path parse_path(const std::string& key, const Place& place);
 std::string to_toml(const Value& value);
 std::string to_toml(const Path& path);
 
-/// A whole document as TOML, with a header for each section, problem and transfer.
+/// A document with its defaults filled in, as TOML: one full key a line, then the transfers.
 std::string to_document(const Value& document);
 
 }  // namespace reprise::study

@@ -27,7 +27,7 @@ Warnings check_exact(const Problem& problem);
 /// Warns of corners where conditions disagree with one another, or with an equation.
 Warnings check_corners(const Problem& problem);
 
-/// All of the above.
+/// All of the above, in that order.
 Warnings check(const Problem& problem);
 
 }  // namespace reprise::problem

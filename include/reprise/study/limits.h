@@ -4,7 +4,7 @@
 namespace reprise::study::limits {
 
 inline constexpr int file_bytes = 16'000'000;
-inline constexpr int runs = 20'000'000;
+inline constexpr int seeds = 10'000'000;
 inline constexpr int epochs = 10'000'000;
 inline constexpr int settings = 100'000;
 inline constexpr int problems = 100'000;  // over all sweeps of problem keys

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "problem/complaints.h"
+#include "reprise/expr/calculus.h"
+#include "reprise/expr/program.h"
+#include "reprise/problem/checks.h"
+#include "reprise/problem/grids.h"
+#include "reprise/problem/samples.h"
+
+namespace reprise::problem {
+namespace {
+
+using expr::Expr;
+
+constexpr int sample_count = 48;
+
+/// The points, with their distances from a site cut to a tenth.
+Points drawn_towards(const Points& points, const expr::Site& site) {
+  std::vector<expr::Point> near(points.list().begin(), points.list().end());
+  for (expr::Point& point : near) {
+    for (int axis = 0; axis < expr::max_variables; ++axis) {
+      point[axis] += 0.9 * (site[axis].value_or(point[axis]) - point[axis]);
+    }
+  }
+  return Points(std::move(near));
+}
+
+/// What a statement's miss is measured against.
+struct Sizes {
+  double terms = 0;     // of its terms, where it holds and nearby
+  double solution = 0;  // of its terms if each unknown changed by its own size across the domain
+};
+
+Sizes sizes_of(const Problem& problem, const Statement& statement, std::span<const Expr> exact,
+               const Points& points) {
+  const auto peak = [](const Expr& formula, const Points& at) {
+    return formula.is_constant() ? finite_peak(std::vector{formula.value()})
+                                 : finite_peak(expr::evaluate(formula, at.list()));
+  };
+  Sizes sizes{peak(expr::without_fields(statement.formula), points)};
+  for (const auto& [field, coefficient] : terms_of(statement.formula)) {
+    const double weight = peak(expr::substitute(coefficient, exact), points);
+    const Expr& unknown = exact[field.unknown];
+    const bool held = field.site != expr::Site{};
+    sizes.terms += weight * peak(expr::derivative(unknown, field.orders),
+                                 held ? drawn_towards(points, field.site) : points);
+    double size = weight * peak(unknown, points);
+    for (int axis = 0; axis < problem.dimension(); ++axis) {
+      size /= std::pow(problem.domain[axis].high - problem.domain[axis].low, field.orders[axis]);
+    }
+    sizes.solution += size;
+  }
+  return sizes;
+}
+
+void check_statement(const Problem& problem, const Statement& statement,
+                     std::span<const Expr> exact, const Points& points, Warnings& warnings) {
+  const std::vector<double> misses =
+      expr::evaluate(expr::substitute(statement.formula, exact), points.list());
+  // NaN is no evidence: sin(x)/x has a limit at 0.
+  const auto size_of = [](double miss) { return std::isnan(miss) ? 0 : std::abs(miss); };
+  const auto worst = std::ranges::max_element(misses, {}, size_of);
+  const double miss = size_of(*worst);
+  if (miss == 0) return;
+  const Sizes sizes = sizes_of(problem, statement, exact, points);
+  if (miss <= 1e-8 * sizes.terms + 1e-12 * sizes.solution) return;
+
+  const expr::Site site = site_of(statement);
+  const std::string cause =
+      fmt::format("`exact` does not satisfy the {} `{}`: left less right is {:.3g} at {}",
+                  site == expr::Site{} ? "equation" : "condition", statement.text, *worst,
+                  describe(problem, held(points[worst - misses.begin()], site)));
+  const Place& place = problem.exact.front().place;
+  if (miss > 1e-4 * sizes.terms + 1e-10 * sizes.solution) {
+    throw refusal(problem, place, cause,
+                  "Correct one of them, or remove `exact` to have a numerical reference computed.");
+  }
+  warnings.push_back(
+      warning(problem, place, cause,
+              "Errors near that size will be those of `exact`. Write its constants in full."));
+}
+
+}  // namespace
+
+Warnings check_exact(const Problem& problem) {
+  Warnings warnings;
+  if (problem.exact.empty()) return warnings;
+  const Points points = scattered(problem, sample_count);
+  std::vector<Expr> exact;
+  for (const Statement& solution : problem.exact) {
+    exact.push_back(solution.formula);
+    const std::vector<double> values = expr::evaluate(solution.formula, points.list());
+    const auto bad =
+        std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+    if (bad == values.end()) continue;
+    throw refusal(
+        problem, solution.place,
+        fmt::format("`exact` is not finite at {}", describe(problem, points[bad - values.begin()])),
+        "Correct it, or write it in a form that does not overflow.");
+  }
+  for (const auto* list : {&problem.equations, &problem.conditions}) {
+    for (const Statement& statement : *list)
+      check_statement(problem, statement, exact, points, warnings);
+  }
+  return warnings;
+}
+
+}  // namespace reprise::problem

@@ -1,0 +1,36 @@
+#include "problem/complaints.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace reprise::problem {
+
+InputError refusal(const Problem& problem, const Place& place, const std::string& cause,
+                   const std::string& remedy) {
+  return {place, fmt::format("problem {}: {}", problem.name, cause), remedy};
+}
+
+std::string warning(const Problem& problem, const Place& place, const std::string& cause,
+                    const std::string& remedy) {
+  return refusal(problem, place, cause, remedy).what();
+}
+
+std::string describe(const Problem& problem, const expr::Site& site) {
+  std::string text;
+  for (int axis = 0; axis < problem.dimension(); ++axis) {
+    if (const std::optional<double> held = site[axis]) {
+      text +=
+          fmt::format("{}{} = {:g}", text.empty() ? "" : ", ", problem.domain[axis].name, *held);
+    }
+  }
+  return text;
+}
+
+std::string describe(const Problem& problem, const expr::Point& point) {
+  expr::Site site;
+  std::ranges::copy(point, site.begin());
+  return describe(problem, site);
+}
+
+}  // namespace reprise::problem

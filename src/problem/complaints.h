@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "reprise/problem/problem.h"
+
+/// Wording that the checks share.
+namespace reprise::problem {
+
+InputError refusal(const Problem& problem, const Place& place, const std::string& cause,
+                   const std::string& remedy);
+
+/// Worded as a refusal would be.
+std::string warning(const Problem& problem, const Place& place, const std::string& cause,
+                    const std::string& remedy);
+
+/// "x = 0, t = 0.5", of the variables that are held.
+std::string describe(const Problem& problem, const expr::Site& site);
+std::string describe(const Problem& problem, const expr::Point& point);
+
+}  // namespace reprise::problem

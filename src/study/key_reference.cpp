@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reprise/base/spelling.h"
+#include "reprise/expr/parser.h"
+#include "reprise/study/limits.h"
+#include "reprise/study/plan.h"
+#include "reprise/study/study.h"
+#include "study/keys.h"
+
+namespace reprise::study {
+namespace {
+
+constexpr auto introduction = R"(# Study keys
+
+<!-- Generated from src/study/keys.cpp: build/reprise check --keys > docs/keys.md -->
+
+A study is a TOML file. It needs one `[problem.NAME]` table; an unknown key is an error.
+[problems.md](problems.md) shows how to write one. Where a key takes a list, a single item stands
+for a list of one.
+
+Keys resolve in this order:
+
+1. `--set KEY=VALUE` replaces what the file says. VALUE is TOML, or else a bare string.
+   `transfer.KEY` sets a key of every `[[transfer]]` block, and `transfer.0.KEY` one of the first.
+2. `[sweep]` gives lists of values for other keys, as in `"network.hidden" = [[5], [10]]` or
+   `"problem.heat.parameters.k" = [1, 2]`. Each combination is a *setting*. The keys marked * can
+   be swept.
+3. `extends` copies one problem's keys to another.
+4. `vary` makes a family of problems from one.
+
+Problems are ordered by name, and the members of a family by their values. No problem may be
+called `scratch`, `auto` or `evolve`.
+)";
+
+bool can_be_swept(const KeyInfo& key) {
+  if (key.section == "problem") return key.name != "vary";
+  return std::ranges::count(recipe_keys(), key.full_name(), &KeyInfo::full_name) > 0;
+}
+
+std::string limits_table() {
+  std::string text =
+      "\n## Limits\n\nInput past a limit is refused before any training.\n\n| Of | Limit "
+      "|\n|---|---|\n";
+  const auto row = [&](const char* what, double limit) {
+    text += fmt::format("| {} | {} |\n", what, grouped(limit));
+  };
+  row("Bytes in a study file", limits::file_bytes);
+  row("Runs, and pairs of source and target", max_runs);
+  row("Kinds of run (runs that differ in more than their seed)", max_kinds);
+  row("Settings", limits::settings);
+  row("Problems, counting each swept value of their keys", limits::problems);
+  row("Variables of a problem", expr::max_variables);
+  row("Unknowns of a problem", limits::unknowns);
+  row("Points of a training grid, or of `error.points`", limits::points);
+  row("Hidden layers", limits::layers);
+  row("Weights of a network", limits::weights);
+  row("Weights of a network under `lm`", limits::lm_weights);
+  row("Order of a derivative", expr::max_order);
+  row("Brackets, signs, powers and parameters inside one another", expr::max_nesting);
+  row("Operations of a formula that each take the result of the last", expr::max_depth);
+  row("Bytes of a formula, and its operations with parameters written out", expr::max_size);
+  return text;
+}
+
+}  // namespace
+
+std::string key_reference() {
+  std::string text = introduction;
+  std::string section;
+  for (const KeyInfo* key : all_keys()) {
+    if (key->section != section) {
+      section = key->section;
+      text += fmt::format("\n## {}\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n",
+                          section);
+    }
+    text += fmt::format(
+        "| `{}`{} | {} | {} | {} |\n", key->full_name(), can_be_swept(*key) ? " *" : "",
+        key->fallback ? fmt::format("`{}`", to_toml(*key->fallback)) : "", key->type, key->help);
+  }
+  return text + limits_table();
+}
+
+}  // namespace reprise::study
