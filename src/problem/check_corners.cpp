@@ -101,7 +101,8 @@ class Corners {
     }
   }
 
-  /// Derivatives come first, so that a conflict is found in a condition as it was written.
+  /// Those of one field come first, and among them derivatives, so that a conflict is found in
+  /// a condition as it was written.
   std::vector<Relation> condition_relations() const {
     expr::Orders highest{};
     for (const auto* list : {&problem_.equations, &problem_.conditions}) {
@@ -125,6 +126,9 @@ class Corners {
     for (const Statement& condition : problem_.conditions) {
       add(condition, condition.formula, site_of(condition), relations);
     }
+    std::ranges::stable_partition(relations, [](const Relation& relation) {
+      return expr::fields(relation.formula).size() == 1;
+    });
     return relations;
   }
 

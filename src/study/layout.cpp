@@ -66,10 +66,10 @@ void check_problems(const Value& section) {
   }
 }
 
-void fill_table(Value& table, const KeyInfo& key) {
+void fill_table(Value& table, const KeyInfo& key, const Place& file) {
   if (!key.fallback || table.find(key.name) != nullptr) return;
   Value fallback = *key.fallback;
-  fallback.place = table.place;
+  fallback.place = table.added ? file : table.place;
   table.assign({key.name}, fallback);
 }
 
@@ -104,11 +104,11 @@ void fill_defaults(Value& document) {
   for (const KeyInfo* key : all_keys()) {
     Value& section = document.item(key->section, document.place);
     if (key->section != "problem" && key->section != "transfer") {
-      fill_table(section, *key);
+      fill_table(section, *key, document.place);
       continue;
     }
     for (Value& table : section.items) {
-      if (table.find("extends") == nullptr) fill_table(table, *key);
+      if (table.find("extends") == nullptr) fill_table(table, *key, document.place);
     }
   }
 }
