@@ -1,6 +1,7 @@
 #include "reprise/simd/linear.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -83,6 +84,74 @@ void reflect_band(Matrix& m, size_t first, size_t count, size_t rows) {
           result(m, first, first + held), Update::subtract);
 }
 
+/// Does to columns [from, to) what eliminated columns [first, end).
+void apply_elimination(Matrix& a, size_t first, size_t end, size_t from, size_t to) {
+  for (size_t top = first; top < end; top += band) {
+    const size_t count = std::min(band, end - top);
+    product(count, top - first, to - from, left(a, top, first), right(a, first, from),
+            result(a, top, from), Update::subtract);
+    for (size_t i = top + 1; i < top + count; ++i) {
+      product(1, i - top, to - from, left(a, i, top), right(a, top, from), result(a, i, from),
+              Update::subtract);
+    }
+  }
+  if (end == a.rows()) return;
+  product(a.rows() - end, end - first, to - from, left(a, end, first), right(a, first, from),
+          result(a, end, from), Update::subtract);
+}
+
+/// Factors a few columns from `first` on. They are transposed, so that the work runs along memory.
+bool eliminate_panel(Matrix& a, size_t first, size_t count, std::vector<size_t>& order) {
+  const size_t rows = a.rows() - first;
+  if (count == 0) return true;
+  Matrix panel(count, rows);
+  for (size_t i = 0; i < rows; ++i) {
+    for (size_t j = 0; j < count; ++j) panel[j][i] = a[first + i][first + j];
+  }
+  for (size_t k = 0; k < count; ++k) {
+    double* column = panel[k];
+    size_t pivot = k;
+    double largest = std::abs(column[k]);
+    for (size_t i = k + 1; i < rows; ++i) {
+      if (std::abs(column[i]) > largest) largest = std::abs(column[pivot = i]);
+    }
+    if (largest == 0 || !std::isfinite(largest)) return false;
+    if (pivot != k) {
+      std::swap_ranges(a[first + k], a[first + k] + a.columns(), a[first + pivot]);
+      for (size_t j = 0; j < count; ++j) std::swap(panel[j][k], panel[j][pivot]);
+      std::swap(order[first + k], order[first + pivot]);
+    }
+    // The multipliers wait in the column with zeros above them, so that whole rows can be updated.
+    std::array<double, max_lanes> upper{};
+    const double inverse = 1 / column[k];
+    std::swap_ranges(column, column + k + 1, upper.begin());
+    for (size_t i = k + 1; i < rows; ++i) column[i] *= inverse;
+    std::array<double, max_lanes> pivot_row{};
+    for (size_t j = k + 1; j < count; ++j) pivot_row[j - k - 1] = panel[j][k];
+    if (k + 1 < count) {
+      product(count - k - 1, 1, rows, {pivot_row.data(), 1, 0}, right(panel, k, 0),
+              result(panel, k + 1, 0), Update::subtract);
+    }
+    std::copy_n(upper.begin(), k + 1, column);
+  }
+  for (size_t i = 0; i < rows; ++i) {
+    for (size_t j = 0; j < count; ++j) a[first + i][first + j] = panel[j][i];
+  }
+  return true;
+}
+
+/// Factors columns [first, end) by halves, so that nearly all the work is in large products.
+bool eliminate_columns(Matrix& a, size_t first, size_t end, std::vector<size_t>& order,
+                       const std::stop_token& stop) {
+  if (end - first > max_lanes) {
+    const size_t middle = first + round_up((end - first) / 2);
+    if (!eliminate_columns(a, first, middle, order, stop)) return false;
+    apply_elimination(a, first, middle, middle, end);
+    return eliminate_columns(a, middle, end, order, stop);
+  }
+  return eliminate_panel(a, first, end - first, order) && !stop.stop_requested();
+}
+
 }  // namespace
 
 std::vector<double> times(const Matrix& a, std::span<const double> x) {
@@ -148,50 +217,23 @@ std::vector<double> Cholesky::solve(std::vector<double> b) const {
   return b;
 }
 
-std::optional<Lu> Lu::factor(Matrix a, const std::stop_token& stop) {
-  Lu lu;
-  lu.order_.resize(a.rows());
-  std::iota(lu.order_.begin(), lu.order_.end(), 0);
-  lu.factors_ = std::move(a);
-  if (!lu.eliminate(0, lu.order_.size(), stop)) return std::nullopt;
-  return lu;
+std::optional<std::vector<size_t>> eliminate(Matrix& a, size_t count, const std::stop_token& stop) {
+  std::vector<size_t> order(a.rows());
+  std::iota(order.begin(), order.end(), 0);
+  if (!eliminate_columns(a, 0, count, order, stop)) return std::nullopt;
+  if (count > 0 && a.columns() > round_up(count)) {
+    apply_elimination(a, 0, count, round_up(count), a.columns());
+  }
+  return order;
 }
 
-/// Factors columns [first, end) by halves, so that nearly all the work is in large products.
-bool Lu::eliminate(size_t first, size_t end, const std::stop_token& stop) {
-  Matrix& a = factors_;
-  const size_t n = a.rows();
-  if (end - first > max_lanes) {
-    const size_t middle = first + round_up((end - first) / 2);
-    if (!eliminate(first, middle, stop)) return false;
-    for (size_t top = first; top < middle; top += band) {
-      const size_t count = std::min(band, middle - top);
-      product(count, top - first, end - middle, left(a, top, first), right(a, first, middle),
-              result(a, top, middle), Update::subtract);
-      for (size_t i = top + 1; i < top + count; ++i) {
-        product(1, i - top, end - middle, left(a, i, top), right(a, top, middle),
-                result(a, i, middle), Update::subtract);
-      }
-    }
-    product(n - middle, middle - first, end - middle, left(a, middle, first),
-            right(a, first, middle), result(a, middle, middle), Update::subtract);
-    return eliminate(middle, end, stop);
-  }
-  for (size_t k = first; k < end; ++k) {
-    size_t pivot = k;
-    for (size_t i = k + 1; i < n; ++i) {
-      if (std::abs(a[i][k]) > std::abs(a[pivot][k])) pivot = i;
-    }
-    if (a[pivot][k] == 0 || !std::isfinite(a[pivot][k])) return false;
-    if (pivot != k) std::swap_ranges(a[k], a[k] + n, a[pivot]);
-    std::swap(order_[k], order_[pivot]);
-    const double inverse = 1 / a[k][k];
-    for (size_t i = k + 1; i < n; ++i) {
-      const double multiplier = a[i][k] *= inverse;
-      for (size_t j = k + 1; j < end; ++j) a[i][j] -= multiplier * a[k][j];
-    }
-  }
-  return !stop.stop_requested();
+std::optional<Lu> Lu::factor(Matrix a, const std::stop_token& stop) {
+  std::optional<std::vector<size_t>> order = eliminate(a, a.rows(), stop);
+  if (!order) return std::nullopt;
+  Lu lu;
+  lu.order_ = std::move(*order);
+  lu.factors_ = std::move(a);
+  return lu;
 }
 
 std::vector<double> Lu::solve(std::span<const double> b) const {

@@ -33,6 +33,13 @@ class Cholesky {
   Matrix upper_;
 };
 
+/// Eliminates the first `count` columns in place, with row pivoting. That leaves L below the
+/// diagonal, U on and right of it, and the Schur complement in the later rows. Any other columns
+/// must start at round_up(count), after zeros. Returns which row of A each row came from, or
+/// nothing if a pivot is zero or not finite, or if stopped.
+std::optional<std::vector<std::size_t>> eliminate(Matrix& a, std::size_t count,
+                                                  const std::stop_token& stop = {});
+
 /// Solves A x = b by elimination with row pivoting.
 class Lu {
  public:
@@ -44,7 +51,6 @@ class Lu {
   double pivot_ratio() const;
 
  private:
-  bool eliminate(std::size_t first, std::size_t end, const std::stop_token& stop);
   Matrix factors_;
   std::vector<std::size_t> order_;
 };
