@@ -1,20 +1,86 @@
 #include "reprise/reference/reference.h"
 
-#include <limits>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "reference/collocation.h"
+#include "reference/features.h"
+#include "reference/integration.h"
+#include "reference/pins.h"
 #include "reprise/expr/program.h"
+#include "reprise/problem/grids.h"
+#include "reprise/reference/uniqueness.h"
 
 namespace reprise::reference {
+namespace {
 
-Reference numerical_reference(const problem::Problem&, const std::stop_token&, double) {
-  Reference none;
-  none.error = std::numeric_limits<double>::quiet_NaN();
-  none.note = "no numerical method applies";
-  return none;
+constexpr double most_work = 1.5e11;
+constexpr double finest_accuracy = 1e-13;
+
+Reference none(std::string note) {
+  Reference reference;
+  reference.error = std::numeric_limits<double>::quiet_NaN();
+  reference.note = std::move(note);
+  return reference;
+}
+
+Reference from_estimate(Kind kind, Estimate estimate) {
+  if (const double error = estimate.relative_error(); error > worst_usable_error) {
+    return none(fmt::format("its solution still changes by {:.2g}% when refined", 100 * error));
+  }
+  Reference reference;
+  reference.kind = kind;
+  for (const double error : estimate.errors) reference.error = std::hypot(reference.error, error);
+  reference.error /= std::sqrt(estimate.errors.size());
+  reference.unknown_errors = std::move(estimate.errors);
+  reference.values = [solution = std::make_shared<const Solution>(std::move(estimate.solution))](
+                         const problem::Points& points) {
+    std::vector<std::vector<double>> values;
+    for (const Piecewise& unknown : *solution) {
+      const bool is_grid = points.size() > 0 && points.axes().size() == unknown.partitions.size();
+      values.push_back(is_grid ? unknown.on_grid(points.axes()).data : unknown.at(points.list()));
+    }
+    return values;
+  };
+  return reference;
+}
+
+}  // namespace
+
+Reference numerical_reference(const problem::Problem& given, const std::stop_token& stop,
+                              double accuracy) {
+  accuracy = std::clamp(accuracy, finest_accuracy, 0.1 * worst_usable_error);
+  Effort effort(most_work, stop);
+  try {
+    check_uniqueness(given);
+    const Pins pins(given);
+    const problem::Problem& problem = pins.problem();
+    const Structure structure = analyse(problem);
+    const Axes breaks = feature_breaks(problem);
+    const Axes grid = problem::dense_grid(problem).axes();
+    if (auto estimate = integrate(problem, structure, breaks, grid, accuracy, effort)) {
+      return from_estimate(Kind::integration, std::move(*estimate));
+    }
+    Estimate estimate = collocate(problem, structure, breaks, grid, accuracy, effort);
+    pins.check(estimate);
+    return from_estimate(Kind::collocation, std::move(estimate));
+  } catch (const InputError&) {
+    return none("it has no unique solution");
+  } catch (const Failure& failure) {
+    return none(failure.what());
+  }
 }
 
 Reference find_reference(const problem::Problem& problem, const std::stop_token& stop) {
-  if (problem.exact.empty()) return numerical_reference(problem, stop);
+  if (problem.exact.empty()) {
+    Reference reference = numerical_reference(problem, stop);
+    return stop.stop_requested() ? none(was_stopped) : std::move(reference);
+  }
   std::vector<expr::Expr> formulas;
   formulas.reserve(problem.exact.size());
   for (const problem::Statement& solution : problem.exact) formulas.push_back(solution.formula);

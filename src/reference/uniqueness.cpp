@@ -1,7 +1,132 @@
 #include "reprise/reference/uniqueness.h"
 
-namespace reprise::reference {
+#include <fmt/format.h>
 
-void check_uniqueness(const problem::Problem&) {}
+#include <algorithm>
+#include <cmath>
+
+#include "reference/features.h"
+#include "reference/refinement.h"
+#include "reference/system.h"
+#include "reprise/base/random.h"
+#include "reprise/expr/calculus.h"
+
+namespace reprise::reference {
+namespace {
+
+using expr::Expr;
+using problem::Problem;
+
+/// A linear problem with its sources left out.
+Problem homogeneous(Problem problem) {
+  problem.guess.clear();
+  for (auto* statements : {&problem.equations, &problem.conditions}) {
+    for (problem::Statement& statement : *statements) {
+      Expr sum;
+      for (const expr::Field& field : expr::fields(statement.formula)) {
+        sum = sum + expr::partial(statement.formula, field) * Expr::field(field);
+      }
+      if (sum.has_fields()) statement.formula = sum;
+    }
+  }
+  return problem;
+}
+
+bool is_solved_by_constant(const Problem& problem, std::size_t unknown) {
+  std::vector<Expr> solution(problem.unknowns.size());
+  solution[unknown] = 1;
+  const auto is_met = [&](const problem::Statement& statement) {
+    return expr::substitute(statement.formula, solution).is(0);
+  };
+  return std::ranges::all_of(problem.equations, is_met) &&
+         std::ranges::all_of(problem.conditions, is_met);
+}
+
+/// How much larger the solution for a random right side is than the functions that give right
+/// sides of that size, and how smooth it is. If far larger, it solves the homogeneous problem.
+struct Response {
+  double growth = 0, tail = 0;
+};
+
+Response respond(const Problem& problem, const Structure& structure, int nodes) {
+  Mesh mesh;
+  for (const problem::Axis& axis : problem.domain) mesh.push_back({{axis.low, axis.high}, {nodes}});
+  const Discretisation discretisation(structure, mesh);
+  System system(problem, discretisation);
+  Effort effort(1e9, {});
+  if (!system.factor(discretisation.zero(), effort)) return {HUGE_VAL, HUGE_VAL};
+  Random random(0);
+  Response response;
+  std::vector<double> sizes(problem.unknowns.size(), 1);
+  // The first round finds the unknowns' units, which may differ by any factor.
+  for (int round = 0; round < 2; ++round) {
+    State state = discretisation.zero();
+    for (std::size_t k = 0; k < state.size(); ++k) {
+      for (double& coefficient : state[k].data) coefficient = sizes[k] * random.uniform(-1, 1);
+    }
+    std::vector<double> right_side = system.residual(state, effort);
+    for (double& entry : right_side) entry *= random.uniform(-1, 1);
+    const std::vector<double> step = system.correction(right_side, effort);
+    state = discretisation.zero();
+    system.advance(state, step, 1);
+    const Solution solution = discretisation.solution(state);
+    std::vector<double> grown(sizes.size());
+    std::ranges::transform(solution, grown.begin(), &Piecewise::rms);
+    std::ranges::transform(grown, sizes, sizes.begin(), std::divides());
+    response = {peak(sizes), relative_tail(solution, -1)};
+    sizes = grown;
+  }
+  return response;
+}
+
+/// The function must be a polynomial of low degree, to ten digits. That rules out the layers and
+/// steep exponentials which make a well-posed problem merely ill conditioned.
+bool has_null_solution(const Problem& problem) {
+  const Structure structure = analyse(problem);
+  if (structure.time >= 0 || problem.dimension() > 2) return false;
+  const bool is_ordinary = problem.dimension() == 1;
+  for (std::size_t k = 0; k < structure.orders.size(); ++k) {
+    if (std::ranges::max(structure.orders[k]) > 4 || expr::total(structure.missing[k]) > 0) {
+      return false;
+    }
+  }
+  if (respond(problem, structure, is_ordinary ? 14 : 6).growth < 300) return false;
+  const auto is_smooth = [](const std::vector<double>& breaks) { return breaks.size() == 2; };
+  const auto is_null = [&](int nodes) {
+    const Response response = respond(problem, structure, nodes);
+    return response.growth > 1e12 && response.tail < 1e-10;
+  };
+  const int nodes = is_ordinary ? 24 : 16;
+  return (is_null(nodes) || is_null(nodes + 1)) &&
+         std::ranges::all_of(feature_breaks(problem), is_smooth);
+}
+
+}  // namespace
+
+void check_uniqueness(const Problem& problem) {
+  if (!problem::is_linear(problem)) return;
+  const Problem sourceless = homogeneous(problem);
+  const Place& place = problem.conditions.empty() ? problem.place : problem.conditions[0].place;
+  const std::string verdict = fmt::format("problem {} has no unique solution", problem.name);
+  for (std::size_t k = 0; k < problem.unknowns.size(); ++k) {
+    if (!is_solved_by_constant(sourceless, k)) continue;
+    throw InputError(place,
+                     fmt::format("{}: adding any constant to {} changes none of its equations or "
+                                 "conditions, so there are many solutions or none",
+                                 verdict, problem.unknowns[k]),
+                     fmt::format("give a condition on the value of {}", problem.unknowns[k]));
+  }
+  try {
+    if (!has_null_solution(sourceless)) return;
+  } catch (const Failure&) {
+    return;
+  }
+  throw InputError(
+      place,
+      fmt::format("{}: without their sources, its equations and conditions are met by "
+                  "a function other than 0, so there are many solutions or none",
+                  verdict),
+      "change a condition, the domain or a coefficient, so that no such function fits");
+}
 
 }  // namespace reprise::reference

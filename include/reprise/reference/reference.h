@@ -23,7 +23,7 @@ struct Reference {
   /// The same for each unknown; `error` is their quadratic mean. Empty if there is none.
   std::vector<double> unknown_errors;
 
-  /// Why there is none.
+  /// Why there is none, to follow "because": "it has no unique solution".
   std::string note;
 
   /// The values at points of the domain, as [unknown][point]. Empty if there is none.
@@ -34,12 +34,13 @@ inline constexpr double default_accuracy = 1e-7;
 
 /// A classical solution, which never reads `exact`. It is refined until each unknown's RMS error
 /// is `accuracy` times its own RMS, or its allowance of work is spent: `error` tells how far it
-/// got. The same problem gives the same bits on every rank. Gives none, rather than throwing,
-/// where it fails or is stopped.
+/// got. The same problem gives the same bits on every rank, unless a stop ends the refinement
+/// early. Gives none, rather than throwing, where it fails.
 Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop = {},
                               double accuracy = default_accuracy);
 
-/// `exact` if the problem has it, or else the numerical reference.
+/// `exact` if the problem has it, or else the numerical reference. Gives none if that is stopped,
+/// so that no result depends on when a stop came.
 Reference find_reference(const problem::Problem& problem, const std::stop_token& stop = {});
 
 }  // namespace reprise::reference

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "reference/effort.h"
+#include "reference/piecewise.h"
+#include "reference/structure.h"
+
+namespace reprise::reference {
+
+/// A solution whose relative error is larger is no reference at all.
+inline constexpr double worst_usable_error = 0.02;
+
+/// Spectral collocation on a mesh that is refined, from `breaks`, until refining it everywhere
+/// changes the solution on `grid` by less than the relative accuracy, or the work is spent.
+/// Throws Failure if it gets no two solutions to compare.
+Estimate collocate(const problem::Problem& problem, const Structure& structure, const Axes& breaks,
+                   const Axes& grid, double accuracy, Effort& effort);
+
+}  // namespace reprise::reference

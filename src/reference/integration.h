@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "reference/effort.h"
+#include "reference/piecewise.h"
+#include "reference/structure.h"
+
+namespace reprise::reference {
+
+/// Integrates an initial-value problem in one variable by the Dormand-Prince method, at falling
+/// tolerances until two agree on `grid` to the relative accuracy. Gives nothing if the problem is
+/// of another kind, is implicit, singular or stiff, or does not get that far.
+std::optional<Estimate> integrate(const problem::Problem& problem, const Structure& structure,
+                                  const Axes& breaks, const Axes& grid, double accuracy,
+                                  Effort& effort);
+
+}  // namespace reprise::reference

@@ -1,0 +1,182 @@
+#include "reference/march.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "reference/newton.h"
+#include "reference/refinement.h"
+#include "reference/steps.h"
+#include "reprise/expr/calculus.h"
+
+namespace reprise::reference {
+namespace {
+
+class March {
+ public:
+  March(const problem::Problem& problem, const Structure& structure, const Mesh& mesh,
+        double tolerance, Effort& effort)
+      : problem_(problem),
+        time_(structure.time),
+        stops_(mesh[time_]),
+        tolerance_(tolerance),
+        effort_(effort),
+        discretisation_(structure, mesh),
+        system_(problem, discretisation_),
+        steps_(time_, structure.start) {}
+
+  Solution run(double first_step) {
+    const State initial = initial_state();
+    const double start = discretisation_.structure().start;
+    for (const int direction : {-1, 1}) {
+      now_ = start;
+      last_ = initial;
+      last_end_ = -1;
+      last_length_ = 2;
+      peaks_.assign(initial.size(), 0);
+      double length = direction * std::min(first_step, stops_.length());
+      for (const double stop : stops_ahead(stops_.breaks, start, direction)) {
+        length = advance_to(stop, length);
+      }
+    }
+    return steps_.join();
+  }
+
+ private:
+  /// The state of a step of length 2 that meets the conditions on time.
+  State initial_state() {
+    const Structure& structure = discretisation_.structure();
+    expr::Site at_start;
+    at_start[time_] = structure.start;
+    std::vector<expr::Expr> taylor(problem_.unknowns.size());
+    for (std::size_t k = 0; k < problem_.guess.size(); ++k) {
+      expr::Expr guess = problem_.guess[k].formula, power = 1;
+      for (int order = 0; order <= structure.orders[k][time_]; ++order) {
+        taylor[k] = taylor[k] + expr::hold(guess, at_start) * power;
+        guess = expr::derivative(guess, time_);
+        power = power * (expr::Expr::variable(time_) + 1) / (order + 1);
+      }
+    }
+    System conditions(problem_, discretisation_, true);
+    State state = problem_.guess.empty() ? discretisation_.zero() : discretisation_.fit(taylor);
+    if (newton(conditions, state, 1e-13, Patience::much, effort_)) return state;
+    state = discretisation_.fit(std::vector<expr::Expr>(taylor.size(), 1));
+    if (newton(conditions, state, 1e-13, Patience::much, effort_)) return state;
+    throw Failure("its initial conditions cannot be solved for the initial values");
+  }
+
+  /// The Taylor polynomial at the end of the last step, as a state of the next.
+  State continued(double length) const {
+    State state;
+    for (std::size_t k = 0; k < last_.size(); ++k) {
+      const Space& space = discretisation_.spaces(static_cast<int>(k))[time_];
+      AxisMap onward;
+      for (int order = 0; order < space.size(); ++order) {
+        if (order > discretisation_.structure().orders[k][time_]) {
+          onward.add_row(0, 0);
+          continue;
+        }
+        const AxisMap at_end = space.values(std::span(&last_end_, 1), order);
+        const double unit = std::pow(length / last_length_, order);
+        std::ranges::transform(at_end[0].weights, onward.add_row(0, space.size()).begin(),
+                               [&](double weight) { return unit * weight; });
+      }
+      state.push_back(onward.apply(last_[k], time_));
+    }
+    return state;
+  }
+
+  /// A step's tail in time, relative to the largest that each unknown has been.
+  double relative_tail(const Solution& step, std::vector<double>& peaks) const {
+    for (std::size_t k = 0; k < step.size(); ++k) peaks[k] = std::max(peaks[k], step[k].rms());
+    std::vector<double> shares = floored(peaks);
+    for (std::size_t k = 0; k < step.size(); ++k) {
+      shares[k] = tails(step[k], time_, shares[k])[0].size;
+    }
+    return peak(shares);
+  }
+
+  /// Takes a step if it is good enough. Returns its error over what is allowed.
+  double try_step(double length, double end, double origin) {
+    effort_.spend(2e5 * static_cast<double>(last_.size()));
+    State state = continued(length);
+    system_.set_step(now_, length);
+    const Patience patience = last_end_ < 0 ? Patience::much : Patience::little;
+    if (!newton(system_, state, std::max(1e-14, 0.01 * tolerance_), patience, effort_)) {
+      return HUGE_VAL;
+    }
+    const Solution step = discretisation_.solution(state);
+    std::vector<double> peaks = peaks_;
+    // A start that is not smooth looks the same at every scale, so only the small share of the
+    // whole that the first steps cover can make them good enough.
+    const double share = std::sqrt(std::abs(now_ - origin + length) / stops_.length());
+    const double excess = relative_tail(step, peaks) / std::max(1e-14, tolerance_ / share);
+    if (excess > 1) return excess;
+    steps_.add(step, end);
+    now_ = end;
+    last_ = std::move(state);
+    last_end_ = 1;
+    last_length_ = length;
+    peaks_ = std::move(peaks);
+    return excess;
+  }
+
+  /// Returns the length to go on with. It is changed only for a real gain, since steps of one
+  /// length share a Jacobian.
+  double advance_to(double stop, double wanted) {
+    const double origin = now_;
+    int refusals = 0;
+    while (now_ != stop) {
+      if (std::abs(wanted) < 1e-13 * std::max(std::abs(now_), 1e-12 * stops_.length())) {
+        throw Failure(fmt::format("its solution is not finite or not unique past {} = {:.6g}",
+                                  problem_.domain[time_].name, now_));
+      }
+      double left = std::ceil((stop - now_) / wanted);
+      const double length = (stop - now_) / left;
+      while (left > 0) {
+        const double excess = try_step(length, left == 1 ? stop : now_ + length, origin);
+        const double gain = 0.85 * std::pow(excess, -1.0 / stops_.sizes[0]);
+        if (excess > 1) {
+          // One refusal after another means that the error does not fall at the method's order.
+          wanted =
+              length * std::clamp(gain, refusals == 0 ? 0.2 : 0.06, refusals == 0 ? 0.7 : 0.25);
+          ++refusals;
+          break;
+        }
+        refusals = 0;
+        --left;
+        if (gain > 1.5) {
+          wanted = length * std::min(gain, 6.0);
+          break;
+        }
+      }
+    }
+    return wanted;
+  }
+
+  const problem::Problem& problem_;
+  int time_;
+  const Partition& stops_;
+  double tolerance_;
+  Effort& effort_;
+  Discretisation discretisation_;
+  System system_;
+  Steps steps_;
+
+  double now_ = 0;
+  State last_;            // of the last step, or the initial one
+  double last_end_ = -1;  // where in that state's own time `now_` lies
+  double last_length_ = 2;
+  std::vector<double> peaks_;
+};
+
+}  // namespace
+
+Solution march(const problem::Problem& problem, const Structure& structure, const Mesh& mesh,
+               double tolerance, double first_step, Effort& effort) {
+  return March(problem, structure, mesh, tolerance, effort).run(first_step);
+}
+
+}  // namespace reprise::reference

@@ -1,0 +1,59 @@
+#include "reference/pins.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "reference/effort.h"
+#include "reference/structure.h"
+#include "reprise/expr/calculus.h"
+#include "reprise/expr/program.h"
+#include "reprise/problem/points.h"
+
+namespace reprise::reference {
+namespace {
+
+/// How much an equation changes with a smooth change of size 1 in its unknowns.
+double sensitivity(const problem::Problem& problem, const expr::Expr& equation) {
+  double sum = 0;
+  for (const expr::Field& field : expr::fields(equation)) {
+    double term = std::abs(typical_coefficient(equation, field, typical_point(problem)));
+    for (int axis = 0; axis < problem.dimension(); ++axis) {
+      term /= std::pow(problem.domain[axis].high - problem.domain[axis].low, field.orders[axis]);
+    }
+    sum += term;
+  }
+  return sum;
+}
+
+}  // namespace
+
+Pins::Pins(problem::Problem problem) : problem_(std::move(problem)) {
+  if (problem_.dimension() == 1 || problem_.equations.size() != problem_.unknowns.size()) return;
+  std::erase_if(problem_.conditions, [&](const problem::Statement& condition) {
+    const std::vector<expr::Field> fields = expr::fields(condition.formula);
+    if (fields.size() != 1 || expr::total(fields[0].orders) > 0) return false;
+    const expr::Field& field = fields[0];
+    const auto held = std::span(field.site).first(problem_.dimension());
+    if (std::ranges::count(held, std::optional<double>()) > 0) return false;
+    if (!expr::is_linear(condition.formula)) return false;
+    const expr::Point point = problem::held({}, field.site);
+    const double value = -expr::evaluate(expr::without_fields(condition.formula), point) /
+                         typical_coefficient(condition.formula, field, point);
+    pins_.push_back({field.unknown, point, value});
+    expr::Expr& equation = problem_.equations[field.unknown].formula;
+    equation = equation + sensitivity(problem_, equation) * (expr::Expr::field(field) - value);
+    return true;
+  });
+}
+
+void Pins::check(const Estimate& estimate) const {
+  for (const Pin& pin : pins_) {
+    const double found = estimate.solution[pin.unknown].at(std::span(&pin.point, 1))[0];
+    if (!(std::abs(found - pin.value) <= 10 * estimate.errors[pin.unknown])) {
+      throw Failure("its condition at a point contradicts the rest");
+    }
+  }
+}
+
+}  // namespace reprise::reference

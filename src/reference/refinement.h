@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "reference/discretisation.h"
+
+namespace reprise::reference {
+
+/// What the last terms of a solution's series say of one element, for its worst unknown.
+struct Tail {
+  double size = 0;   // their share of the solution's RMS
+  double decay = 0;  // the factor from one term to the next
+  double lean = 1;   // their sum at the high end over that at the low
+};
+
+/// The tails of one function along an axis, relative to a scale.
+std::vector<Tail> tails(const Piecewise& function, int axis, double scale);
+
+/// The RMS of the tails along all axes but time, which is about the error that the mesh causes.
+double tail_rms(const Piecewise& function, int time);
+
+/// The largest of those, relative to its unknown.
+double relative_tail(const Solution& solution, int time);
+
+/// The coarsest mesh on some breaks.
+Mesh first_mesh(const Structure& structure, const Axes& breaks);
+
+/// Along all axes but time, gives more nodes to each element whose tail is above the tolerance
+/// and falls fast, and splits those where it falls slowly. If `everywhere`, the rest get more too.
+void refine(Mesh& mesh, int time, const Solution& solution, double tolerance, bool everywhere);
+
+/// Halves every element along all axes but time.
+void halve(Mesh& mesh, int time);
+
+}  // namespace reprise::reference

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "reprise/problem/problem.h"
+
+namespace reprise::reference {
+
+/// How a problem's conditions answer to the derivatives in its equations.
+struct Structure {
+  /// For each unknown and axis: the order of its equation, and how many of the conditions that
+  /// this order calls for are missing. Being finite at a singular end stands in for those.
+  std::vector<expr::Orders> orders, missing;
+  std::array<bool, expr::max_variables> singular_at_high{};
+
+  /// For each condition, the axis it holds and the unknown whose order it counts against.
+  struct Role {
+    int axis, unknown;
+  };
+  std::vector<Role> roles;
+
+  /// An axis whose conditions all lie at `start`, so that the solution can be marched along it,
+  /// or -1.
+  int time = -1;
+  double start = 0;
+};
+
+/// A point inside the domain at which no coefficient is likely to vanish.
+expr::Point typical_point(const problem::Problem& problem);
+
+/// The derivative of a formula by a field, where all fields have some value of order 1.
+double typical_coefficient(const expr::Expr& formula, const expr::Field& field,
+                           const expr::Point& point);
+
+/// Throws Failure if the conditions are too many or too few, or do not each hold one variable.
+Structure analyse(const problem::Problem& problem);
+
+}  // namespace reprise::reference
