@@ -15,14 +15,15 @@ namespace {
 
 /// What word processors, PDFs and other languages put for our signs.
 constexpr auto aliases = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"\u2212", "-"}, {"\u2013", "-"}, {"\u2010", "-"}, {"\u2011", "-"}, {"×", "*"},
-    {"·", "*"},      {"⋅", "*"},      {"∗", "*"},      {"÷", "/"},      {"′", "'"},
-    {"’", "'"},      {"″", "''"},     {"‴", "'''"},    {"⁗", "''''"},   {"≤", "<"},
-    {"⩽", "<"},      {"≥", ">"},      {"⩾", ">"},      {"²", "^2 "},    {"³", "^3 "},
-    {"⁴", "^4 "},    {"\u00a0", " "}, {"\u2009", " "}, {"\u202f", " "}, {"\u200b", " "},
-    {"**", "^"},     {"<=", "<"},     {">=", ">"},     {"==", "="},     {"\t", " "},
-    {"\n", " "},     {"\r", " "},
+    {"\u2212", "-"}, {"\u2013", "-"}, {"\u2010", "-"}, {"\u2011", "-"}, {"×", "*"},  {"·", "*"},
+    {"⋅", "*"},      {"∗", "*"},      {"÷", "/"},      {"′", "'"},      {"’", "'"},  {"″", "''"},
+    {"‴", "'''"},    {"⁗", "''''"},   {"≤", "<"},      {"⩽", "<"},      {"≥", ">"},  {"⩾", ">"},
+    {"\u00a0", " "}, {"\u2009", " "}, {"\u202f", " "}, {"\u200b", " "}, {"**", "^"}, {"<=", "<"},
+    {">=", ">"},     {"==", "="},     {"\t", " "},     {"\n", " "},     {"\r", " "},
 });
+
+constexpr auto superscripts =
+    std::to_array<std::string_view>({"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹", "⁻"});
 
 bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -39,8 +40,8 @@ bool is_letter(std::string_view character) {
     return first <= character && character <= last;
   };
   return within("a", "z") || within("A", "Z") || character == "_" || character == "µ" ||
-         within("À", "ɏ") || within("Ά", "ԯ") || within("₀", "₉") || within("ℂ", "ℸ") ||
-         within("ぁ", "힣");
+         within("À", "ɏ") || within("\u0300", "\u036f") || within("Ḁ", "ỿ") || within("Ά", "ԯ") ||
+         within("₀", "₉") || within("ℇ", "ℸ") || within("ぁ", "힣");
 }
 
 /// A formula with its aliases replaced, and for each byte the offset of its character as written.
@@ -52,12 +53,20 @@ struct Plain {
 Plain without_aliases(std::string_view text) {
   Plain plain;
   int offset = 0;
+  bool raised = false;
   while (!text.empty()) {
     const auto* alias = std::ranges::find_if(aliases, [&](const auto& each) {
       return text[0] == each.first[0] && text.starts_with(each.first);
     });
     const std::string_view read = alias == aliases.end() ? first_character(text) : alias->first;
-    plain.text += alias == aliases.end() ? read : alias->second;
+    const auto* superscript = std::ranges::find(superscripts, read);
+    const bool was_raised = std::exchange(raised, superscript != superscripts.end());
+    if (raised != was_raised) plain.text += raised ? '^' : ' ';
+    if (raised) {
+      plain.text += std::string_view("0123456789-")[superscript - superscripts.begin()];
+    } else {
+      plain.text += alias == aliases.end() ? read : alias->second;
+    }
     plain.offsets.resize(plain.text.size(), offset);
     offset += static_cast<int>(read.size() - std::ranges::count_if(read, continues_character));
     text.remove_prefix(read.size());

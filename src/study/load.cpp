@@ -50,6 +50,21 @@ void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
   }
 }
 
+/// One problem of each shape stands for the rest, so that the time is not settings x problems.
+void check_recipes(const Study& study, const Value& document) {
+  using Shapes = std::map<std::pair<int, std::size_t>, const problem::Problem*>;
+  std::map<const problem::Problem*, Shapes> by_list;
+  for (const Setting& setting : study.settings) {
+    Shapes& shapes = by_list[setting.problems.data()];
+    if (shapes.empty()) {
+      for (const problem::Problem& problem : setting.problems) {
+        shapes.try_emplace({problem.dimension(), problem.unknowns.size()}, &problem);
+      }
+    }
+    for (const auto& shape : shapes) check_recipe(setting.recipe, *shape.second, document);
+  }
+}
+
 /// Warns of a constant that belongs to another optimiser, such as a learning rate under RPROP.
 void warn_of_idle_constants(const Value& document, Study& study) {
   for (const Key<train::Recipe>& key : recipe_keys()) {
@@ -126,10 +141,7 @@ Study load(const Source& source) {
   for (const Value& block : document.find("transfer")->items) {
     study.transfers.push_back(read_transfer(block, catalogue, study));
   }
-  for (const Setting& setting : study.settings) {
-    for (const problem::Problem& problem : setting.problems)
-      check_recipe(setting.recipe, problem, document);
-  }
+  check_recipes(study, document);
   warn_of_idle_constants(document, study);
   for (const Value& table : document.find("problem")->items) {
     if (const Value* vary = table.find("vary")) warn_of_decimal_commas(*vary, study);

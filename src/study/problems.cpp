@@ -138,7 +138,9 @@ void check_unused(const Value& own, const Tables& tables, const std::set<std::st
     return table.vary.contains(name) ||
            (own_parameters != nullptr && own_parameters->find(name) != nullptr);
   };
-  std::ranges::remove_copy_if(used, std::back_inserter(inherited), is_own);
+  for (const std::string& name : used) {
+    if (table.parameters.contains(name) && !is_own(name)) inherited.push_back(name);
+  }
   const auto judge = [&](const std::string& name, const Place& place, bool meant_to_change) {
     if (used.contains(name)) return;
     const std::string cause =

@@ -52,6 +52,8 @@ bool has_decimal_comma(std::string_view text) {
 const char* remedy_for(std::string_view line, std::string_view complaint) {
   const std::string bare = skeleton(line, true);
   if (has(complaint, "utf-8")) return "Save the file as UTF-8.";
+  if (has(complaint, "after '\\r'"))
+    return "Save the file with LF or CRLF line ends, not CR alone.";
   if (has(bare, "“") || has(bare, "”") || has(bare, "‘") || has(bare, "„")) {
     return "Use straight quotes (\"), not curly ones.";
   }

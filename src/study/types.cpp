@@ -26,7 +26,7 @@ double number_in(const Value& value) {
   if (!value.is(Kind::text) || read.ec != std::errc()) throw Mismatch{&value};
   throw Mismatch{&value, *read.ptr == ','
                              ? "Write a decimal point, not a decimal comma; a list goes in [ ]."
-                         : read.ptr == end ? "Write the number without quotes, as in 0.5."
+                         : read.ptr == end ? "Write the number without quotes."
                                            : ""};
 }
 
@@ -75,7 +75,8 @@ Type<int> word(const std::vector<std::string>& choices) {
             if (!value.is(Kind::text)) throw Mismatch{&value};
             const auto found = std::ranges::find(choices, value.text);
             if (found == choices.end()) {
-              throw Mismatch{&value, suggestion(value.text, choices, "choices")};
+              const bool near = nearest(value.text, choices).has_value();
+              throw Mismatch{&value, near ? suggestion(value.text, choices, "choices") : ""};
             }
             return static_cast<int>(found - choices.begin());
           }};

@@ -85,6 +85,7 @@ TEST(Parser, HoldsVariablesAtArguments) {
 
 TEST(Parser, TakesTypographicSigns) {
   EXPECT_EQ(read("−α·x² × 1e−3\u00a0–\tπ ÷ t"), read("-3*x^2*0.001 - pi/t"));
+  EXPECT_EQ(read("x²³·10⁻³"), read("x^23*10^-3"));
 }
 
 TEST(Parser, ReadsRanges) {

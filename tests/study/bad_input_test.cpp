@@ -97,6 +97,7 @@ TEST(BadInput, TheUsualSlipsInTomlAreNamed) {
   expect_parts(refusal("a = { k = −1 }"), {"Unicode minus"});
   expect_parts(refusal("a = { α = 1 }"), {"\"α\" = 0.1"});
   expect_parts(refusal("a = “u”"), {"straight quotes"});
+  expect_parts(refusal("# old\ra = 1\r"), {"line ends"});
   expect_parts(refusal("a = 2*pi"), {"in quotes"});
   expect_parts(refusal("a = { b = 1,\n c = 2 }"), {"on one line"});
   expect_parts(refusal("a = 'caf\xe9 '"), {"UTF-8"});

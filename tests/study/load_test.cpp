@@ -223,6 +223,18 @@ TEST(Shipped, EveryStudyIsValid) {
   EXPECT_GT(count, 0);
 }
 
+TEST(Shipped, TheGuidesExamplesAreValid) {
+  const std::string guide = read_source(SOURCE_FOLDER "/docs/problems.md", {}).text;
+  const std::string fence = "```toml\n";
+  int count = 0;
+  for (std::size_t at = 0; (at = guide.find(fence, at)) != std::string::npos; ++count) {
+    at += fence.size();
+    EXPECT_THAT(validate(study_from(guide.substr(at, guide.find("```", at) - at))),
+                ::testing::IsEmpty());
+  }
+  EXPECT_GT(count, 0);
+}
+
 TEST(Shipped, TheKeyReferenceIsCurrent) {
   EXPECT_EQ(read_source(SOURCE_FOLDER "/docs/keys.md", {}).text, key_reference())
       << "Run: build/reprise check --keys > docs/keys.md";
