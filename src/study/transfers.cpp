@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "reprise/base/spelling.h"
@@ -31,23 +32,35 @@ const std::vector<int>& members(const Value& name, const Catalogue& catalogue) {
                    suggestion(name.text, known, "problems"));
 }
 
-/// A problem named both by itself and through its family counts once, unless in a chain.
-std::vector<int> indices_of(const std::vector<Value>& names, const Catalogue& catalogue,
-                            bool chain) {
+/// A problem named both by itself and through its family counts once.
+std::vector<int> distinct_problems(const std::vector<Value>& names, const Catalogue& catalogue) {
   std::vector<int> indices;
-  std::vector<bool> seen(catalogue.problems.size());
+  std::set<int> seen;
   for (const Value& name : names) {
-    for (const int index : members(name, catalogue)) {
-      if (chain && seen[index]) {
-        throw InputError(name.place,
-                         fmt::format("{} is in the chain twice", catalogue.problems[index].name),
-                         "To come back to a problem, give it a second name with `extends`.");
-      }
-      if (!seen[index]) indices.push_back(index);
-      seen[index] = true;
-    }
+    std::ranges::copy_if(members(name, catalogue), std::back_inserter(indices),
+                         [&](int index) { return seen.insert(index).second; });
   }
   return indices;
+}
+
+/// A chain may come back to a problem, so long as each step has a source and target of its own.
+std::vector<int> chained_problems(const std::vector<Value>& names, const Catalogue& catalogue) {
+  std::vector<int> chain;
+  std::set<std::pair<int, int>> steps;
+  for (const Value& name : names) {
+    for (const int index : members(name, catalogue)) {
+      if (!chain.empty() && (chain.back() == index || !steps.emplace(chain.back(), index).second)) {
+        throw InputError(
+            name.place,
+            fmt::format(
+                "the chain goes from {} to {}", catalogue.problems[chain.back()].name,
+                chain.back() == index ? "itself" : catalogue.problems[index].name + " twice"),
+            "Give one of them a second name with `extends`.");
+      }
+      chain.push_back(index);
+    }
+  }
+  return chain;
 }
 
 void check_pairs(const Transfer& transfer) {
@@ -106,9 +119,9 @@ Transfer read_transfer(const Value& block, const Catalogue& catalogue, const Stu
   read_table(transfer_keys(), block, table);
   Transfer transfer = std::move(table.transfer);
   transfer.place = block.place;
-  transfer.sources = indices_of(table.sources, catalogue, false);
-  transfer.targets = indices_of(table.targets, catalogue, false);
-  transfer.chain = indices_of(table.chain, catalogue, true);
+  transfer.sources = distinct_problems(table.sources, catalogue);
+  transfer.targets = distinct_problems(table.targets, catalogue);
+  transfer.chain = chained_problems(table.chain, catalogue);
   check_pairs(transfer);
   std::set<const problem::Problem*> checked;
   for (const Setting& setting : study.settings) {

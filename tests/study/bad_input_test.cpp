@@ -263,7 +263,50 @@ TEST(BadInput, ATransferNeedsNetworksOfOneShape) {
   expect_parts(refusal(two + "chain = ['p', 'spring']"), {"differ in shape"});
   expect_parts(refusal(two + "sources = 'p'"), {"no `targets`"});
   expect_parts(refusal(two + "sources = 'p'\ntargets = 'p'"), {"only with itself"});
-  expect_parts(refusal(two + "chain = ['p', 'p']"), {"twice"});
+  expect_parts(refusal(two + "chain = ['p', 'p']"), {"from p to itself"});
+  const std::string family = spring + "vary.omega = [1, 2]\n[[transfer]]\n";
+  EXPECT_EQ(refusal(family + "chain = ['spring', 'spring[omega=1]']"), "accepted");
+  expect_parts(refusal(family + "chain = ['spring', 'spring']"), {"to spring[omega=2] twice"});
+}
+
+TEST(GoodInput, SoundProblemsOfManyKindsPassWithoutAWord) {
+  const Texts square{"0 <= x <= 1", "0 <= y <= 1"};
+  const Texts cube{"0 <= x <= 1", "0 <= y <= 1", "0 <= t <= 1"};
+  const Texts sound{
+      ode("u'''' = -1", {"u(0) = 0", "u'(0) = 0", "u(1) = 0", "u'(1) = 0"},
+          "exact = '-x^2*(1 - x)^2/24'"),
+      ode("u = sin(x)", {}, "exact = 'sin(x)'"),
+      ode("1e-3*u'' + u' = 0", {"u(0) = 1", "u(1) = 0"}, "exact = 'exp(-1000*x)'"),
+      ode("u'' + 2*u'/x + u = 0", {"u(0) = 1", "u'(0) = 0"},
+          "exact = 'sin(x)/x'\ngrid = 'midpoints'"),
+      ode("u'' = 0", {"u(0) = 1e12", "u(1) = 1e12 + 1"}, "exact = '1e12 + x'"),
+      ode("u'' = abs(x - 0.5)", {"u(0) = 1/48", "u(1) = 1/48"}, "exact = 'abs(x - 0.5)^3/6'"),
+      ode("u'' - u = sin(2*pi*x)", {"u(0) = u(1)", "u'(0) = u'(1)"},
+          "exact = '-sin(2*pi*x)/(1 + 4*pi^2)'"),
+      problem_of({"u", "v"}, {"0 <= x <= 1"}, {"u' = v", "v = u^2"}, {"u(0) = 0.5"}),
+      pde("u_tt = u_xx",
+          {"u(0, t) = 0", "u(1, t) = 0", "u(x, 0) = sin(pi*x)/2", "u_t(x, 0) = pi*sin(3*pi*x)"},
+          "exact = 'sin(pi*x)*cos(pi*t)/2 + sin(3*pi*x)*sin(3*pi*t)/3'"),
+      pde("u_t + u*u_x = 0.1*u_xx",
+          {"u(0, t) = u(1, t)", "u_x(0, t) = u_x(1, t)", "u(x, 0) = sin(2*pi*x)"}),
+      pde("u_t = u_xx", {"u_x(0, t) = u(0, t)", "u_x(1, t) = u(1, t)", "u(x, 0) = exp(x)"},
+          "exact = 'exp(x + t)'"),
+      pde("u_t + u_x = 0", {"u(0, t) = -sin(t)", "u(x, 0) = sin(x)"}, "exact = 'sin(x - t)'"),
+      pde("u_t = 1e6*u_xx", {"u(0, t) = 0", "u_x(1, t) = 0", "u(x, 0) = 1e6*sin(pi*x/2)"}),
+      problem_of({"u"}, square,
+                 {"u_xx + u_yy + u*u_y = sin(pi*x)*(2 - pi^2*y^2 + 2*y^3*sin(pi*x))"},
+                 {"u(0, y) = 0", "u(1, y) = 0", "u(x, 0) = 0", "u_y(x, 1) = 2*sin(pi*x)"},
+                 "exact = 'y^2*sin(pi*x)'"),
+      problem_of({"u", "v"}, {"0 <= x <= 1", "0 <= t <= 1"}, {"u_t = v_x", "v_t = u_x"},
+                 {"u(0, t) = 0", "u(1, t) = 0", "u(x, 0) = sin(pi*x)", "v(x, 0) = 0"}),
+      problem_of({"u"}, cube, {"u_t = u_xx + u_yy"},
+                 {"u(0, y, t) = 0", "u(1, y, t) = 0", "u(x, 0, t) = 0", "u(x, 1, t) = 0",
+                  "u(x, y, 0) = sin(pi*x)*sin(pi*y)"},
+                 "exact = 'exp(-2*pi^2*t)*sin(pi*x)*sin(pi*y)'"),
+  };
+  for (const std::string& toml : sound) {
+    EXPECT_EQ(support::refusal_of([&] { EXPECT_EQ(warnings(toml), ""); }), "accepted");
+  }
 }
 
 TEST(BadInput, LimitsAreNamed) {
