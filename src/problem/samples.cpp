@@ -21,15 +21,23 @@ double radical_inverse(int index, int base) {
 
 }  // namespace
 
-Points scattered(const Problem& problem, int count, int first) {
+expr::Point halton(int index, int dimension) {
   constexpr std::array bases{2, 3, 5, 7};
+  expr::Point point{};
+  for (int axis = 0; axis < dimension; ++axis) {
+    const double shifted = radical_inverse(index, bases[axis]) + (axis + 1) * std::numbers::phi;
+    point[axis] = shifted - std::floor(shifted);
+  }
+  return point;
+}
+
+Points scattered(const Problem& problem, int count, int first) {
   std::vector<expr::Point> points(count);
   for (int i = 0; i < count; ++i) {
+    points[i] = halton(first + i, problem.dimension());
     for (int axis = 0; axis < problem.dimension(); ++axis) {
-      const double shifted =
-          radical_inverse(first + i, bases[axis]) + (axis + 1) * std::numbers::phi;
       const Axis& range = problem.domain[axis];
-      points[i][axis] = range.low + (range.high - range.low) * (shifted - std::floor(shifted));
+      points[i][axis] = range.low + (range.high - range.low) * points[i][axis];
     }
   }
   return Points(std::move(points));

@@ -8,8 +8,10 @@
 
 namespace reprise::problem {
 
-/// Points spread evenly inside the domain, on no face and no grid: a shifted Halton sequence from
-/// its term `first`. No periodic function vanishes on all of them.
+/// Term `index` of a shifted Halton sequence, which fills the unit cube evenly.
+expr::Point halton(int index, int dimension);
+
+/// Points spread evenly inside the domain, on no face and no grid, so that no wave vanishes on all.
 Points scattered(const Problem& problem, int count, int first = 0);
 
 /// The root mean square and the largest size of the finite values; 0 if there are none.

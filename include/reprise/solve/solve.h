@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reprise/reference/reference.h"
+#include "reprise/train/model.h"
+
+namespace reprise::solve {
+
+struct Network {
+  train::Model model;
+  network::Weights weights;
+};
+
+/// One network that was fitted, and how good it is thought to be.
+struct Attempt {
+  Network network;
+  std::size_t points = 0;  // at which the equations were trained
+
+  /// On unseen points, relative to the size of the terms.
+  double residual = 0;
+
+  /// An estimate of the relative RMS error of the worst unknown.
+  double error = 0;
+
+  /// Whether the classical reference gave that estimate, or else agreement with other networks.
+  bool by_reference = false;
+};
+
+struct Options {
+  double tolerance = 1e-5;
+  double seconds = 20;
+  bool use_reference = true;
+
+  /// A network for the same problem that is already close, such as a library's.
+  std::optional<Network> head_start{};
+
+  std::function<void(const Attempt&)> progress{};
+};
+
+struct Solution {
+  Attempt best;
+  int attempts = 0;
+  reference::Reference reference;
+
+  /// What the user should know: why the method is `penalty`, or why the tolerance was missed.
+  std::vector<std::string> notes;
+};
+
+/// Fits ever wider networks until the estimated error meets the tolerance or the time is spent,
+/// and returns the best. It never reads `exact`, and the reference only judges. Its choices follow
+/// counted operations, so the result is the same on every run that the clock does not cut short.
+Solution solve(const problem::Problem& problem, const Options& options);
+
+}  // namespace reprise::solve

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reprise/reference/reference.h"
+#include "solve/collocation.h"
+
+namespace reprise::solve {
+
+/// Estimates the errors of networks: against the reference as far as that resolves them, and
+/// beyond that by their agreement with one another.
+class Assessor {
+ public:
+  /// Where conditions disagree the solution may jump, so `skip_corners` leaves those points out.
+  Assessor(const train::Model& model, const reference::Reference& reference, bool skip_corners);
+
+  /// Sets the attempt's error from its network and residual, and keeps it as a witness. Returns
+  /// what the estimate would be without the reference. An attempt that has not `converged` may be
+  /// a mere copy of an earlier one, so its agreement proves nothing.
+  double assess(Attempt& attempt, bool converged);
+
+  /// The same for a copy of `original`, whose own error is `original_error`.
+  double assess_copy(Attempt& attempt, const Values& original, double original_error);
+
+  const problem::Points& points() const { return points_; }
+
+  /// The relative RMS difference of the worst unknown; infinite if it is not finite.
+  double distance(const Values& values, const Values& from) const;
+
+  /// Relative, of the worst unknown; infinite without a reference.
+  double reference_error() const { return reference_error_; }
+
+ private:
+  struct Witness {
+    Values values;
+    double residual;
+    network::Activation activation;
+  };
+
+  double size_of(const Values& values, std::size_t unknown) const;
+  void conclude(Attempt& attempt, const Values& values, double own_estimate) const;
+
+  problem::Points points_;
+  std::vector<double> expected_sizes_;
+  std::optional<Values> reference_;
+  double reference_error_ = HUGE_VAL;
+  std::vector<Witness> witnesses_;
+};
+
+}  // namespace reprise::solve

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+
+namespace reprise::solve {
+
+/// The time allowed, and the work done so far.
+class Budget {
+ public:
+  explicit Budget(double seconds) : seconds_(seconds) {}
+
+  double seconds_left() const { return seconds_ - elapsed(); }
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  /// Floating-point operations, by a count that is the same on any machine.
+  double work() const { return work_; }
+
+  /// Records a piece of work that began when elapsed() was `began`.
+  void spend(double operations, double began) {
+    work_ += operations;
+    // Large pieces run at the best rate, and are the ones worth predicting.
+    if (operations > largest_ / 4) rate_ = operations / (elapsed() - began);
+    if (operations > largest_) largest_ = operations;
+  }
+
+  /// How many operations there is still time for.
+  double affordable() const { return 0.9 * rate_ * seconds_left(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+  double seconds_;
+  double work_ = 0, largest_ = 1e8, rate_ = 5e9;
+};
+
+}  // namespace reprise::solve

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "reprise/problem/points.h"
+#include "reprise/solve/solve.h"
+#include "solve/mesh.h"
+
+namespace reprise::solve {
+
+/// Points with the roots of their quadrature weights, whose squares add up to 1.
+struct Sample {
+  problem::Points points;
+  std::vector<double> weights;
+};
+
+/// The plan of a hidden layer that is never trained, and of the points that resolve it.
+///
+/// Sin units are waves whose frequencies fill an ellipsoid. They converge like polynomials, or
+/// faster. Tanh units are steps, spread by a mesh on each axis, and as steep as it is fine there.
+/// They suit layers, corners and solutions of many scales.
+struct Layout {
+  /// A small one to begin with.
+  Layout(network::Activation activation, int dimension);
+
+  network::Activation activation;
+  int dimension;
+
+  /// Along each axis: for waves the degree of polynomials as rich, for steps their number.
+  expr::Point resolution{};
+  std::array<Mesh, expr::max_variables> meshes;
+
+  bool has_waves() const { return activation == network::Activation::sin; }
+  int units() const;
+
+  /// With `factor` times the units. Each axis takes its share of the growth; the shares add to 1.
+  Layout grown(double factor, const expr::Point& shares) const;
+
+  /// A network with this hidden layer and an output of 0.
+  Network network(train::Model model) const;
+
+  /// Where to train a formula that holds the site's variables.
+  Sample training_sample(const problem::Problem& problem, const expr::Site& site) const;
+
+  /// Points are spread evenly in the unit cube of `angles`, and then mapped to the domain, so that
+  /// they crowd like Chebyshev's near its faces.
+  Sample sample_at(const problem::Problem& problem, const expr::Site& site,
+                   const std::vector<expr::Point>& angles) const;
+
+  /// The place on an axis's mesh that an angle stands for.
+  double place_of(double angle) const;
+};
+
+}  // namespace reprise::solve

@@ -1,0 +1,151 @@
+#include "solve/march.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "reprise/expr/calculus.h"
+#include "reprise/problem/grids.h"
+
+namespace reprise::solve {
+namespace {
+
+using problem::Problem;
+using problem::Statement;
+
+/// By their lower ends.
+using Windows = std::map<double, Network>;
+
+/// The problem between two times. A window that follows another has, in place of the initial
+/// conditions, one for each derivative that the equations do not determine.
+Problem window_problem(Problem problem, int axis, double from, double to, bool follows) {
+  std::tie(problem.domain[axis].low, problem.domain[axis].high) = std::minmax(from, to);
+  if (!follows) return problem;
+  problem.guess.clear();
+  std::erase_if(problem.conditions, [&](const Statement& condition) {
+    return site_of(condition)[axis].has_value();
+  });
+  std::vector<int> orders(problem.unknowns.size());
+  for (const Statement& equation : problem.equations) {
+    for (const expr::Field& field : expr::fields(equation.formula)) {
+      orders[field.unknown] = std::max(orders[field.unknown], field.orders[axis]);
+    }
+  }
+  for (int unknown = 0; unknown < std::ssize(orders); ++unknown) {
+    expr::Field field{unknown};
+    field.site[axis] = from;
+    for (; field.orders[axis] < orders[unknown]; ++field.orders[axis]) {
+      problem.conditions.push_back({expr::Expr::field(field), {}, {}});
+    }
+  }
+  return problem;
+}
+
+Values piecewise_values(const Windows& windows, int axis, const problem::Points& points) {
+  std::map<const Network*, std::vector<std::size_t>> members;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const auto after = windows.upper_bound(points[i][axis]);
+    members[&(after == windows.begin() ? after : std::prev(after))->second].push_back(i);
+  }
+  Values values(windows.begin()->second.model.shape.outputs, std::vector<double>(points.size()));
+  for (const auto& [network, indices] : members) {
+    std::vector<expr::Point> inside;
+    for (const std::size_t index : indices) inside.push_back(points[index]);
+    const Values part = values_of(*network, problem::Points(std::move(inside)));
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      for (std::size_t i = 0; i < indices.size(); ++i) values[k][indices[i]] = part[k][i];
+    }
+  }
+  return values;
+}
+
+class Marcher {
+ public:
+  Marcher(const train::Model& model, const Evolution& evolution, Layout layout, double accuracy,
+          Budget& budget)
+      : model_(model), evolution_(evolution), layout_(std::move(layout)), accuracy_(accuracy), budget_(budget) {}
+
+  /// From the start to one end of the axis. Returns the time reached.
+  double march_to(double end) {
+    const problem::Axis& range = model_.problem.domain[evolution_.axis];
+    const double length = range.high - range.low;
+    sizes_ = model_.scales.unknown;
+    floor_ = sizes_;
+    for (double& size : floor_) size *= 1e-12;
+    earlier_ = nullptr;
+    double time = evolution_.start, width = length / 8;
+    const double narrowest = length * (layout_.dimension == 1 ? 1e-13 : 1e-2);
+    while (time != end && width > narrowest && budget_.seconds_left() > 0) {
+      const double left = std::abs(end - time);
+      const double next = left < 1.2 * width ? end : time + std::copysign(width, end - time);
+      if (next == time) break;
+      const auto [accepted, growth] = try_window(time, next);
+      width = std::min(std::abs(next - time) * growth, length / 4);
+      if (accepted) time = next;
+    }
+    return time;
+  }
+
+  Windows windows;
+
+ private:
+  /// Whether the window was accepted, and how much wider the next may be.
+  std::pair<bool, double> try_window(double from, double to) {
+    const int axis = evolution_.axis;
+    const Problem problem = window_problem(model_.problem, axis, from, to, earlier_ != nullptr);
+    const train::Model model = train::make_model(problem, model_.recipe, problem::Method::penalty,
+                                                 scales_for_sizes(problem, sizes_));
+    Collocation window(model, layout_, budget_,
+                       earlier_ ? std::optional(Collocation::Handover{earlier_, axis}) : std::nullopt);
+    if (!is_linear(problem)) window.start_afresh();
+    const bool converged = window.solve(10);
+    std::pair result(converged, converged ? 1.2 : 0.4);
+    if (layout_.dimension == 1) {
+      window.measure(floor_);
+      const double excess = window.diagnose().residual / accuracy_;
+      result = {excess <= 1, std::clamp(0.85 * std::pow(excess, -1.0 / 14), 0.25, 2.0)};
+    }
+    if (!result.first) return result;
+    earlier_ = &windows.insert_or_assign(std::min(from, to), window.network()).first->second;
+    // An unknown keeps its relative accuracy far into a decay, since it may grow again.
+    sizes_ = window.sizes();
+    for (std::size_t k = 0; k < sizes_.size(); ++k) floor_[k] = std::max(floor_[k], 1e-12 * sizes_[k]);
+    return result;
+  }
+
+  const train::Model& model_;
+  Evolution evolution_;
+  Layout layout_;
+  double accuracy_;
+  Budget& budget_;
+  const Network* earlier_ = nullptr;
+  std::vector<double> sizes_, floor_;
+};
+
+}  // namespace
+
+March march(const train::Model& model, const Evolution& evolution, const Layout& layout,
+            double accuracy, Budget& budget) {
+  Marcher marcher(model, evolution, layout, accuracy, budget);
+  const problem::Axis& range = model.problem.domain[evolution.axis];
+  March result;
+  for (const double end : {range.low, range.high}) {
+    const double reached = marcher.march_to(end);
+    if (reached == end) continue;
+    if (budget.seconds_left() > 0) result.stuck_at = reached;
+    return result;
+  }
+  for (const auto& window : marcher.windows) {
+    result.breaks.push_back((window.first - range.low) / (range.high - range.low));
+  }
+  result.breaks.push_back(1);
+  result.solution = [windows = std::make_shared<Windows>(std::move(marcher.windows)),
+                     axis = evolution.axis](const problem::Points& points) {
+    return piecewise_values(*windows, axis, points);
+  };
+  return result;
+}
+
+}  // namespace reprise::solve

@@ -1,0 +1,84 @@
+#include "solve/mesh.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace reprise::solve {
+namespace {
+
+constexpr int cells = 2048;
+
+/// Of values at even places from 0 to 1.
+double interpolate(std::span<const double> values, double place) {
+  const auto last = static_cast<double>(values.size() - 1);
+  const double index = std::clamp(std::floor(place * last), 0.0, last - 1);
+  const auto left = static_cast<std::size_t>(index);
+  return std::lerp(values[left], values[left + 1], place * last - index);
+}
+
+/// Each pass averages neighbours; the ends stay.
+void smooth(std::vector<double>& values, int passes) {
+  for (int pass = 0; pass < passes; ++pass) {
+    double before = values.front();
+    for (std::size_t i = 1; i + 1 < values.size(); ++i) {
+      const double mean = (before + 2 * values[i] + values[i + 1]) / 4;
+      before = values[i];
+      values[i] = mean;
+    }
+  }
+}
+
+}  // namespace
+
+Mesh::Mesh() : nodes_{0, 1} {}
+
+Mesh Mesh::through(std::span<const double> breaks) {
+  Mesh mesh;
+  mesh.nodes_.resize(16 * (breaks.size() - 1) + 1);
+  for (std::size_t i = 0; i < mesh.nodes_.size(); ++i) {
+    const double place = static_cast<double>(i) / static_cast<double>(mesh.nodes_.size() - 1);
+    mesh.nodes_[i] = interpolate(breaks, place);
+  }
+  smooth(mesh.nodes_, 32);
+  return mesh;
+}
+
+double Mesh::at(double place) const { return interpolate(nodes_, place); }
+
+double Mesh::slope(double place) const {
+  constexpr double step = 0.5 / cells;
+  place = std::clamp(place, step, 1 - step);
+  return (at(place + step) - at(place - step)) / (2 * step);
+}
+
+Mesh Mesh::refined(std::span<const double> needs) const {
+  const double mean = std::reduce(needs.begin(), needs.end()) / static_cast<double>(needs.size());
+  if (!std::isnormal(mean)) return *this;
+  std::vector<double> gains;  // logarithms of the factors on the density
+  for (const double need : needs) gains.push_back(std::log(std::clamp(need / mean, 0.5, 12.0)) / 2);
+  for (std::size_t i = 1; i < gains.size(); ++i) {  // a peak keeps its height, and gets flanks
+    const std::size_t mirror = gains.size() - 1 - i;
+    gains[i] = std::max(gains[i], gains[i - 1] - 0.4);
+    gains[mirror] = std::max(gains[mirror], gains[mirror + 1] - 0.4);
+  }
+  smooth(gains, 1);
+
+  std::vector<double> mass(cells + 1);
+  for (int cell = 0; cell < cells; ++cell) {
+    const double place = (cell + 0.5) / cells;
+    // No region is starved, and none is refined down to rounding.
+    const double factor = slope(place) < 1e-8 ? 1 : std::exp(interpolate(gains, place));
+    mass[cell + 1] = mass[cell] + std::max(factor, slope(place) / 4);
+  }
+  Mesh mesh;
+  mesh.nodes_.assign(cells + 1, 1);
+  for (int node = 0, cell = 0; node < cells; ++node) {
+    const double wanted = mass.back() * node / cells;
+    while (mass[cell + 1] < wanted) ++cell;
+    mesh.nodes_[node] = at((cell + (wanted - mass[cell]) / (mass[cell + 1] - mass[cell])) / cells);
+  }
+  return mesh;
+}
+
+}  // namespace reprise::solve
