@@ -38,7 +38,7 @@ reprise_module(solve     PUBLIC reprise_reuse PRIVATE Eigen3::Eigen)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(reprise ${cli_sources})
-target_link_libraries(reprise PRIVATE reprise_campaign reprise_solve CLI11::CLI11)
+target_link_libraries(reprise PRIVATE reprise_campaign reprise_solve CLI11::CLI11 Boost::headers)
 target_compile_definitions(reprise PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
 
 if(REPRISE_TESTS)

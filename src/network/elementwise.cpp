@@ -6,6 +6,8 @@
 #define HWY_TARGET_INCLUDE "network/elementwise.cpp"
 #include <hwy/foreach_target.h>
 
+#include <hwy/contrib/math/math-inl.h>
+
 #include "network/sigmoid-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,7 +18,14 @@ void sigmoid_levels(std::size_t count, const double* z, std::span<double* const>
   // Short loops, each of which keeps many vectors in flight; level 0 holds s until the last.
   double* s = levels[0];
   const Vector gain = splat(stretch.gain);
-  for (std::size_t i = 0; i < count; i += width) store(sigmoid(gain * load(z + i)), s + i);
+  for (std::size_t i = 0; i < count; i += 4 * width) {
+    Vector x[4];
+    REPRISE_UNROLL
+    for (int v = 0; v < 4; ++v) x[v] = gain * load(z + i + v * width);
+    sigmoids(x);
+    REPRISE_UNROLL
+    for (int v = 0; v < 4; ++v) store(x[v], s + i + v * width);
+  }
   for (std::size_t k = 1; k < levels.size(); ++k) {
     const std::span<const double> polynomial = polynomials[k];
     double* level = levels[k];
@@ -113,8 +122,8 @@ Derivatives::Derivatives(Activation activation, int highest) : activation_(activ
 void Derivatives::evaluate(std::size_t count, const double* z,
                            std::span<double* const> levels) const {
   if (activation_ == Activation::sin) return HWY_DYNAMIC_DISPATCH(sine_levels)(count, z, levels);
-  const auto sigmoids = HWY_DYNAMIC_DISPATCH(sigmoid_levels);
-  sigmoids(count, z, levels, stretch_of(activation_), polynomials_.data());
+  const auto fill = HWY_DYNAMIC_DISPATCH(sigmoid_levels);
+  fill(count, z, levels, stretch_of(activation_), polynomials_.data());
 }
 
 void evaluate(std::span<const Sum> sums, std::size_t count, double* const* arrays) {

@@ -29,22 +29,23 @@ Orders minus(Orders a, const Orders& b) {
   return a;
 }
 
-Channel single(const Orders& orders) { return {Term{0, orders, 1}}; }
+Operator single(const Orders& orders) { return {Term{orders, 1}}; }
 
-std::size_t index_of(const Jet& jet, const Channel& component) {
+std::size_t index_of(const Jet& jet, const Operator& component) {
   return std::ranges::find(jet.components, component) - jet.components.begin();
 }
 
-/// The component that carries a whole channel, as one can carry a Laplacian. That takes terms of
-/// one output, none of which is a step towards a higher derivative.
-std::optional<Channel> merged(Channel channel, const std::set<Orders>& steps) {
-  const int output = channel.front().output;
-  for (Term& term : channel) {
-    if (term.output != output || steps.contains(term.orders)) return std::nullopt;
-    term.output = 0;
+/// The components that add up to an operator. One can carry all of a Laplacian, unless a term of it
+/// is a step towards a higher derivative.
+std::vector<std::pair<Operator, double>> split(const Operator& terms,
+                                               const std::set<Orders>& steps) {
+  const auto is_step = [&](const Term& term) { return steps.contains(term.orders); };
+  if (terms.size() > 1 && order_of(terms) > 1 && std::ranges::none_of(terms, is_step)) {
+    return {{terms, 1}};
   }
-  if (channel.size() == 1 || order_of(channel) < 2) return std::nullopt;
-  return channel;
+  std::vector<std::pair<Operator, double>> pieces;
+  for (const Term& term : terms) pieces.emplace_back(single(term.orders), term.factor);
+  return pieces;
 }
 
 /// Level k of a component, by Leibniz's rule on (f^(k)(z))_i = z_i f^(k+1)(z).
@@ -100,35 +101,30 @@ ChainRule make_rule(const Jet& jet, std::size_t live) {
 Jet make_jet(std::span<const Channel> channels) {
   std::set<Orders> steps{Orders{}};
   for (const Channel& channel : channels) {
-    for (const Term& term : channel) {
+    for (const Term& term : channel.terms) {
       for (const auto& lower : below(term.orders)) {
         if (lower.first != term.orders) steps.insert(lower.first);
       }
     }
   }
   Jet jet;
-  const auto carry = [&](const Channel& component) {
+  const auto carry = [&](const Operator& component) {
     if (index_of(jet, component) == jet.size()) jet.components.push_back(component);
   };
   for (const Orders& step : steps) carry(single(step));
   for (const Channel& channel : channels) {
-    const std::optional<Channel> whole = merged(channel, steps);
-    for (const Term& term : channel) carry(whole.value_or(single(term.orders)));
+    for (const auto& piece : split(channel.terms, steps)) carry(piece.first);
   }
   std::ranges::stable_sort(jet.components, {}, order_of);
 
   for (const Channel& channel : channels) {
     std::vector<Jet::Part>& parts = jet.parts.emplace_back();
-    if (const std::optional<Channel> whole = merged(channel, steps)) {
-      parts.push_back({index_of(jet, *whole), channel.front().output, 1});
-      continue;
-    }
-    for (const Term& term : channel) {
-      parts.push_back({index_of(jet, single(term.orders)), term.output, term.factor});
+    for (const auto& [component, factor] : split(channel.terms, steps)) {
+      parts.push_back({index_of(jet, component), channel.output, factor});
     }
   }
   jet.order = order_of(jet.components.back());
-  const auto is_linear = [](const Channel& component) { return order_of(component) <= 1; };
+  const auto is_linear = [](const Operator& component) { return order_of(component) <= 1; };
   jet.first_layer = make_rule(jet, std::ranges::count_if(jet.components, is_linear));
   jet.later_layers = make_rule(jet, jet.size());
   return jet;

@@ -32,7 +32,7 @@ struct ChainRule {
 /// The derivatives by the inputs that a layer carries for some channels, and their chain rules.
 struct Jet {
   /// The value, then by rising order every derivative that a channel needs on the way.
-  std::vector<Channel> components;
+  std::vector<Operator> components;
 
   /// For each channel: the components of the outputs that add up to it.
   struct Part {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
+#include <optional>
 
 namespace reprise::network {
 namespace {
@@ -22,19 +22,29 @@ Lattice::Axis make_axis(int axis, std::span<const Probe> probes) {
   if (x.empty()) x.push_back(0);
   std::ranges::sort(x);
   x.erase(std::unique(x.begin(), x.end()), x.end());
-  result.follows.resize(x.size());
+
   if (x.size() < 2) return result;
 
   const double typical = x[x.size() / 2] - x[x.size() / 2 - 1];
   const double span = x.back() - x.front();
-  result.spacing = span / std::round(span / typical);
+  const double spacing = span / std::round(span / typical);
+  std::optional<std::size_t> spacing_index;
   const double tolerance = 4 * std::numeric_limits<double>::epsilon() *
                            std::max(std::abs(x.front()), std::abs(x.back()));
   std::size_t start = 0;
   for (std::size_t i = 1; i < x.size(); ++i) {
-    const double expected = x[start] + static_cast<double>(i - start) * result.spacing;
-    result.follows[i] = i - start <= longest_chain && std::abs(x[i] - expected) <= tolerance;
-    if (!result.follows[i]) start = i;
+    const double expected = x[start] + static_cast<double>(i - start) * spacing;
+    if (i - start <= longest_chain && std::abs(x[i] - expected) <= tolerance) {
+      if (!spacing_index) {
+        spacing_index = result.distances.size();
+        result.distances.push_back(spacing);
+      }
+      result.steps.push_back({i - 1, *spacing_index});
+    } else {
+      start = i;
+      result.steps.push_back({0, result.distances.size()});
+      result.distances.push_back(x[i] - x[0]);
+    }
   }
   return result;
 }
@@ -48,15 +58,24 @@ Lattice make_lattice(int inputs, std::span<const Probe> probes) {
     const std::vector<double>& x = lattice.axes[axis].coordinates;
     return static_cast<std::uint32_t>(std::ranges::lower_bound(x, point[axis]) - x.begin());
   };
-  std::map<std::array<std::uint32_t, expr::max_variables>, std::uint32_t> row_numbers;
+  const auto row_of = [&](const expr::Point& point) {
+    std::array<std::uint32_t, expr::max_variables> row{};
+    for (int axis = 0; axis + 1 < inputs; ++axis) row[axis] = place(point, axis);
+    return row;
+  };
+  auto& rows = lattice.rows;
+  for (const Probe& probe : probes) {
+    for (const expr::Point& point : probe.points) {
+      if (const auto row = row_of(point); rows.empty() || rows.back() != row) rows.push_back(row);
+    }
+  }
+  std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
   for (const Probe& probe : probes) {
     std::vector<Lattice::Cell>& cells = lattice.cells.emplace_back();
     for (const expr::Point& point : probe.points) {
-      std::array<std::uint32_t, expr::max_variables> row{};
-      for (int axis = 0; axis + 1 < inputs; ++axis) row[axis] = place(point, axis);
-      const auto [entry, fresh] = row_numbers.try_emplace(row, lattice.rows.size());
-      if (fresh) lattice.rows.push_back(row);
-      cells.push_back({entry->second, place(point, inputs - 1)});
+      const auto row = std::ranges::lower_bound(rows, row_of(point)) - rows.begin();
+      cells.push_back({static_cast<std::uint32_t>(row), place(point, inputs - 1)});
     }
     while (cells.size() % Probe::group != 0) cells.push_back(cells.back());
   }

@@ -14,10 +14,13 @@ namespace reprise::network {
 struct Lattice {
   struct Axis {
     std::vector<double> coordinates;  // rising
-    double spacing = 0;
 
-    /// Whether a coordinate's factor is the one before times that of `spacing`.
-    std::vector<bool> follows;
+    /// Each coordinate after the first is an earlier one plus one of a few distances.
+    struct Step {
+      std::size_t from, distance;
+    };
+    std::vector<Step> steps;
+    std::vector<double> distances;
   };
 
   /// A point, as its place on the last axis and a combination of places on all the others.
@@ -26,7 +29,7 @@ struct Lattice {
   };
 
   std::vector<Axis> axes;
-  std::vector<std::array<std::uint32_t, expr::max_variables>> rows;
+  std::vector<std::array<std::uint32_t, expr::max_variables>> rows;  // sorted
 
   /// As [probe][point], with the last point repeated to fill its group.
   std::vector<std::vector<Cell>> cells;

@@ -8,7 +8,9 @@
 #define REPRISE_NETWORK_SHALLOW_PASSES_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -18,34 +20,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
+/// Points in a row that differ only in their last coordinate.
+struct Line {
+  std::size_t count;
+  expr::Point point;  // any of them
+};
+
 /// Some points of a probe. Strides count doubles.
 struct Tile {
   std::size_t units, count;
-  const expr::Point* points;
   const double* s;  // as [unit][point]
   std::size_t unit_stride;
   std::size_t point_stride;  // in the values and the adjoints
+
+  std::span<const Line> lines;
+  const double* drops;  // each point's last coordinate less that of the next in its line, if any
 };
 
+/// Some channels of one output.
 struct Pass {
   /// The most channels of orders 0, 1 and 2. A channel of higher order has a pass of its own.
   static constexpr std::array<int, 3> capacity{1, 2, 2};
+  static constexpr std::size_t moment_count = 1 + expr::max_variables;
 
+  int output = 0;
   std::array<int, 3> counts{};
   std::vector<std::size_t> channels;                // by rising order
   std::vector<double> polynomial, next_polynomial;  // of a higher order, and of the one after it
 
-  /// As [unit][channel]. Those of order 2 are doubled, since the loops use half of s''.
-  simd::Buffer coefficients;
+  /// As [unit][channel]: the polynomial in a unit's input weights that a channel's operator makes,
+  /// and that times its output weight. Those of order 2 are doubled, as the loops use half of s''.
+  simd::Buffer factors, coefficients;
 
-  /// The derivatives of the loss by the coefficients, as [unit][channel].
+  /// As [unit][channel]: the derivatives of the loss by the coefficients.
   simd::Buffer sums;
+
+  /// As [unit][moment]: the derivative of the loss by the unit's argument, over its output weight,
+  /// summed over the points; then the same times each coordinate.
+  simd::Buffer moments;
 
   void (*forward)(const Pass&, const Tile&, double* values) = nullptr;
 
-  /// Adds to `sums`, and to `moments`, which are the sums over the points of the derivative by the
-  /// unit's argument times 1 and times each coordinate, as [unit][1 + coordinate].
-  void (*backward)(Pass&, const Tile&, const double* adjoints, double* moments) = nullptr;
+  /// Sets the sums and the moments from the first tile, and adds to them from the others.
+  void (*backward)(Pass&, const Tile&, const double* adjoints, bool first) = nullptr;
 };
 
 /// The loops for N0, N1 and N2 channels of orders 0, 1 and 2; with none, for one of higher order.
@@ -109,81 +126,127 @@ struct Loops {
     }
   }
 
-  /// The derivative by the unit's argument, over s'. The coefficients are scaled as in backward().
+  /// The derivative by the unit's argument, over s' and the output weight.
   static HWY_INLINE Vector pull(const Pass& pass, Vector s, const Vector (&adjoint)[count],
-                                const Vector (&coefficient)[count]) {
-    if constexpr (high) {
-      return adjoint[0] * coefficient[0] * horner(pass.next_polynomial, centred(s));
-    }
+                                const Vector (&factor)[count]) {
+    if constexpr (high) return adjoint[0] * factor[0] * horner(pass.next_polynomial, centred(s));
     const auto of_order = [&](int first, int end) HWY_ATTR {
-      Vector sum = adjoint[first] * coefficient[first];
-      if (first + 1 < end) sum = hn::MulAdd(adjoint[end - 1], coefficient[end - 1], sum);
-      return sum;
+      const Vector sum = adjoint[first] * factor[first];
+      return first + 1 < end ? hn::MulAdd(adjoint[end - 1], factor[end - 1], sum) : sum;
     };
-    // s'' = 2 s' (1/2 - s), and s''' = 6 s' (1/6 - s').
+    // s'' = 2 s' (1/2 - s), and s''' = 6 s' (1/6 - s'). The factors hold the 2 and the 6.
     const Vector third = splat(1.0 / 6) - slope_of(s);
     if constexpr (N0 + N1 == 0) {
       return of_order(0, count) * third;
     } else {
-      Vector sum = N0 > 0 ? of_order(0, N0) : of_order(0, N1) * centred(s);
+      Vector sum = N0 > 0 ? adjoint[0] : of_order(0, N1) * centred(s);
       if constexpr (N0 > 0 && N1 > 0) sum = hn::MulAdd(of_order(N0, N0 + N1), centred(s), sum);
       if constexpr (N2 > 0) sum = hn::MulAdd(of_order(N0 + N1, count), third, sum);
       return sum;
     }
   }
 
+  /// One unit's state while it runs through a tile. The last coordinate's moment is summed by
+  /// parts, as running total times drop, so that the derivative itself is never formed.
   template <int Inputs>
-  static void backward(Pass& pass, const Tile& shared, const double* first_adjoints,
-                       double* moments) {
-    const Tile tile = shared;
-    const double* adjoints[count];
-    REPRISE_UNROLL
-    for (int c = 0; c < count; ++c) {
-      adjoints[c] = first_adjoints + pass.channels[c] * width;
-    }
-    const double* coefficients = pass.coefficients.data();
-    double* sums = pass.sums.data();
-    for (std::size_t unit = 0; unit < tile.units; ++unit) {
-      Vector coefficient[count], sum[count], moment[1 + Inputs];
+  struct Unit {
+    Vector factor[count], sum[count], moment[1 + Inputs], total;
+
+    HWY_INLINE void start(const double* factors, const double* sums, const double* moments,
+                          bool first) {
       REPRISE_UNROLL
       for (int c = 0; c < count; ++c) {
-        const double factor = high || c < N0 ? 1 : c < N0 + N1 ? 2 : 3;
-        coefficient[c] = splat(factor) * load(coefficients + c * width);
-        sum[c] = load(sums + c * width);
+        factor[c] = splat(high ? 1 : c < N0 + N1 ? 2 : 3) * load(factors + c * width);
+        sum[c] = first ? splat(0) : load(sums + c * width);
       }
       REPRISE_UNROLL
-      for (int i = 0; i <= Inputs; ++i) moment[i] = load(moments + i * width);
-      const double* unit_s = tile.s + unit * tile.unit_stride;
-      for (std::size_t p = 0; p < tile.count; ++p) {
-        const Vector s = load(unit_s + p * width);
-        Vector basis[count], adjoint[count];
-        bases(pass, s, basis);
-        REPRISE_UNROLL
-        for (int c = 0; c < count; ++c) {
-          adjoint[c] = load(adjoints[c] + p * tile.point_stride);
-          sum[c] = hn::MulAdd(adjoint[c], basis[c], sum[c]);
-        }
-        const Vector by_argument = slope_of(s) * pull(pass, s, adjoint, coefficient);
-        moment[0] += by_argument;
-        REPRISE_UNROLL
-        for (int i = 0; i < Inputs; ++i) {
-          moment[1 + i] = hn::MulAdd(by_argument, splat(tile.points[p][i]), moment[1 + i]);
-        }
+      for (int i = 0; i <= Inputs; ++i) moment[i] = first ? splat(0) : load(moments + i * width);
+      total = splat(0);
+    }
+
+    HWY_INLINE void add_point(const Pass& pass, Vector s, const Vector (&adjoint)[count],
+                              Vector drop) {
+      Vector basis[count];
+      bases(pass, s, basis);
+      REPRISE_UNROLL
+      for (int c = 0; c < count; ++c) sum[c] = hn::MulAdd(adjoint[c], basis[c], sum[c]);
+      total = hn::MulAdd(slope_of(s), pull(pass, s, adjoint, factor), total);
+      moment[Inputs] = hn::MulAdd(total, drop, moment[Inputs]);
+    }
+
+    HWY_INLINE void end_line(const Line& line) {
+      moment[0] += total;
+      REPRISE_UNROLL
+      for (int i = 1; i < Inputs; ++i) {
+        moment[i] = hn::MulAdd(total, splat(line.point[i - 1]), moment[i]);
       }
+      total = splat(0);
+    }
+
+    HWY_INLINE void finish(double* sums, double* moments) const {
       REPRISE_UNROLL
       for (int c = 0; c < count; ++c) store(sum[c], sums + c * width);
       REPRISE_UNROLL
       for (int i = 0; i <= Inputs; ++i) store(moment[i], moments + i * width);
-      coefficients += count * width;
-      sums += count * width;
-      moments += (1 + expr::max_variables) * width;
     }
+  };
+
+  template <int Inputs, int Units>
+  static HWY_INLINE void backward_units(Pass& pass, const Tile& tile, std::size_t first_unit,
+                                        const double* const (&adjoints)[count], bool first) {
+    const auto entry = [&](simd::Buffer& buffer, int u, std::size_t length) {
+      return &buffer[(first_unit + u) * length * width];
+    };
+    Unit<Inputs> units[Units];
+    REPRISE_UNROLL
+    for (int u = 0; u < Units; ++u) {
+      units[u].start(entry(pass.factors, u, count), entry(pass.sums, u, count),
+                     entry(pass.moments, u, Pass::moment_count), first);
+    }
+    const double* s = tile.s + first_unit * tile.unit_stride;
+    const double* drop = tile.drops;
+    std::size_t offset = 0;
+    for (const Line& line : tile.lines) {
+      const double* const end = drop + line.count;
+      do {
+        Vector adjoint[count];
+        REPRISE_UNROLL
+        for (int c = 0; c < count; ++c) adjoint[c] = load(adjoints[c] + offset);
+        REPRISE_UNROLL
+        for (int u = 0; u < Units; ++u) {
+          units[u].add_point(pass, load(s + u * tile.unit_stride), adjoint, splat(*drop));
+        }
+        s += width;
+        offset += tile.point_stride;
+      } while (++drop != end);
+      REPRISE_UNROLL
+      for (int u = 0; u < Units; ++u) units[u].end_line(line);
+    }
+    REPRISE_UNROLL
+    for (int u = 0; u < Units; ++u) {
+      units[u].finish(entry(pass.sums, u, count), entry(pass.moments, u, Pass::moment_count));
+    }
+  }
+
+  template <int Inputs>
+  static void backward(Pass& pass, const Tile& shared, const double* first_adjoints, bool first) {
+    const Tile tile = shared;
+    const double* adjoints[count];
+    REPRISE_UNROLL
+    for (int c = 0; c < count; ++c) adjoints[c] = first_adjoints + pass.channels[c] * width;
+    std::size_t unit = 0;
+    // With so few channels, one unit's sums would wait on each other.
+    if constexpr (count == 1) {
+      for (; unit + 2 <= tile.units; unit += 2)
+        backward_units<Inputs, 2>(pass, tile, unit, adjoints, first);
+    }
+    for (; unit < tile.units; ++unit) backward_units<Inputs, 1>(pass, tile, unit, adjoints, first);
   }
 
   static void assign(Pass& pass, std::size_t inputs) {
     if (pass.counts != std::array{N0, N1, N2}) return;
     pass.forward = forward;
-    pass.backward = inputs == 1 ? backward<1> : inputs == 2 ? backward<2> : backward<4>;
+    pass.backward = std::array{backward<1>, backward<2>, backward<3>, backward<4>}.at(inputs - 1);
   }
 };
 
@@ -198,29 +261,31 @@ inline void choose_loops(Pass& pass, std::size_t inputs) {
 
 /// Shares the first `count` channels of a probe among as few passes as hold them.
 inline std::vector<Pass> make_passes(const Probe& probe, std::size_t count, const Shape& shape) {
+  std::vector<std::size_t> channels(count);
+  std::iota(channels.begin(), channels.end(), 0);
+  const auto order_at = [&](std::size_t c) { return order_of(probe.channels[c].terms); };
+  std::ranges::stable_sort(channels, {}, order_at);
   std::vector<Pass> passes;
-  for (int order = 0; order <= 2; ++order) {
-    std::size_t placed = 0;
-    for (std::size_t c = 0; c < count; ++c) {
-      if (order_of(probe.channels[c]) != order) continue;
-      const std::size_t index = placed++ / Pass::capacity[order];
-      if (index == passes.size()) passes.emplace_back();
-      ++passes[index].counts[order];
-      passes[index].channels.push_back(c);
-    }
-  }
-  for (std::size_t c = 0; c < count; ++c) {
-    if (const int order = order_of(probe.channels[c]); order > 2) {
-      Pass& pass = passes.emplace_back();
-      pass.channels = {c};
+  for (const std::size_t c : channels) {
+    const int order = order_at(c), output = probe.channels[c].output;
+    const auto room = std::ranges::find_if(passes, [&](const Pass& pass) {
+      return order <= 2 && pass.output == output && pass.counts[order] < Pass::capacity[order];
+    });
+    Pass& pass = room == passes.end() ? passes.emplace_back() : *room;
+    pass.output = output;
+    pass.channels.push_back(c);
+    if (order <= 2) {
+      ++pass.counts[order];
+    } else {
       pass.polynomial = sigmoid_polynomial(order);
       pass.next_polynomial = sigmoid_polynomial(order + 1);
     }
   }
   for (Pass& pass : passes) {
     choose_loops(pass, shape.inputs);
-    pass.coefficients.resize(shape.hidden[0] * pass.channels.size() * width);
-    pass.sums.resize(pass.coefficients.size());
+    pass.factors.resize(shape.hidden[0] * pass.channels.size() * width, 1);
+    pass.coefficients = pass.sums = pass.factors;
+    pass.moments.resize(shape.hidden[0] * Pass::moment_count * width);
   }
   return passes;
 }

@@ -6,6 +6,8 @@
 #define REPRISE_NETWORK_SHALLOW_UNITS_INL_H
 #endif
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "network/lattice.h"
@@ -21,147 +23,205 @@ class ShallowUnits {
   ShallowUnits(const Shape& shape, std::span<const Probe> probes)
       : inputs_(shape.inputs),
         units_(shape.hidden[0]),
+        size_(units_ * width),
         gain_(stretch_of(shape.activation).gain),
         lattice_(make_lattice(shape.inputs, probes)),
-        corner_(units_ * width),
-        ratio_(units_ * width),
-        risk_(units_ * width),
-        row_factors_(lattice_.rows.size() * units_ * width) {
+        slopes_(inputs_ * size_),
+        safe_(size_),
+        products_(inputs_ > 2 ? lattice_.rows.size() * size_ : 0) {
+    std::size_t exponentials = 1;
     for (const Lattice::Axis& axis : lattice_.axes) {
-      factors_.emplace_back(axis.coordinates.size() * units_ * width, 1.0);
+      factors_.emplace_back(axis.coordinates.size() * size_, 1.0);
+      exponentials += axis.distances.size();
+    }
+    exponentials_.resize(simd::round_up(exponentials * size_, together * width));
+    const double* rows = (inputs_ == 1   ? exponentials_
+                          : inputs_ == 2 ? factors_[0]
+                                         : products_)
+                             .data();
+    for (const std::vector<Lattice::Cell>& cells : std::exchange(lattice_.cells, {})) {
+      std::vector<const double*>& factors = point_factors_.emplace_back();
+      for (const auto [row, column] : cells) {
+        factors.insert(factors.end(), {rows + row * size_, &factors_.back()[column * size_]});
+      }
     }
   }
 
   void prepare(const double* weights) {
     weights_ = weights;
-    steep_.clear();
-    for (std::size_t unit = 0; unit < units_; ++unit) prepare_corner(unit);
-    for (std::size_t axis = 0; axis < inputs_; ++axis) prepare_axis(axis);
-    const std::size_t size = units_ * width;
-    for (std::size_t row = 0; row < lattice_.rows.size(); ++row) {
-      double* product = &row_factors_[row * size];
-      const double* so_far = corner_.data();
-      for (std::size_t axis = 0; axis + 1 < inputs_; ++axis, so_far = product) {
-        multiply(so_far, &factors_[axis][lattice_.rows[row][axis] * size], product);
-      }
+    switch (inputs_) {
+      case 1: prepare_corner<1>(); break;
+      case 2: prepare_corner<2>(); break;
+      case 3: prepare_corner<3>(); break;
+      default: prepare_corner<4>();
     }
+    prepare_exponentials();
+    prepare_factors();
   }
 
   /// Writes s as [unit][point], `stride` doubles a unit, for `count` points of a probe.
   void activate(std::size_t probe, const expr::Point* points, std::size_t first, std::size_t count,
-                double* HWY_RESTRICT s, std::size_t stride) const {
-    const Lattice::Cell* cells = &lattice_.cells[probe][first];
-    for (std::size_t p = 0; p < count; p += Probe::group) {
-      activate_group(cells + p, s + p * width, stride);
+                double* s, std::size_t stride) const {
+    const double* const* factors = &point_factors_[probe][2 * first];
+    const std::size_t size = size_;
+    for (std::size_t p = 0; p < count; p += Probe::group, factors += 2 * Probe::group) {
+      activate_group(size, factors, s + p * width, stride);
     }
-    for (const std::size_t unit : steep_) {
-      const auto safe = load(&risk_[unit * width]) <= splat(0);
-      for (std::size_t p = 0; p < count; ++p) {
-        double* entry = s + unit * stride + p * width;
-        store(hn::IfThenElse(safe, load(entry), sigmoid(argument(unit, points[first + p]))), entry);
-      }
-    }
+    for (const std::size_t unit : steep_)
+      activate_steep(unit, points + first, count, s + unit * stride);
   }
 
  private:
   /// The product of four denominators stays finite while each is below exp of this.
   static constexpr double group_limit = 175;
 
-  HWY_INLINE Vector weight(std::size_t unit, std::size_t axis) const {
-    return splat(gain_) * load(weights_ + (unit * inputs_ + axis) * width);
-  }
+  /// Exponentials in flight at once.
+  static constexpr std::size_t together = 5;
 
-  HWY_INLINE Vector argument(std::size_t unit, const expr::Point& point) const {
-    Vector z = splat(gain_) * load(weights_ + (units_ * inputs_ + unit) * width);
-    for (std::size_t axis = 0; axis < inputs_; ++axis) {
-      z = hn::MulAdd(weight(unit, axis), splat(point[axis]), z);
+  /// Finds the units that are safe over the whole box, and their -z at its lowest corner. Unsafe
+  /// lanes get 0 throughout, which keeps subnormal numbers out: some processors are slow on those.
+  template <int Inputs>
+  void prepare_corner() {
+    const std::size_t size = size_;
+    Vector corner[Inputs], span[Inputs];
+    REPRISE_UNROLL
+    for (int axis = 0; axis < Inputs; ++axis) {
+      const std::vector<double>& x = lattice_.axes[axis].coordinates;
+      corner[axis] = splat(x.front());
+      span[axis] = splat(x.back() - x.front());
     }
-    return z;
+    const Vector gain = splat(-gain_);
+    const double* weights = weights_;
+    double *slopes = slopes_.data(), *exponents = exponentials_.data(), *flags = safe_.data();
+    steep_.clear();
+    for (std::size_t i = 0; i < size; i += width) {
+      Vector slope[Inputs], exponent = gain * load(weights + Inputs * size + i);
+      Vector reach = splat(0), rise = splat(0);
+      REPRISE_UNROLL
+      for (int axis = 0; axis < Inputs; ++axis) {
+        slope[axis] = gain * load(weights + Inputs * i + axis * width);
+        exponent = hn::MulAdd(slope[axis], corner[axis], exponent);
+        reach += hn::Abs(slope[axis] * span[axis]);
+        rise += hn::Max(slope[axis] * span[axis], splat(0));
+      }
+      const auto safe = hn::And(hn::Abs(exponent) + reach <= splat(exp_limit),
+                                exponent + rise <= splat(group_limit));
+      store(hn::IfThenElseZero(safe, splat(1)), flags + i);
+      store(hn::IfThenElseZero(safe, exponent), exponents + i);
+      REPRISE_UNROLL
+      for (int axis = 0; axis < Inputs; ++axis) {
+        store(hn::IfThenElseZero(safe, slope[axis]), slopes + axis * size + i);
+      }
+      if (!hn::AllTrue(Tag(), safe)) steep_.push_back(i / width);
+    }
   }
 
-  HWY_INLINE void multiply(const double* a, const double* b, double* product) const {
-    const std::size_t size = units_ * width;
+  void prepare_exponentials() {
+    const std::size_t size = size_;
+    double* const first = exponentials_.data();
+    double* next = first + size;
+    for (std::size_t axis = 0; axis < inputs_; ++axis) {
+      const double* slopes = &slopes_[axis * size];
+      for (const double distance : lattice_.axes[axis].distances) {
+        for (std::size_t i = 0; i < size; i += width)
+          store(splat(distance) * load(slopes + i), next + i);
+        next += size;
+      }
+    }
+    std::fill(next, first + exponentials_.size(), 0);
+    for (double* at = first; at < next; at += together * width) {
+      Vector x[together];
+      REPRISE_UNROLL
+      for (std::size_t i = 0; i < together; ++i) x[i] = load(at + i * width);
+      exponentiate(x);
+      REPRISE_UNROLL
+      for (std::size_t i = 0; i < together; ++i) store(x[i], at + i * width);
+    }
+  }
+
+  static HWY_INLINE void multiply(std::size_t size, const double* a, const double* b,
+                                  double* product) {
     for (std::size_t i = 0; i < size; i += width) store(load(a + i) * load(b + i), product + i);
   }
 
-  /// exp(-z) at the lowest corner, and how far the unit is from the safe range over the whole box.
-  HWY_INLINE void prepare_corner(std::size_t unit) {
-    expr::Point corner{};
-    Vector reach = splat(0), fall = splat(0);
+  /// The first of several axes takes the corner's factor too, so that with two it gives the rows.
+  void prepare_factors() {
+    const std::size_t size = size_;
+    if (inputs_ > 1) std::copy_n(exponentials_.data(), size, factors_[0].data());
+    const double* exponentials = &exponentials_[size];
     for (std::size_t axis = 0; axis < inputs_; ++axis) {
-      const std::vector<double>& x = lattice_.axes[axis].coordinates;
-      corner[axis] = x.front();
-      const Vector change = weight(unit, axis) * splat(x.back() - x.front());
-      reach += hn::Abs(change);
-      fall += hn::Min(change, splat(0));
-    }
-    const Vector z = argument(unit, corner);
-    const auto safe =
-        hn::And(hn::Abs(z) + reach <= splat(exp_limit), z + fall >= splat(-group_limit));
-    store(hn::IfThenZeroElse(safe, splat(1)), &risk_[unit * width]);
-    store(hn::IfThenElseZero(safe, bounded_exp(hn::Neg(z))), &corner_[unit * width]);
-    if (!hn::AllTrue(Tag(), safe)) steep_.push_back(unit);
-  }
-
-  void exponentials(std::size_t axis, double distance, double* HWY_RESTRICT to) const {
-    for (std::size_t unit = 0; unit < units_; ++unit) {
-      // Unsafe lanes get 1, not subnormal numbers, which some processors handle slowly.
-      const auto safe = load(&risk_[unit * width]) <= splat(0);
-      const Vector exponent = hn::IfThenElseZero(safe, weight(unit, axis) * splat(-distance));
-      store(hn::Exp(Tag(), exponent), to + unit * width);
-    }
-  }
-
-  void prepare_axis(std::size_t axis) {
-    const Lattice::Axis& line = lattice_.axes[axis];
-    const std::size_t size = units_ * width;
-    bool has_ratio = false;
-    for (std::size_t i = 1; i < line.coordinates.size(); ++i) {
-      double* factor = &factors_[axis][i * size];
-      if (!line.follows[i]) {
-        exponentials(axis, line.coordinates[i] - line.coordinates[0], factor);
-        continue;
+      const Lattice::Axis& line = lattice_.axes[axis];
+      double* factors = factors_[axis].data();
+      double* next = factors;
+      for (const auto [from, distance] : line.steps) {
+        multiply(size, factors + from * size, exponentials + distance * size, next += size);
       }
-      if (!std::exchange(has_ratio, true)) exponentials(axis, line.spacing, ratio_.data());
-      multiply(factor - size, ratio_.data(), factor);
+      exponentials += line.distances.size() * size;
+    }
+    for (std::size_t row = 0; row * size < products_.size(); ++row) {
+      double* product = &products_[row * size];
+      const double* so_far = &factors_[0][lattice_.rows[row][0] * size];
+      for (std::size_t axis = 1; axis + 1 < inputs_; ++axis, so_far = product) {
+        multiply(size, so_far, &factors_[axis][lattice_.rows[row][axis] * size], product);
+      }
     }
   }
 
-  HWY_INLINE void activate_group(const Lattice::Cell* cells, double* HWY_RESTRICT s,
-                                 std::size_t stride) const {
-    const std::size_t size = units_ * width;
-    const double* row_factors = inputs_ == 1 ? corner_.data() : row_factors_.data();
-    const double *rows[4], *columns[4];
+  static HWY_INLINE void activate_group(std::size_t size, const double* const* shared, double* s,
+                                        std::size_t stride) {
+    const double* factors[2 * Probe::group];
     REPRISE_UNROLL
-    for (int p = 0; p < 4; ++p) {
-      rows[p] = row_factors + cells[p].row * size;
-      columns[p] = factors_.back().data() + cells[p].column * size;
-    }
-    const Vector one = splat(1);
+    for (std::size_t i = 0; i < 2 * Probe::group; ++i) factors[i] = shared[i];
+    const auto denominator = [&](int p, std::size_t i) HWY_ATTR {
+      return hn::MulAdd(load(factors[2 * p] + i), load(factors[2 * p + 1] + i), splat(1));
+    };
     for (std::size_t i = 0; i < size; i += width, s += stride) {
-      Vector d[4];
-      REPRISE_UNROLL
-      for (int p = 0; p < 4; ++p) {
-        d[p] = hn::MulAdd(load(rows[p] + i), load(columns[p] + i), one);
-      }
-      const Vector low = d[0] * d[1], high = d[2] * d[3];
-      const Vector inverse = one / (low * high);
+      const Vector a = denominator(0, i), b = denominator(1, i);
+      const Vector c = denominator(2, i), d = denominator(3, i);
+      const Vector low = a * b, high = c * d, inverse = splat(1) / (low * high);
       const Vector over_low = inverse * high, over_high = inverse * low;
-      store(over_low * d[1], s);
-      store(over_low * d[0], s + width);
-      store(over_high * d[3], s + 2 * width);
-      store(over_high * d[2], s + 3 * width);
+      store(over_low * b, s);
+      store(over_low * a, s + width);
+      store(over_high * d, s + 2 * width);
+      store(over_high * c, s + 3 * width);
+    }
+  }
+
+  void activate_steep(std::size_t unit, const expr::Point* points, std::size_t count,
+                      double* s) const {
+    const auto safe = load(&safe_[unit * width]) > splat(0);
+    const double* weights = weights_ + unit * inputs_ * width;
+    for (std::size_t first = 0; first < count; first += Probe::group, s += Probe::group * width) {
+      Vector z[Probe::group];
+      REPRISE_UNROLL
+      for (std::size_t p = 0; p < Probe::group; ++p) {
+        const expr::Point& point = points[std::min(first + p, count - 1)];
+        z[p] = load(weights_ + inputs_ * size_ + unit * width);
+        for (std::size_t axis = 0; axis < inputs_; ++axis) {
+          z[p] = hn::MulAdd(load(weights + axis * width), splat(point[axis]), z[p]);
+        }
+        z[p] *= splat(gain_);
+      }
+      sigmoids(z);
+      REPRISE_UNROLL
+      for (std::size_t p = 0; p < Probe::group; ++p) {
+        store(hn::IfThenElse(safe, load(s + p * width), z[p]), s + p * width);
+      }
     }
   }
 
   std::size_t inputs_, units_;
+  std::size_t size_;  // of a vector for each unit, which is the last index of every array here
   double gain_;
   Lattice lattice_;
   const double* weights_ = nullptr;
-  simd::Buffer corner_, ratio_, risk_;  // as [unit]
-  std::vector<simd::Buffer> factors_;   // as [axis][coordinate][unit]
-  simd::Buffer row_factors_;            // as [row][unit]
-  std::vector<std::size_t> steep_;      // the units that are unsafe in any lane
+  simd::Buffer slopes_;                // of -z, by axis
+  simd::Buffer safe_;                  // 1 or 0
+  simd::Buffer exponentials_;          // of -z at the corner, then of its change over each distance
+  std::vector<simd::Buffer> factors_;  // by axis and coordinate
+  simd::Buffer products_;              // by row, with three inputs or more
+  std::vector<std::vector<const double*>> point_factors_;  // by probe: each point's row and column
+  std::vector<std::size_t> steep_;                         // the units that are unsafe in any lane
 };
 
 }  // namespace reprise::network::HWY_NAMESPACE

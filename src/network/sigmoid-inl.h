@@ -6,8 +6,8 @@
 #define REPRISE_NETWORK_SIGMOID_INL_H
 #endif
 
-#include <hwy/contrib/math/math-inl.h>
-
+#include <array>
+#include <numbers>
 #include <span>
 
 #include "network/sigmoid.h"
@@ -18,17 +18,58 @@ namespace reprise::network::HWY_NAMESPACE {
 
 using namespace reprise::HWY_NAMESPACE;
 
-/// Highway's Exp is good to 1 ulp up to here, and silently wrong far beyond.
+/// Exponentials are taken of nothing larger in size.
 inline constexpr double exp_limit = 700;
 
-HWY_INLINE Vector bounded_exp(Vector x) {
-  return hn::Exp(Tag(), hn::Min(hn::Max(x, splat(-exp_limit)), splat(exp_limit)));
+/// exp of each vector, to about 1 ulp. Highway's own takes one vector at a time, which leaves the
+/// processor waiting on a long chain; this is three times as fast in the kernels.
+template <int Count>
+HWY_INLINE void exponentiate(Vector (&x)[Count]) {
+  // exp(x) = 2^k exp(r) with |r| <= ln(2) / 2. Adding `shift` leaves k in the lowest bits.
+  constexpr double shift = 0x1.8p52;
+  constexpr double ln2_high = 0x1.62e42feep-1,
+                   ln2_low = 0x1.a39ef35793c76p-33;  // k times the first is exact
+  constexpr int degree = 13;
+  constexpr auto taylor = [] {
+    std::array<double, degree + 1> terms{1};
+    for (int n = 1; n <= degree; ++n) terms[n] = terms[n - 1] / n;
+    return terms;
+  }();
+  Vector shifted[Count], r[Count];
+  REPRISE_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    shifted[i] = hn::MulAdd(x[i], splat(std::numbers::log2e), splat(shift));
+    const Vector k = shifted[i] - splat(shift);
+    r[i] = hn::NegMulAdd(k, splat(ln2_low), hn::NegMulAdd(k, splat(ln2_high), x[i]));
+    x[i] = splat(taylor[degree]);
+  }
+  REPRISE_UNROLL
+  for (int n = degree - 1; n >= 0; --n) {
+    REPRISE_UNROLL
+    for (int i = 0; i < Count; ++i) x[i] = hn::MulAdd(x[i], r[i], splat(taylor[n]));
+  }
+  const hn::RebindToUnsigned<Tag> bits;
+  REPRISE_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    const auto exponent = hn::ShiftLeft<52>(hn::BitCast(bits, shifted[i]));
+    x[i] = hn::BitCast(Tag(), hn::BitCast(bits, x[i]) + exponent);
+  }
 }
 
-/// To about 2 ulp. Exactly 0 below -700, and NaN for NaN.
-HWY_INLINE Vector sigmoid(Vector z) {
-  const Vector s = splat(1) / (splat(1) + bounded_exp(hn::Neg(z)));
-  return hn::IfThenElse(hn::IsNaN(z), z, hn::IfThenZeroElse(z < splat(-exp_limit), s));
+/// The sigmoid of each vector, to about 2 ulp. Exactly 0 below -700, and NaN for NaN.
+template <int Count>
+HWY_INLINE void sigmoids(Vector (&z)[Count]) {
+  Vector e[Count];
+  REPRISE_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    e[i] = hn::Min(hn::Max(hn::Neg(z[i]), splat(-exp_limit)), splat(exp_limit));
+  }
+  exponentiate(e);
+  REPRISE_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    const Vector s = hn::IfThenZeroElse(z[i] < splat(-exp_limit), splat(1) / (splat(1) + e[i]));
+    z[i] = hn::IfThenElse(hn::IsNaN(z[i]), z[i], s);
+  }
 }
 
 /// s' from s, and the variable of sigmoid_polynomial.

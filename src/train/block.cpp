@@ -16,7 +16,7 @@ using Column = std::vector<double>;
 
 /// The field as a derivative by the network's inputs, which are scaled.
 network::Term term_of(const Field& field, const problem::Scales& scales) {
-  network::Term term{field.unknown, field.orders, 1};
+  network::Term term{field.orders, 1};
   for (std::size_t axis = 0; axis < scales.radius.size(); ++axis) {
     term.factor /= std::pow(scales.radius[axis], field.orders[axis]);
   }
@@ -49,15 +49,16 @@ void add_linear(const Field& field, network::Term term, Column coefficient,
   for (double& entry : coefficient) entry *= term.factor;
   for (std::size_t i = 0; i < readings.size(); ++i) {
     network::Channel& channel = readings[i].channel;
-    if (readings[i].site != field.site || network::order_of(channel) != expr::total(field.orders)) {
+    if (readings[i].site != field.site || channel.output != field.unknown ||
+        order_of(channel.terms) != expr::total(field.orders)) {
       continue;
     }
     if (const std::optional<double> ratio = common_ratio(coefficients[i], coefficient)) {
-      channel.push_back({term.output, term.orders, *ratio});
+      channel.terms.push_back({term.orders, *ratio});
       return;
     }
   }
-  readings.push_back({field.site, {{term.output, term.orders, 1}}});
+  readings.push_back({field.site, {field.unknown, {{term.orders, 1}}}});
   coefficients.push_back(std::move(coefficient));
 }
 
@@ -84,7 +85,7 @@ std::vector<Expr> fixed_parts(std::span<const Expr> formulas) {
 void compile_rest(const Expr& rest, const problem::Scales& scales, Block& block) {
   std::vector<Expr> inputs, outputs{rest};
   for (const Field& field : fields(rest)) {
-    block.others.push_back({field.site, {term_of(field, scales)}});
+    block.others.push_back({field.site, {field.unknown, {term_of(field, scales)}}});
     inputs.push_back(Expr::field(field));
     if (block.weight != 0) outputs.push_back(partial(rest, field));
   }

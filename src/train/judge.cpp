@@ -21,14 +21,13 @@ std::vector<Demand> error_demands(const Model& model, const reference::Reference
   return demands;
 }
 
-double pooled_rms(const Residuals& residuals, std::size_t first, std::size_t count,
-                  std::size_t lane) {
-  double squares = 0, rows = 0;
+PooledRms::PooledRms(const Residuals& residuals, std::size_t first, std::size_t count) {
+  double rows = 0;
   for (std::size_t demand = first; demand < first + count; ++demand) {
-    squares += residuals.sum_of_squares(demand)[lane];
+    sums_.push_back(residuals.sum_of_squares(demand).data());
     rows += static_cast<double>(residuals.count(demand));
   }
-  return rows > 0 ? std::sqrt(squares / rows) : Verdict::unknown;
+  share_ = rows > 0 ? 1 / rows : Verdict::unknown;
 }
 
 std::vector<double> unit_steepness(const Model& model, std::span<const double> weights) {
@@ -71,15 +70,14 @@ std::vector<Verdict> Judge::judge(const double* weights) {
   std::vector<Verdict> verdicts(lanes);
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     Verdict& verdict = verdicts[lane];
-    verdict.residual =
-        pooled_rms(residuals_, 0, equation_count_, lane) * std::sqrt(equation_count_);
-    verdict.rms = pooled_rms(residuals_, equation_count_, sizes_.size(), lane);
+    verdict.residual = PooledRms(residuals_, 0, equation_count_)(lane) * std::sqrt(equation_count_);
+    verdict.rms = PooledRms(residuals_, equation_count_, sizes_.size())(lane);
     if (std::isnan(verdict.rms)) continue;
     verdict.relative_rms = verdict.max_error = 0;
     for (std::size_t unknown = 0; unknown < sizes_.size(); ++unknown) {
       // An unknown that is 0 everywhere has no size to divide by, so its error stands as it is.
       const double size = sizes_[unknown] > 0 ? sizes_[unknown] : 1;
-      const double rms = pooled_rms(residuals_, equation_count_ + unknown, 1, lane);
+      const double rms = PooledRms(residuals_, equation_count_ + unknown, 1)(lane);
       verdict.relative_rms = std::max(verdict.relative_rms, rms / size);
       const std::span<const double> errors = residuals_.values(equation_count_ + unknown);
       double largest = verdict.max_error;

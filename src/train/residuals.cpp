@@ -47,6 +47,21 @@ class Evaluator {
              block.weight};
   }
 
+  /// Notes which adjoints this block is the first to write, given those written before it.
+  void claim_adjoints(std::vector<bool>& written) {
+    const auto claim = [&](std::span<const std::uint32_t> offsets) {
+      for (const std::uint32_t offset : offsets) {
+        if (!written[offset]) cleared_.push_back(offset);
+        written[offset] = true;
+      }
+    };
+    claim(linear_offsets_);
+    rows_.first_writer = cleared_.size() == linear_offsets_.size();
+    if (rows_.first_writer) cleared_.clear();
+    claim(other_offsets_);
+    rows_.cleared = cleared_;
+  }
+
   void evaluate(const double* values, double* adjoints) {
     if (block.program) {
       loops_.gather(rows_, values);
@@ -83,7 +98,7 @@ class Evaluator {
 
   RowLoops loops_;
   Rows rows_{};
-  std::vector<std::uint32_t> linear_offsets_, other_offsets_;
+  std::vector<std::uint32_t> linear_offsets_, other_offsets_, cleared_;
   simd::Buffer inputs_, outputs_;
   std::vector<const double*> input_columns_;
   std::vector<double*> output_columns_;
@@ -137,8 +152,11 @@ Residuals::Residuals(const Model& model, std::vector<Demand> demands, Lanes lane
   if (size > std::numeric_limits<std::uint32_t>::max()) throw std::length_error("too many points");
   state.values.resize(size);
   state.evaluators.reserve(blocks.size());
+  std::vector<bool> written(size);
   for (Block& block : blocks) {
-    state.evaluators.emplace_back(std::move(block), state.probes, this->lanes());
+    Evaluator& evaluator =
+        state.evaluators.emplace_back(std::move(block), state.probes, this->lanes());
+    if (evaluator.block.weight != 0) evaluator.claim_adjoints(written);
   }
   for (network::Probe& probe : state.probes) probe.points = std::vector<expr::Point>();
 }
@@ -161,7 +179,7 @@ std::span<const double> Residuals::sum_of_squares(size_t demand) const {
 void Residuals::evaluate(const double* weights, double* gradient) {
   State& state = *state_;
   state.kernel->forward(weights, state.values.data());
-  if (gradient != nullptr) state.adjoints.assign(state.values.size(), 0);
+  if (gradient != nullptr) state.adjoints.resize(state.values.size());
   for (Evaluator& evaluator : state.evaluators) {
     evaluator.evaluate(state.values.data(), gradient != nullptr ? state.adjoints.data() : nullptr);
   }

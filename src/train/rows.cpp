@@ -35,37 +35,70 @@ HWY_INLINE void pull_others(const Rows& rows, double* adjoints) {
   }
 }
 
-/// With `Count` linear readings; 0 stands for any number.
+/// With `Count` linear readings, kept in registers; 0 stands for any number.
+template <typename D, std::size_t Count>
+struct Row {
+  const double* coefficients;
+  const std::uint32_t* offsets;
+  std::size_t count;
+  hn::Vec<D> kept_coefficients[Count + 1];
+  std::size_t kept_offsets[Count + 1];
+
+  HWY_INLINE Row(const Rows& rows, std::size_t row) : count(Count > 0 ? Count : rows.linear_count) {
+    coefficients = rows.coefficients + row * (1 + count);
+    offsets = rows.linear_offsets + row * count;
+    REPRISE_UNROLL
+    for (std::size_t k = 0; k != Count; ++k) {
+      kept_coefficients[k] = hn::Set(D(), coefficients[1 + k]);
+      kept_offsets[k] = offsets[k];
+    }
+  }
+
+  template <typename Use>
+  HWY_INLINE void for_each_reading(const Use& use) const {
+    if constexpr (Count > 0) {
+      REPRISE_UNROLL
+      for (std::size_t k = 0; k < Count; ++k) use(kept_coefficients[k], kept_offsets[k]);
+    } else {
+      for (std::size_t k = 0; k < count; ++k) use(hn::Set(D(), coefficients[1 + k]), offsets[k]);
+    }
+  }
+};
+
 template <typename D, std::size_t Count>
 void combine(const Rows& shared, const double* values, double* adjoints) {
   const D d;
   const Rows rows = shared;
-  const std::size_t lanes = hn::Lanes(d), count = Count > 0 ? Count : rows.linear_count;
+  const std::size_t lanes = hn::Lanes(d);
   const auto twice_weight = hn::Set(d, 2 * rows.weight);
-  auto squares = hn::Zero(d);
-  for (std::size_t row = 0; row < rows.count; ++row) {
-    const double* coefficients = rows.coefficients + row * (1 + count);
-    auto residual = hn::Set(d, coefficients[0]);
-    if (rows.other_count > 0) residual += hn::LoadU(d, rows.rest + row * lanes);
-    const std::uint32_t* offsets = rows.linear_offsets + row * count;
-    REPRISE_UNROLL
-    for (std::size_t k = 0; k < count; ++k) {
-      const auto value = hn::LoadU(d, values + offsets[k]);
-      residual = hn::MulAdd(hn::Set(d, coefficients[1 + k]), value, residual);
-    }
-    squares = hn::MulAdd(residual, residual, squares);
-    if (adjoints != nullptr) {
-      const auto pull = twice_weight * residual;
-      REPRISE_UNROLL
-      for (std::size_t k = 0; k < count; ++k) {
-        double* adjoint = adjoints + offsets[k];
-        const auto sum = hn::MulAdd(hn::Set(d, coefficients[1 + k]), pull, hn::LoadU(d, adjoint));
-        hn::StoreU(sum, d, adjoint);
-      }
-    }
-    hn::StoreU(residual, d, rows.residuals + row * lanes);
+  if (adjoints != nullptr) {
+    for (const std::uint32_t offset : rows.cleared) hn::StoreU(hn::Zero(d), d, adjoints + offset);
   }
-  hn::StoreU(squares, d, rows.sum_of_squares);
+  auto squares = hn::Zero(d), alternate = hn::Zero(d);  // two sums, so that neither waits
+  for (std::size_t index = 0; index < rows.count; ++index) {
+    const Row<D, Count> row(rows, index);
+    auto residual = hn::Set(d, row.coefficients[0]);
+    if (rows.other_count > 0) residual += hn::LoadU(d, rows.rest + index * lanes);
+    row.for_each_reading([&](auto coefficient, std::size_t offset) HWY_ATTR {
+      residual = hn::MulAdd(coefficient, hn::LoadU(d, values + offset), residual);
+    });
+    hn::StoreU(residual, d, rows.residuals + index * lanes);
+    const auto sum = hn::MulAdd(residual, residual, alternate);
+    alternate = squares;
+    squares = sum;
+    if (adjoints == nullptr) continue;
+    const auto pull = twice_weight * residual;
+    if (rows.first_writer) {
+      row.for_each_reading([&](auto coefficient, std::size_t offset)
+                               HWY_ATTR { hn::StoreU(coefficient * pull, d, adjoints + offset); });
+    } else {
+      row.for_each_reading([&](auto coefficient, std::size_t offset) HWY_ATTR {
+        hn::StoreU(hn::MulAdd(coefficient, pull, hn::LoadU(d, adjoints + offset)), d,
+                   adjoints + offset);
+      });
+    }
+  }
+  hn::StoreU(squares + alternate, d, rows.sum_of_squares);
   if (adjoints != nullptr && rows.other_count > 0) pull_others<D>(rows, adjoints);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace reprise::train {
 
@@ -17,6 +18,11 @@ struct Rows {
   double* residuals;                    // as [row][lane]
   double* sum_of_squares;               // as [lane]
   double weight;
+
+  /// Whether the adjoints of the linear readings are distinct and not yet written, so that they
+  /// can simply be set. Otherwise they are added to, once those that are new have been cleared.
+  bool first_writer = false;
+  std::span<const std::uint32_t> cleared{};
 };
 
 /// The loops for one number of lanes.
@@ -24,7 +30,7 @@ struct RowLoops {
   /// Fills Rows::others.
   void (*gather)(const Rows& rows, const double* values);
 
-  /// Fills the residuals and their sum of squares; adds to the adjoints unless they are null.
+  /// Fills the residuals and their sum of squares; writes the adjoints unless they are null.
   void (*combine)(const Rows& rows, const double* values, double* adjoints);
 };
 

@@ -39,10 +39,15 @@ struct Trainer::State {
         error_count(reference.kind == reference::Kind::none ? 0 : model.shape.outputs),
         objective(model, training_grid(model.problem), lanes_for(model.recipe),
                   measures_apart(model.recipe) ? std::vector<Demand>() : errors()),
-        judge(model, reference, lanes_for(model.recipe)) {
-    if (measures_apart(model.recipe) && error_count > 0) {
-      error_meter.emplace(model, errors(), lanes_for(model.recipe));
-    }
+        judge(model, reference, lanes_for(model.recipe)),
+        error_meter(make_error_meter()),
+        rms(error_meter
+                ? PooledRms(*error_meter, 0, error_count)
+                : PooledRms(objective.residuals(), objective.first_measured(), error_count)) {}
+
+  std::optional<Residuals> make_error_meter() const {
+    if (!measures_apart(model.recipe) || error_count == 0) return std::nullopt;
+    return Residuals(model, errors(), lanes_for(model.recipe));
   }
 
   std::vector<Demand> errors() const {
@@ -63,7 +68,8 @@ struct Trainer::State {
   Objective objective;
   Judge judge;
   std::optional<Residuals> error_meter;  // unless the objective measures the errors on its way
-  simd::Buffer weights;                  // as [weight][lane]
+  PooledRms rms;
+  simd::Buffer weights;  // as [weight][lane]
 };
 
 /// Spare lanes repeat the last run, so that they never take a slower path than it.
@@ -88,14 +94,12 @@ bool Trainer::State::note_divergence(std::span<Run> runs) {
 /// Writes the present state to the kept epochs [first, end). Diverged runs keep their NaN.
 void Trainer::State::record(std::span<Run> runs, size_t first, size_t end) {
   if (error_meter) error_meter->evaluate(weights.data());
-  const Residuals& errors = error_meter ? *error_meter : objective.residuals();
-  const size_t first_error = error_meter ? 0 : objective.first_measured();
   for (size_t lane = 0; lane < runs.size(); ++lane) {
     Run& run = runs[lane];
     if (run.status == Status::diverged) continue;
-    const double rms = pooled_rms(errors, first_error, error_count, lane);
+
     for (size_t kept = first; kept < end; ++kept) {
-      run.rms[kept] = static_cast<float>(rms);
+      run.rms[kept] = static_cast<float>(rms(lane));
       run.e_de[kept] = static_cast<float>(objective.e_de(lane));
       run.e_bc[kept] = static_cast<float>(objective.e_bc(lane));
     }

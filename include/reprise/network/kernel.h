@@ -12,9 +12,8 @@
 
 namespace reprise::network {
 
-/// A derivative of one output by the network's inputs, times a factor.
+/// A derivative by the network's inputs, times a factor. That of the value itself is 1.
 struct Term {
-  int output = 0;
   expr::Orders orders{};
   double factor = 1;
 
@@ -22,9 +21,17 @@ struct Term {
 };
 
 /// A sum of terms of one total order, such as a Laplacian. It costs little more than one of them.
-using Channel = std::vector<Term>;
+using Operator = std::vector<Term>;
 
-inline int order_of(const Channel& channel) { return expr::total(channel.front().orders); }
+inline int order_of(const Operator& terms) { return expr::total(terms.front().orders); }
+
+/// An operator applied to one output.
+struct Channel {
+  int output = 0;
+  Operator terms;
+
+  bool operator==(const Channel&) const = default;
+};
 
 /// Channels to be read at some points. Their values fill consecutive slots, as [point][channel].
 struct Probe {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -13,9 +14,21 @@ namespace reprise::train {
 std::vector<Demand> error_demands(const Model& model, const reference::Reference& reference,
                                   const problem::Points& points);
 
-/// The root mean square of `count` demands from `first` on, as last evaluated. NaN for none.
-double pooled_rms(const Residuals& residuals, std::size_t first, std::size_t count,
-                  std::size_t lane);
+/// The root mean square of several demands together, as last evaluated. NaN if they have no points.
+class PooledRms {
+ public:
+  PooledRms(const Residuals& residuals, std::size_t first, std::size_t count);
+
+  double operator()(std::size_t lane) const {
+    double squares = 0;
+    for (const double* sum : sums_) squares += sum[lane];
+    return std::sqrt(squares * share_);
+  }
+
+ private:
+  std::vector<const double*> sums_;
+  double share_;
+};
 
 /// For each first-layer unit, the largest change of its argument between neighbouring training
 /// points.
