@@ -72,6 +72,7 @@ class Refinement {
         std::max(tail, time_ < 0 ? 0 : step_tolerance_) <= near_goal * tolerance_;
     refine(mesh_, time_, latest_.solution, tolerance_, everywhere);
     if (time_ < 0) return everywhere;
+    const double last_tolerance = step_tolerance_;
     // Short steps are wasted while the mesh in space is still poor.
     step_tolerance_ = std::min(everywhere ? step_tolerance_ / 4 : step_tolerance_,
                                std::max(10 * tolerance_, 1e-2 * tail));
@@ -80,7 +81,9 @@ class Refinement {
     // A very short first step shows a singular start, where more stages gain little.
     const Partition& steps = latest_.solution[0].partitions[time_];
     const double first = steps.width(steps.locate(structure_.start));
-    if (first < 0.01 * steps.length()) first_step_ = first * (everywhere ? 0.125 : 1.01);
+    const bool is_singular = everywhere && first < 0.01 * steps.length();
+    const double expected = 1.01 * std::pow(step_tolerance_ / last_tolerance, 1.0 / stages);
+    first_step_ = first * (is_singular ? 0.125 : expected);
     return everywhere;
   }
 

@@ -23,13 +23,8 @@ Discretisation::Discretisation(const Structure& structure, Mesh mesh)
   for (const Partition& partition : mesh_) rows *= partition.starts().back();
   Effort::require_room(100 * rows);
   for (int axis = 0; axis < static_cast<int>(mesh_.size()); ++axis) {
-    Partition& partition = mesh_[axis];
+    const Partition& partition = mesh_[axis];
     const bool is_time = axis == structure.time;
-    // On an even number of nodes, a periodic derivative of odd order misses a sawtooth.
-    const auto is_odd = [&](const expr::Orders& orders) { return orders[axis] % 2 == 1; };
-    if (!is_time && std::ranges::any_of(structure.orders, is_odd)) {
-      partition.sizes[0] += 1 - partition.starts().back() % 2;
-    }
     for (int e = 0; e < partition.elements(); ++e) {
       for (const double node : (is_time ? radau_nodes : gauss_nodes)(partition.sizes[e])) {
         nodes_[axis].push_back(partition.global(e, node));
@@ -65,11 +60,13 @@ std::vector<Demand> Discretisation::demands(const problem::Problem& problem, boo
   if (!initial) {
     for (const auto& equation : problem.equations) result.push_back({equation.formula, nodes_});
   }
-  for (std::size_t c = 0; c < problem.conditions.size(); ++c) {
+  std::vector<problem::Statement> conditions = problem.conditions;
+  conditions.insert(conditions.end(), structure_.implied.begin(), structure_.implied.end());
+  for (std::size_t c = 0; c < conditions.size(); ++c) {
     const auto [held, unknown] = structure_.roles[c];
     if ((held == structure_.time) != initial) continue;
-    const expr::Site site = problem::site_of(problem.conditions[c]);
-    Demand demand{expr::hold(problem.conditions[c].formula, site), nodes_};
+    const expr::Site site = problem::site_of(conditions[c]);
+    Demand demand{expr::hold(conditions[c].formula, site), nodes_};
     // Where faces meet, only one may be imposed: that of time, or else of the earlier axis.
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       if (axis != structure_.time && (initial || axis > held)) {

@@ -34,6 +34,9 @@ class Dissection {
 
   std::vector<double> solve(std::span<const double> right_side, Effort& effort) const;
 
+  /// About how many solves take as long as factoring, beyond what any size costs.
+  double cost_in_solves() const { return operations_ / (40 * entries_); }
+
  private:
   /// The rows that are left in a box. Its matrix has the columns to eliminate, padding up to whole
   /// vectors, and then the columns that it passes on.

@@ -147,7 +147,7 @@ class March {
         }
         refusals = 0;
         --left;
-        if (gain > 1.5) {
+        if (gain > 1.5 && left * (1 - 1 / gain) > system_.factoring_cost() / 2) {
           wanted = length * std::min(gain, 6.0);
           break;
         }

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "reference/collocation.h"
+#include "reference/exact.h"
 #include "reference/features.h"
 #include "reference/integration.h"
 #include "reference/pins.h"
-#include "reprise/expr/program.h"
 #include "reprise/problem/grids.h"
 #include "reprise/reference/uniqueness.h"
 
@@ -77,20 +77,9 @@ Reference numerical_reference(const problem::Problem& given, const std::stop_tok
 }
 
 Reference find_reference(const problem::Problem& problem, const std::stop_token& stop) {
-  if (problem.exact.empty()) {
-    Reference reference = numerical_reference(problem, stop);
-    return stop.stop_requested() ? none(was_stopped) : std::move(reference);
-  }
-  std::vector<expr::Expr> formulas;
-  formulas.reserve(problem.exact.size());
-  for (const problem::Statement& solution : problem.exact) formulas.push_back(solution.formula);
-  Reference exact;
-  exact.kind = Kind::exact;
-  exact.unknown_errors.resize(formulas.size());
-  exact.values = [formulas](const problem::Points& points) {
-    return expr::evaluate(formulas, points.list());
-  };
-  return exact;
+  if (!problem.exact.empty()) return exact_reference(problem);
+  Reference reference = numerical_reference(problem, stop);
+  return stop.stop_requested() ? none(was_stopped) : std::move(reference);
 }
 
 }  // namespace reprise::reference

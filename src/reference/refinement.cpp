@@ -11,11 +11,12 @@ namespace {
 /// they are fewer in more variables.
 struct Sizes {
   int first, after_split, most, in_time;
+  bool splits_early;  // where the series falls slowly, rather than at the most nodes
 };
 
 const Sizes& sizes_for(const Mesh& mesh) {
   static constexpr std::array<Sizes, expr::max_variables> table{
-      {{16, 12, 24, 8}, {8, 8, 18, 7}, {6, 8, 16, 5}, {4, 4, 8, 4}}};
+      {{16, 12, 24, 8, true}, {8, 8, 18, 7, true}, {6, 8, 14, 5, false}, {4, 4, 8, 4, false}}};
   return table.at(mesh.size() - 1);
 }
 
@@ -115,14 +116,16 @@ void refine(Mesh& mesh, int time, const Solution& solution, double tolerance, bo
       const Tail& tail = worst[e];
       const int size = old.sizes[e];
       const double end = old.breaks[e + 1];
+      const bool is_fast = tail.decay < slow_decay;
       // More nodes hardly lessen what a singularity spreads beyond its own small element.
-      const double share = everywhere && tail.decay > slow_decay ? old.width(e) / old.length() : 1;
+      const double share = everywhere && !is_fast ? old.width(e) / old.length() : 1;
       const bool is_poor = tail.size > std::max({allowed * share, echo, noise});
-      const double wanted = std::log(allowed / tail.size) / std::log(tail.decay);
+
       if (!is_poor && (!everywhere || size < limits.most + 4)) {
         append(finer, end, everywhere ? size + 2 : size);
-      } else if (is_poor && tail.decay < slow_decay && size + 2 <= limits.most) {
-        const int added = std::clamp(static_cast<int>(std::ceil(wanted)), 2, size / 2);
+      } else if (is_poor && (is_fast || !limits.splits_early) && size + 2 <= limits.most) {
+        const double wanted = is_fast ? std::log(allowed / tail.size) / std::log(tail.decay) : size;
+        const int added = static_cast<int>(std::clamp(std::ceil(wanted), 2.0, size / 2.0));
         append(finer, end, std::min(limits.most, size + added));
       } else {
         // A singularity or layer at one end is reached sooner by cutting near it.

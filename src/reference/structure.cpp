@@ -118,6 +118,31 @@ std::optional<double> common_start(const FieldLists& conditions, const std::vect
   return places.size() == 1 ? *places.begin() : std::nullopt;
 }
 
+/// Collocation of a periodic derivative of odd order has a sawtooth that nothing damps, and that
+/// grows where a speed changes sign. So the next derivative is made continuous and periodic too.
+void even_periodic_orders(const Problem& problem, int axis, Structure& structure) {
+  for (int k = 0; k < static_cast<int>(structure.orders.size()); ++k) {
+    const auto jump = [&](int order, int sign) {
+      Field low{k}, high{k};
+      low.orders[axis] = high.orders[axis] = order;
+      low.site[axis] = problem.domain[axis].low;
+      high.site[axis] = problem.domain[axis].high;
+      if (sign < 0) std::swap(low, high);
+      return expr::Expr::field(high) - expr::Expr::field(low);
+    };
+    int& order = structure.orders[k][axis];
+    int periodic = 0;
+    while (std::ranges::any_of(problem.conditions, [&](const problem::Statement& condition) {
+      return condition.formula == jump(periodic, 1) || condition.formula == jump(periodic, -1);
+    })) {
+      ++periodic;
+    }
+    if (order % 2 == 0 || periodic != order) continue;
+    structure.implied.push_back({jump(order++, 1), {}, {}});
+    structure.roles.push_back({axis, k});
+  }
+}
+
 }  // namespace
 
 expr::Point typical_point(const Problem& problem) {
@@ -171,6 +196,7 @@ Structure analyse(const Problem& problem) {
       structure.orders[k][axis] = structure.missing[k][axis] = orders[k];
     }
     assign_roles(conditions, on_axis[axis], axis, structure);
+    if (problem.dimension() > 1) even_periodic_orders(problem, axis, structure);
   }
   return structure;
 }

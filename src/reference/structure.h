@@ -15,7 +15,11 @@ struct Structure {
   std::vector<expr::Orders> orders, missing;
   std::array<bool, expr::max_variables> singular_at_high{};
 
-  /// For each condition, the axis it holds and the unknown whose order it counts against.
+  /// Conditions that follow from the problem's, and go with an order raised by one.
+  std::vector<problem::Statement> implied;
+
+  /// For each of the problem's conditions and then of those, the axis it holds and the unknown
+  /// whose order it counts against.
   struct Role {
     int axis, unknown;
   };

@@ -29,6 +29,7 @@ class System {
   /// Factors the Jacobian at a state. False if it is singular or not finite.
   bool factor(const State& state, Effort& effort);
   bool is_factored() const { return factored_; }
+  double factoring_cost() const { return dissection_.cost_in_solves(); }
 
   /// The step that removes a residual, by the Jacobian last factored.
   std::vector<double> correction(std::span<const double> residual, Effort& effort) const;

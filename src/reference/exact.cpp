@@ -1,0 +1,51 @@
+#include "reference/exact.h"
+
+#include <cmath>
+#include <utility>
+
+#include "reference/structure.h"
+#include "reprise/expr/program.h"
+
+namespace reprise::reference {
+namespace {
+
+/// Approaches a point from inside, for as long as the values settle: closer in, rounding spoils
+/// them. NaN if they do not settle at all.
+double limit(const expr::Expr& formula, const expr::Point& point, const expr::Point& inside) {
+  std::vector<expr::Point> approach(24);
+  for (std::size_t i = 0; i < approach.size(); ++i) {
+    const double share = std::ldexp(1.0, -8 - 2 * static_cast<int>(i));
+    for (int axis = 0; axis < expr::max_variables; ++axis) {
+      approach[i][axis] = point[axis] + share * (inside[axis] - point[axis]);
+    }
+  }
+  const std::vector<double> values = expr::evaluate(formula, approach);
+  const auto change = [&](std::size_t i) { return std::abs(values[i] - values[i - 1]); };
+  std::size_t last = 1;
+  while (last + 1 < values.size() && change(last + 1) < 0.9 * change(last)) ++last;
+  return last > 1 || change(1) <= 1e-9 * std::abs(values[1]) ? values[last] : NAN;
+}
+
+}  // namespace
+
+Reference exact_reference(const problem::Problem& problem) {
+  std::vector<expr::Expr> formulas;
+  formulas.reserve(problem.exact.size());
+  for (const problem::Statement& solution : problem.exact) formulas.push_back(solution.formula);
+  Reference exact;
+  exact.kind = Kind::exact;
+  exact.unknown_errors.resize(formulas.size());
+  exact.values = [formulas = std::move(formulas),
+                  inside = typical_point(problem)](const problem::Points& points) {
+    std::vector<std::vector<double>> values = expr::evaluate(formulas, points.list());
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      for (std::size_t i = 0; i < points.size(); ++i) {
+        if (!std::isfinite(values[k][i])) values[k][i] = limit(formulas[k], points[i], inside);
+      }
+    }
+    return values;
+  };
+  return exact;
+}
+
+}  // namespace reprise::reference
