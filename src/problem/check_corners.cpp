@@ -126,7 +126,7 @@ class Corners {
     for (const Statement& condition : problem_.conditions) {
       add(condition, condition.formula, site_of(condition), relations);
     }
-    std::ranges::stable_partition(relations, [](const Relation& relation) {
+    std::stable_partition(relations.begin(), relations.end(), [](const Relation& relation) {
       return expr::fields(relation.formula).size() == 1;
     });
     return relations;
