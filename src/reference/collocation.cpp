@@ -49,20 +49,28 @@ class Refinement {
     for (int pass = 0, stalls = 0; pass < 40 && stalls < 3; ++pass) {
       const bool everywhere = refine_mesh();
       const double before = effort_.spent();
-      latest_ = compare(solve(), latest_.solution, grid);
-      for (std::size_t k = 0; k < latest_.errors.size(); ++k) {
-        latest_.errors[k] = std::max(latest_.errors[k], tail_rms(latest_.solution[k], time_));
-      }
+      accept(compare(solve(), latest_.solution, grid));
       const double error = latest_.relative_error();
       if (everywhere) {
         if (error <= accuracy_) return;
         tolerance_ = std::max(1e-14, tolerance_ * std::clamp(accuracy_ / error, 0.01, 0.3));
-        stalls = error < best_tested / 2 ? 0 : stalls + 1;
+        stalls = error < 0.8 * best_tested ? 0 : stalls + 1;
         best_tested = std::min(best_tested, error);
       }
       effort_.lower_limit(modest_work * std::max(1.0, std::sqrt(0.1 * error / accuracy_)));
       if (effort_.left() < effort_.spent() - before) throw Exhausted(too_much_work);
     }
+  }
+
+  /// Where changes fall slowly, those still to come add up to more than the last.
+  void accept(Estimate next) {
+    const double change = std::max(next.relative_error(), std::numeric_limits<double>::min());
+    const double ratio = std::clamp(change / std::exchange(last_change_, change), 0.5, 0.8);
+    for (std::size_t k = 0; k < next.errors.size(); ++k) {
+      next.errors[k] =
+          std::max(next.errors[k] * ratio / (1 - ratio), tail_rms(next.solution[k], time_));
+    }
+    latest_ = std::move(next);
   }
 
   /// Returns whether every element and step is now finer, so that no error can stay the same.
@@ -133,6 +141,7 @@ class Refinement {
   Mesh first_mesh_, mesh_;
   double accuracy_, tolerance_, step_tolerance_;
   double first_step_ = std::numeric_limits<double>::max();
+  double last_change_ = HUGE_VAL;
   int retries_ = 0;
   Estimate latest_;
 };

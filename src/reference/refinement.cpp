@@ -12,11 +12,14 @@ namespace {
 struct Sizes {
   int first, after_split, most, in_time;
   bool splits_early;  // where the series falls slowly, rather than at the most nodes
+  double caution;     // scales the tail that such an element may keep when all are refined
 };
 
 const Sizes& sizes_for(const Mesh& mesh) {
-  static constexpr std::array<Sizes, expr::max_variables> table{
-      {{16, 12, 24, 8, true}, {8, 8, 18, 7, true}, {6, 8, 14, 5, false}, {4, 4, 8, 4, false}}};
+  static constexpr std::array<Sizes, expr::max_variables> table{{{16, 12, 24, 8, true, 1e-4},
+                                                                 {8, 8, 18, 7, true, 1},
+                                                                 {6, 8, 14, 5, false, 1},
+                                                                 {4, 4, 8, 4, false, 1}}};
   return table.at(mesh.size() - 1);
 }
 
@@ -32,6 +35,35 @@ void append_split(const Partition& from, int element, double local, int size, Pa
     append(to, cut, size);
   }
   append(to, from.breaks[element + 1], size);
+}
+
+struct Goal {
+  double tail;     // that an element may have
+  double ignored;  // any tail below this
+  bool everywhere;
+  Sizes sizes;
+};
+
+void append_refined(const Partition& from, int element, const Tail& tail, const Goal& goal,
+                    Partition& to) {
+  constexpr double slow_decay = 0.55, strong_lean = 3, noise = 1e-15;
+  const int size = from.sizes[element], most = goal.sizes.most;
+  const double end = from.breaks[element + 1], share = from.width(element) / from.length();
+  const bool is_fast = tail.decay < slow_decay;
+  // A singularity spreads far more error than its own tail shows, and more nodes hardly lessen it.
+  const double allowed = goal.tail * (goal.everywhere && !is_fast ? goal.sizes.caution * share : 1);
+  const bool is_poor = tail.size > std::max({allowed, goal.ignored, noise * std::sqrt(share)});
+  if (!is_poor && !goal.everywhere) return append(to, end, size);
+  if (!is_poor && size < most + 4) return append(to, end, size + 2);
+  if (is_poor && (is_fast || !goal.sizes.splits_early) && size + 2 <= most) {
+    const double wanted = is_fast ? std::log(allowed / tail.size) / std::log(tail.decay) : size;
+    const int added = static_cast<int>(std::clamp(std::ceil(wanted), 2.0, size / 2.0));
+    return append(to, end, std::min(most, size + added));
+  }
+  // A singularity or layer at one end is reached sooner by cutting near it.
+  const double cut = tail.lean > strong_lean ? 0.5 : tail.lean < 1 / strong_lean ? -0.5 : 0;
+  const int kept = std::max(goal.sizes.after_split, goal.everywhere ? size : size - size / 4);
+  append_split(from, element, cut, std::min(most, kept), to);
 }
 
 std::vector<Tail> worst_tails(const Solution& solution, std::span<const double> sizes, int axis) {
@@ -101,38 +133,16 @@ Mesh first_mesh(const Structure& structure, const Axes& breaks) {
 }
 
 void refine(Mesh& mesh, int time, const Solution& solution, double tolerance, bool everywhere) {
-  constexpr double slow_decay = 0.55, strong_lean = 3, noise = 1e-15;
-  const Sizes& limits = sizes_for(mesh);
   const std::vector<double> sizes = scales(solution);
   // Far from the tolerance, small tails may be mere echoes of the largest.
   const double echo = 1e-3 * relative_tail(solution, time);
   for (int axis = 0; axis < static_cast<int>(mesh.size()); ++axis) {
     if (axis == time) continue;
-    const Partition& old = mesh[axis];
     const std::vector<Tail> worst = worst_tails(solution, sizes, axis);
-    const double allowed = tolerance / std::sqrt(old.elements());
-    Partition finer{{old.breaks[0]}, {}};
-    for (int e = 0; e < old.elements(); ++e) {
-      const Tail& tail = worst[e];
-      const int size = old.sizes[e];
-      const double end = old.breaks[e + 1];
-      const bool is_fast = tail.decay < slow_decay;
-      // More nodes hardly lessen what a singularity spreads beyond its own small element.
-      const double share = everywhere && !is_fast ? old.width(e) / old.length() : 1;
-      const bool is_poor = tail.size > std::max({allowed * share, echo, noise});
-
-      if (!is_poor && (!everywhere || size < limits.most + 4)) {
-        append(finer, end, everywhere ? size + 2 : size);
-      } else if (is_poor && (is_fast || !limits.splits_early) && size + 2 <= limits.most) {
-        const double wanted = is_fast ? std::log(allowed / tail.size) / std::log(tail.decay) : size;
-        const int added = static_cast<int>(std::clamp(std::ceil(wanted), 2.0, size / 2.0));
-        append(finer, end, std::min(limits.most, size + added));
-      } else {
-        // A singularity or layer at one end is reached sooner by cutting near it.
-        const double cut = tail.lean > strong_lean ? 0.5 : tail.lean < 1 / strong_lean ? -0.5 : 0;
-        const int kept = std::max(limits.after_split, everywhere ? size : size - size / 4);
-        append_split(old, e, cut, std::min(limits.most, kept), finer);
-      }
+    const Goal goal{tolerance / std::sqrt(worst.size()), echo, everywhere, sizes_for(mesh)};
+    Partition finer{{mesh[axis].breaks[0]}, {}};
+    for (int e = 0; e < mesh[axis].elements(); ++e) {
+      append_refined(mesh[axis], e, worst[e], goal, finer);
     }
     mesh[axis] = std::move(finer);
   }

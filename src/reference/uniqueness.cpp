@@ -32,14 +32,18 @@ Problem homogeneous(Problem problem) {
   return problem;
 }
 
-bool is_solved_by_constant(const Problem& problem, std::size_t unknown) {
-  std::vector<Expr> solution(problem.unknowns.size());
-  solution[unknown] = 1;
-  const auto is_met = [&](const problem::Statement& statement) {
-    return expr::substitute(statement.formula, solution).is(0);
+bool ignores_constant(const Problem& problem, int unknown) {
+  const auto ignores = [&](const problem::Statement& statement) {
+    Expr change;
+    for (const expr::Field& field : expr::fields(statement.formula)) {
+      if (field.unknown != unknown || expr::total(field.orders) > 0) continue;
+      if (!expr::is_linear(statement.formula)) return false;
+      change = change + expr::partial(statement.formula, field);
+    }
+    return change.is(0);
   };
-  return std::ranges::all_of(problem.equations, is_met) &&
-         std::ranges::all_of(problem.conditions, is_met);
+  return std::ranges::all_of(problem.equations, ignores) &&
+         std::ranges::all_of(problem.conditions, ignores);
 }
 
 /// How much larger the solution for a random right side is than the functions that give right
@@ -104,12 +108,10 @@ bool has_null_solution(const Problem& problem) {
 }  // namespace
 
 void check_uniqueness(const Problem& problem) {
-  if (!problem::is_linear(problem)) return;
-  const Problem sourceless = homogeneous(problem);
   const Place& place = problem.conditions.empty() ? problem.place : problem.conditions[0].place;
   const std::string verdict = fmt::format("problem {} has no unique solution", problem.name);
-  for (std::size_t k = 0; k < problem.unknowns.size(); ++k) {
-    if (!is_solved_by_constant(sourceless, k)) continue;
+  for (int k = 0; k < std::ssize(problem.unknowns); ++k) {
+    if (!ignores_constant(problem, k)) continue;
     throw InputError(place,
                      fmt::format("{}: adding any constant to {} changes none of its equations or "
                                  "conditions, so there are many solutions or none",
@@ -117,7 +119,7 @@ void check_uniqueness(const Problem& problem) {
                      fmt::format("give a condition on the value of {}", problem.unknowns[k]));
   }
   try {
-    if (!has_null_solution(sourceless)) return;
+    if (!problem::is_linear(problem) || !has_null_solution(homogeneous(problem))) return;
   } catch (const Failure&) {
     return;
   }

@@ -84,9 +84,10 @@ void reflect_band(Matrix& m, size_t first, size_t count, size_t rows) {
           result(m, first, first + held), Update::subtract);
 }
 
-/// Does to columns [from, to) what eliminated columns [first, end).
-void apply_elimination(Matrix& a, size_t first, size_t end, size_t from, size_t to) {
-  for (size_t top = first; top < end; top += band) {
+/// Does to columns [from, to) what eliminated columns [first, end). False if stopped.
+bool apply_elimination(Matrix& a, size_t first, size_t end, size_t from, size_t to,
+                       const std::stop_token& stop) {
+  for (size_t top = first; top < end && !stop.stop_requested(); top += band) {
     const size_t count = std::min(band, end - top);
     product(count, top - first, to - from, left(a, top, first), right(a, first, from),
             result(a, top, from), Update::subtract);
@@ -95,9 +96,12 @@ void apply_elimination(Matrix& a, size_t first, size_t end, size_t from, size_t 
               Update::subtract);
     }
   }
-  if (end == a.rows()) return;
-  product(a.rows() - end, end - first, to - from, left(a, end, first), right(a, first, from),
-          result(a, end, from), Update::subtract);
+  constexpr size_t tall = 10 * band;
+  for (size_t top = end; top < a.rows() && !stop.stop_requested(); top += tall) {
+    product(std::min(tall, a.rows() - top), end - first, to - from, left(a, top, first),
+            right(a, first, from), result(a, top, from), Update::subtract);
+  }
+  return !stop.stop_requested();
 }
 
 /// Factors a few columns from `first` on. They are transposed, so that the work runs along memory.
@@ -145,9 +149,9 @@ bool eliminate_columns(Matrix& a, size_t first, size_t end, std::vector<size_t>&
                        const std::stop_token& stop) {
   if (end - first > max_lanes) {
     const size_t middle = first + round_up((end - first) / 2);
-    if (!eliminate_columns(a, first, middle, order, stop)) return false;
-    apply_elimination(a, first, middle, middle, end);
-    return eliminate_columns(a, middle, end, order, stop);
+    return eliminate_columns(a, first, middle, order, stop) &&
+           apply_elimination(a, first, middle, middle, end, stop) &&
+           eliminate_columns(a, middle, end, order, stop);
   }
   return eliminate_panel(a, first, end - first, order) && !stop.stop_requested();
 }
@@ -221,8 +225,9 @@ std::optional<std::vector<size_t>> eliminate(Matrix& a, size_t count, const std:
   std::vector<size_t> order(a.rows());
   std::iota(order.begin(), order.end(), 0);
   if (!eliminate_columns(a, 0, count, order, stop)) return std::nullopt;
-  if (count > 0 && a.columns() > round_up(count)) {
-    apply_elimination(a, 0, count, round_up(count), a.columns());
+  if (a.columns() > round_up(count) &&
+      !apply_elimination(a, 0, count, round_up(count), a.columns(), stop)) {
+    return std::nullopt;
   }
   return order;
 }

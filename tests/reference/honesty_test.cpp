@@ -85,11 +85,12 @@ TEST(Honesty, TheEstimateBoundsTheErrorOfManufacturedProblems) {
       const Problem problem = manufacture(family, random);
       const Measurement result = measure(problem, exact_values(problem), accuracy);
       EXPECT_LE(result.understatement, 3);
-      EXPECT_LE(result.error, 10 * accuracy);
+
       short_of_accuracy += result.error > accuracy ? 1 : 0;
       ratios.push_back(result.understatement);
     }
   }
+  EXPECT_LE(short_of_accuracy, ratios.size() / 100);
   std::ranges::sort(ratios);
   EXPECT_GT(ratios[ratios.size() / 2], 1e-3) << "the estimates are too large to be of use";
   fmt::print(
@@ -139,7 +140,7 @@ std::string refusal(const Case& text) {
   return support::refusal_of([&] { check_uniqueness(problem); });
 }
 
-TEST(Uniqueness, RefusesSingularLinearProblems) {
+TEST(Uniqueness, RefusesSingularProblems) {
   support::expect_parts(refusal({square, "-u_xx - u_yy = 1", no_flux}),
                         {"study.toml:", "no unique solution", "any constant to u", "value of u"});
   for (const Case& text : std::vector<Case>{
@@ -147,6 +148,7 @@ TEST(Uniqueness, RefusesSingularLinearProblems) {
            {line, "u'' = sin(2*pi*x)", "u(0) = u(1); u'(0) = u'(1)"},
            {line, "u'' = 1", "u(0) = 0; u'(1) = u(1)"},
            {line, "u'' + pi^2*u = 1", zero_ends},
+           {line, "u'' + u'^2 = 1", "u'(0) = 1; u'(1) = 1"},
            {line, "u'' + 9*pi^2*u = 0", zero_ends},
            {line, "u'''' = 1", "u(0) = 0; u''(0) = 0; u''(1) = 0; u'''(1) = 0"},
            {square, "u_xx + u_yy + 2*pi^2*u = 1", zero_sides}}) {
@@ -160,6 +162,7 @@ TEST(Uniqueness, PassesWellPosedProblemsHoweverIllConditioned) {
                {{line, "u'' + (pi^2 + 1e-8)*u = 1", zero_ends},
                 {line, "u'' - 1e-9*u = 1", "u'(0) = 0; u'(1) = 0"},
                 {line, "u' = 60*u", "u(0) = 1"},
+                {line, "u'' = sign(u)", "u'(0) = 0; u'(1) = 0.5"},
                 {line, "u'' - 40*u' = 0", "u'(0) = 1; u(1) = 0"},
                 {"0 <= x <= 40", "u'' = u", "u(0) = 1; u(1) = 2"},
                 {"0 <= x <= 1e-9", "u'''' = 1", "u(0) = 0; u'(0) = 0; u(1e-9) = 0; u'(1e-9) = 0"},
