@@ -1,16 +1,123 @@
 #include "reprise/reuse/starter.h"
 
-#include <stdexcept>
+#include <algorithm>
+#include <cmath>
+
+#include "fitter.h"
 
 namespace reprise::reuse {
+namespace {
+
+using network::Weights;
+
+/// What `guarded` and `auto` may spend on Levenberg-Marquardt steps, in gradients.
+constexpr double polish_budget = 50;
+
+/// So many of the offers with the lowest loss are refitted before `auto` picks one.
+constexpr std::size_t shortlist = 3;
+
+/// Weights this close are kept even if the control is closer, as it often is in one variable.
+constexpr double close_misfit = 1e-3;
+
+bool is_finite(Offer weights) {
+  return std::ranges::all_of(weights, [](double weight) { return std::isfinite(weight); });
+}
+
+Weights without_output(Weights weights, const network::Shape& shape) {
+  std::fill(weights.begin() + shape.output_layer(), weights.end(), 0);
+  return weights;
+}
+
+/// A step in a hidden weight moves the output in proportion to the output weights.
+double gentle_step_scale(Offer weights, const network::Shape& shape) {
+  double largest = 1;
+  for (const double weight : weights.subspan(shape.output_layer())) {
+    largest = std::max(largest, std::abs(weight));
+  }
+  return 0.01 / largest;
+}
+
+/// What a refit achieves on unseen points without any source.
+double control_loss(Fitter& fitter, Weights fresh) {
+  fitter.refit(fresh);
+  return fitter.unseen_loss(fresh);
+}
+
+}  // namespace
 
 Starter::Starter(const train::Model& target) : target_(target) {}
 Starter::~Starter() = default;
 
+Fitter& Starter::fitter() {
+  if (!fitter_) fitter_ = std::make_unique<Fitter>(target_);
+  return *fitter_;
+}
+
+Start Starter::refit(std::uint64_t seed, std::span<const Offer> offers) {
+  Start refitted = start(offers.empty() ? Reuse::scratch : Reuse::copy, seed, offers);
+  fitter().refit(refitted.weights);
+  return refitted;
+}
+
+Start Starter::guard(std::uint64_t seed, Offer offer) {
+  const Weights fresh = network::random_weights(target_.shape, seed);
+  if (!is_finite(offer)) return {.weights = fresh};
+  Weights weights(offer.begin(), offer.end());
+  fitter().redraw_steep_units(weights, fresh);
+  fitter().refit(weights);
+  fitter().polish(weights, polish_budget);
+  const double loss = fitter().unseen_loss(weights);
+  const bool fits =
+      loss < close_misfit * fitter().unseen_loss(without_output(fresh, target_.shape)) ||
+      loss < control_loss(fitter(), fresh);
+  return fits ? Start{.weights = weights, .source = 0} : Start{.weights = fresh};
+}
+
+Start Starter::choose(std::uint64_t seed, std::span<const Offer> offers) {
+  const Weights fresh = network::random_weights(target_.shape, seed);
+  Start chosen{.weights = fresh};
+  const double blank = fitter().loss(without_output(fresh, target_.shape));
+  std::vector<std::pair<double, int>> ranking;
+  for (const Offer offer : offers) {
+    const double loss = is_finite(offer) ? fitter().loss(offer) : HUGE_VAL;
+    if (loss < HUGE_VAL) ranking.emplace_back(loss, chosen.misfits.size());
+    chosen.misfits.push_back(loss < HUGE_VAL && blank > 0 ? loss / blank : HUGE_VAL);
+  }
+  std::ranges::sort(ranking);
+  ranking.resize(std::min(ranking.size(), shortlist));
+
+  double lowest = HUGE_VAL;
+  for (const auto& [loss, source] : ranking) {
+    Weights weights(offers[source].begin(), offers[source].end());
+    fitter().redraw_steep_units(weights, fresh);
+    fitter().refit(weights);
+    if (const double unseen = fitter().unseen_loss(weights); unseen < lowest) {
+      lowest = unseen;
+      chosen.weights = std::move(weights);
+      chosen.source = source;
+    }
+  }
+  if (chosen.source >= 0 && (chosen.misfits[ranking[0].second] < fitting_misfit ||
+                             lowest < fitting_misfit * control_loss(fitter(), fresh))) {
+    fitter().polish(chosen.weights, polish_budget);
+    return chosen;
+  }
+  return {.weights = fresh, .misfits = std::move(chosen.misfits)};
+}
+
 Start Starter::start(Reuse way, std::uint64_t seed, std::span<const Offer> offers) {
   if (way == Reuse::scratch) return {.weights = network::random_weights(target_.shape, seed)};
-  if (way != Reuse::copy) throw std::runtime_error("this way of reuse is not built yet");
-  return {.weights = {offers[0].begin(), offers[0].end()}, .source = 0};
+  if (way == Reuse::copy || way == Reuse::evolve) {
+    return {.weights = {offers[0].begin(), offers[0].end()}, .source = 0};
+  }
+  Start fitted = way == Reuse::refit     ? refit(seed, offers)
+                 : way == Reuse::guarded ? guard(seed, offers[0])
+                                         : choose(seed, offers);
+  fitted.setup_epochs = fitter().take_epochs();
+  if (way == Reuse::refit || fitted.source >= 0) {
+    fitted.step_scale = gentle_step_scale(fitted.weights, target_.shape);
+  }
+  return fitted;
 }
 
 }  // namespace reprise::reuse

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "reprise/reuse/reuse.h"
 #include "reprise/train/model.h"
@@ -24,7 +25,16 @@ struct Start {
 
   /// Multiplies the optimiser's first steps, which would otherwise throw away a close fit.
   double step_scale = 1;
+
+  /// Why `auto` chose as it did: the target's loss at each offer as it stands, over that of a
+  /// network whose output is 0. Infinite for a diverged source.
+  std::vector<double> misfits{};
 };
+
+/// An offer whose misfit is under this halves the residual, and counts as of the target's class.
+inline constexpr double fitting_misfit = 0.25;
+
+class Fitter;
 
 /// Makes starting weights for one target. It has no reference, and never reads `exact`.
 /// Making one costs nothing; keep it while the target stays the same.
@@ -40,7 +50,13 @@ class Starter {
   Start start(Reuse way, std::uint64_t seed, std::span<const Offer> offers);
 
  private:
+  Fitter& fitter();
+  Start refit(std::uint64_t seed, std::span<const Offer> offers);
+  Start guard(std::uint64_t seed, Offer offer);
+  Start choose(std::uint64_t seed, std::span<const Offer> offers);
+
   const train::Model& target_;
+  std::unique_ptr<Fitter> fitter_;  // made at first need
 };
 
 }  // namespace reprise::reuse

@@ -1,0 +1,95 @@
+#include "prober.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "gauss_newton.h"
+#include "reprise/problem/grids.h"
+#include "reprise/train/trainer.h"
+
+namespace reprise::reuse {
+namespace {
+
+std::vector<train::Demand> unknown_demands(const train::Model& model) {
+  std::vector<train::Demand> demands;
+  demands.reserve(model.shape.outputs);
+  for (int unknown = 0; unknown < model.shape.outputs; ++unknown) {
+    demands.push_back({expr::Expr::field({unknown}), cell_centres(model.problem)});
+  }
+  return demands;
+}
+
+}  // namespace
+
+Prober::Prober(const train::Model& model)
+    : model_(model),
+      training_(
+          model, training_grid(model.problem),
+          is_elementwise(model.recipe.optimizer.algorithm) ? train::Lanes::all : train::Lanes::one),
+      unseen_(model, unseen_points(model.problem)),
+      unknowns_(model, unknown_demands(model), train::Lanes::one),
+      epoch_operations_(train::epoch_operations(model)) {}
+
+std::vector<double> Prober::solution(const network::Weights& weights) {
+  unknowns_.evaluate(weights.data());
+  std::vector<double> values;
+  for (int unknown = 0; unknown < model_.shape.outputs; ++unknown) {
+    std::ranges::copy(unknowns_.values(unknown), std::back_inserter(values));
+  }
+  return values;
+}
+
+double Prober::estimate_error(const network::Weights& weights) {
+  // The whole step would leave the range in which the network is linear in its weights.
+  constexpr double part = 1e-5;
+  const GaussNewtonStep step(unseen_, weights, network::Layers::all, 1e-8);
+  epochs_ += (step.operations + 2 * unknowns_.operations().values) / epoch_operations_;
+  if (step.change.empty()) return HUGE_VAL;
+  const std::vector<double> before = solution(weights);
+  const std::vector<double> after = solution(step.applied(weights, part));
+  double squares = 0;
+  for (std::size_t i = 0; i < before.size(); ++i) squares += std::pow(after[i] - before[i], 2);
+  const double error = std::sqrt(squares / static_cast<double>(before.size())) / part;
+  return std::isnan(error) ? HUGE_VAL : std::max(error, std::numeric_limits<double>::min());
+}
+
+void Prober::probe_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
+                         const std::stop_token& stop) {
+  const std::size_t lanes = training_.lanes();
+  simd::Buffer weights(model_.shape.weight_count() * lanes);
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    weights[i] = outcomes[std::min(i % lanes, outcomes.size() - 1)].weights[i / lanes];
+  }
+  const auto optimizer = make_optimizer(model_.recipe.optimizer, training_, weights);
+  bool moving = true;
+  for (int epoch = 0; const int checkpoint : checkpoints) {
+    for (; epoch < checkpoint && moving; ++epoch) {
+      if (stop.stop_requested()) return;
+      moving = optimizer->step();
+      epochs_ += static_cast<double>(outcomes.size());
+    }
+    for (std::size_t lane = 0; Outcome & outcome : outcomes) {
+      for (std::size_t i = 0; i < outcome.weights.size(); ++i) {
+        outcome.weights[i] = weights[i * lanes + lane];
+      }
+      outcome.log_error += std::log10(estimate_error(outcome.weights)) / checkpoints.size();
+      ++lane;
+    }
+  }
+}
+
+std::vector<Prober::Outcome> Prober::probe(std::span<const network::Weights> starts,
+                                           std::span<const int> checkpoints,
+                                           const std::stop_token& stop) {
+  std::vector<Outcome> outcomes;
+  for (const network::Weights& start : starts) outcomes.push_back({start});
+  const std::size_t lanes = training_.lanes();
+  for (std::size_t first = 0; first < outcomes.size() && !stop.stop_requested(); first += lanes) {
+    probe_lanes(std::span(outcomes).subspan(first, std::min(lanes, outcomes.size() - first)),
+                checkpoints, stop);
+  }
+  return outcomes;
+}
+
+}  // namespace reprise::reuse

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include "reprise/train/objective.h"
+
+namespace reprise::reuse {
+
+/// Trains a model briefly and estimates the error reached, without knowing the solution.
+///
+/// The loss is a poor guide to the error: it ignores what lies between the training points, and
+/// how much each residual matters. One Gauss-Newton step on unseen points knows both, and the
+/// change that it would make to the solution is the estimate.
+class Prober {
+ public:
+  /// The model must outlive this.
+  explicit Prober(const train::Model& model);
+
+  struct Outcome {
+    network::Weights weights;  // at the last checkpoint
+    double log_error = 0;      // the mean of log10 over the checkpoints; infinite if it diverged
+  };
+
+  /// The checkpoints are rising epochs. The outcomes mean nothing if it is stopped.
+  std::vector<Outcome> probe(std::span<const network::Weights> starts,
+                             std::span<const int> checkpoints, const std::stop_token& stop = {});
+
+  /// All work so far, in the model's epochs.
+  double epochs() const { return epochs_; }
+
+ private:
+  void probe_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
+                   const std::stop_token& stop);
+  double estimate_error(const network::Weights& weights);
+  std::vector<double> solution(const network::Weights& weights);
+
+  const train::Model& model_;
+  train::Objective training_, unseen_;
+  train::Residuals unknowns_;
+  double epoch_operations_;
+  double epochs_ = 0;
+};
+
+}  // namespace reprise::reuse

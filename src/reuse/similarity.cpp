@@ -1,0 +1,29 @@
+#include "reprise/reuse/similarity.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "prober.h"
+
+namespace reprise::reuse {
+
+std::vector<double> similarity_scores(const train::Model& target, int epochs,
+                                      std::span<const Candidate> candidates) {
+  std::vector<network::Weights> starts;
+  for (const Candidate& each : candidates)
+    starts.emplace_back(each.weights.begin(), each.weights.end());
+  std::map<std::uint64_t, std::size_t> scratch_of_seed;
+  for (const Candidate& each : candidates) {
+    if (!scratch_of_seed.try_emplace(each.seed, starts.size()).second) continue;
+    starts.push_back(network::random_weights(target.shape, each.seed));
+  }
+  const auto outcomes = Prober(target).probe(starts, std::array{std::clamp(epochs / 40, 1, 250)});
+  std::vector<double> scores(candidates.size());
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    scores[i] = outcomes[scratch_of_seed.at(candidates[i].seed)].log_error - outcomes[i].log_error;
+  }
+  return scores;
+}
+
+}  // namespace reprise::reuse
