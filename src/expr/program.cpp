@@ -5,26 +5,13 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "expr/columns.h"
+
 namespace reprise::expr {
 namespace {
 
 /// Numbers in a register: enough to hide the cost of choosing the operation, yet small in cache.
 constexpr std::size_t chunk = 128;
-
-void compute(Op op, std::size_t count, const double* a, const double* b, double* __restrict out) {
-  const auto each = [&](auto operation) {
-    for (std::size_t i = 0; i < count; ++i) out[i] = operation(a[i], b[i]);
-  };
-  switch (op) {
-    case Op::add: return each([](double x, double y) { return x + y; });
-    case Op::subtract: return each([](double x, double y) { return x - y; });
-    case Op::multiply: return each([](double x, double y) { return x * y; });
-    case Op::divide: return each([](double x, double y) { return x / y; });
-    case Op::power: return each([](double x, double y) { return std::pow(x, y); });
-    case Op::negate: return each([](double x, double) { return -x; });
-    default: return each([value = function(op).value](double x, double) { return value(x); });
-  }
-}
 
 /// A small whole power as products, which are many times cheaper.
 Expr as_products(const Expr& e) {
@@ -106,7 +93,7 @@ void Program::run(std::size_t count, std::span<const double* const> inputs,
     const std::size_t size = std::min(chunk, count - first);
     for (std::size_t c = 0; c < input_count_; ++c) columns_[c] = inputs[c] + first;
     for (const Step& step : steps_) {
-      compute(step.op, size, columns_[step.left], columns_[step.right], register_of(step.result));
+      operate(step.op, size, columns_[step.left], columns_[step.right], register_of(step.result));
     }
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       std::copy_n(columns_[outputs_[i]], size, outputs[i] + first);

@@ -17,7 +17,7 @@ class TiledKernel final : public LayeredKernel {
         probes_(std::move(probes)) {
     size_t kept = 0;
     for (const Probe& probe : probes_) {
-      const Sweep& sweep = sweeps_.emplace_back(shape, probe.channels);
+      const Sweep& sweep = sweeps_.emplace_back(shape, probe);
       const size_t tiles = (probe.points.size() + sweep.tile_points() - 1) / sweep.tile_points();
       const size_t size = tiles * sweep.record_size();
       const bool keeps = probe.trained > 0 && kept + size <= most_kept;

@@ -2,33 +2,42 @@
 
 #include <algorithm>
 
+#include "reprise/simd/instructions.h"
+
 namespace reprise::network {
 namespace {
 
 using simd::Update;
 using std::size_t;
 
-/// A tile's arrays stay in the first cache, and fill whole blocks of the product's rows.
-size_t choose_tile(size_t widest) { return widest <= 16 ? 24 : widest <= 48 ? 12 : 4; }
+/// Eight rows of a multiple of four numbers make whole blocks for the elementwise loops.
+size_t stride_of(size_t units) { return simd::round_up(units, std::max<size_t>(4, simd::lanes())); }
 
 size_t widest_layer(const Shape& shape) {
-  return simd::round_up(std::max(shape.outputs, std::ranges::max(shape.hidden)));
+  return std::max(shape.outputs, std::ranges::max(shape.hidden));
+}
+
+/// Few enough points that a tile's arrays stay in the first cache. The gradient is summed tile by
+/// tile, so this must not depend on the instruction set.
+size_t choose_tile(const Shape& shape, size_t points) {
+  const size_t widest = widest_layer(shape);
+  return std::min<size_t>(simd::round_up(points, 8), widest <= 12 ? 24 : widest <= 24 ? 16 : 8);
 }
 
 }  // namespace
 
-Sweep::Sweep(const Shape& shape, std::span<const Channel> channels)
-    : jet_(make_jet(channels)),
+Sweep::Sweep(const Shape& shape, const Probe& probe)
+    : jet_(make_jet(probe.channels)),
       derivatives_(shape.activation, jet_.order + 1),
-      points_(choose_tile(widest_layer(shape))),
-      incoming_(jet_.size() * points_ * widest_layer(shape)),
+      points_(choose_tile(shape, probe.points.size())),
+      incoming_(jet_.size() * points_ * stride_of(widest_layer(shape))),
       higher_levels_(jet_.order * incoming_.size()),
       arrays_(jet_.array_count()) {
   std::vector<int> widths = shape.hidden;
   widths.insert(widths.begin(), shape.inputs);
   widths.push_back(shape.outputs);
   for (size_t index = 0; index < widths.size(); ++index) {
-    const size_t stride = simd::round_up(widths[index]), size = jet_.size() * points_ * stride;
+    const size_t stride = stride_of(widths[index]), size = jet_.size() * points_ * stride;
     gaps_.push_back(
         {stride, record_size_, record_size_ + size, simd::Buffer(index > 0 ? size : 0)});
     record_size_ += index == 0 ? size : index + 1 < widths.size() ? 2 * size : 0;

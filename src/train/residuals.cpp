@@ -126,6 +126,7 @@ struct Residuals::State {
   network::LayeredKernel* layered = nullptr;  // the same kernel, if it is of that kind
   std::vector<Evaluator> evaluators;
   simd::Buffer values, adjoints;
+  std::vector<double> evaluated;  // with one lane, the weights that gave those values
   Operations operations;
 
   void add_rows(const Evaluator& evaluator, const double* weights, network::Layers layers,
@@ -178,6 +179,8 @@ std::span<const double> Residuals::sum_of_squares(size_t demand) const {
 
 void Residuals::evaluate(const double* weights, double* gradient) {
   State& state = *state_;
+  if (state.layered != nullptr)
+    state.evaluated.assign(weights, weights + state.shape.weight_count());
   state.kernel->forward(weights, state.values.data());
   if (gradient != nullptr) state.adjoints.resize(state.values.size());
   for (Evaluator& evaluator : state.evaluators) {
@@ -216,7 +219,8 @@ void Residuals::linearize(const double* weights, network::Layers layers,
                           std::vector<double>& residuals, simd::Matrix& jacobian) {
   const State& state = *state_;
   if (state.layered == nullptr) throw std::logic_error("a Jacobian needs Lanes::one");
-  evaluate(weights);
+  if (!std::ranges::equal(state.evaluated, std::span(weights, state.shape.weight_count())))
+    evaluate(weights);
   residuals.clear();
   for (const Evaluator& evaluator : state.evaluators) {
     if (evaluator.block.weight == 0) break;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reprise/expr/expression.h"
+#include "reprise/simd/buffer.h"
 
 namespace reprise::expr {
 
@@ -29,7 +30,7 @@ class Program {
   std::vector<Step> steps_;
   std::vector<int> outputs_;
   std::size_t input_count_;
-  std::vector<double> registers_;
+  simd::Buffer registers_;
   std::vector<const double*> columns_;  // the inputs, then the registers
 };
 

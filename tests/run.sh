@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Builds reprise and runs its tests. Options go to ctest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+jobs/install-packages.sh build test
+cmake --preset release "-DCMAKE_COMPILE_WARNING_AS_ERROR=${CI:-OFF}"
+cmake --build --preset release --parallel "$(nproc)"
+ctest --preset release --parallel "$(nproc)" "$@"
