@@ -26,7 +26,7 @@ Dissection::Dissection(std::vector<Cell> cells, const Index& shape, size_t size)
 
 std::vector<int> Dissection::divide(const Box& box, const Index& shape, std::span<const int> uses) {
   const auto extent = [&](int axis) { return box.end[axis] - box.first[axis]; };
-  const int longest = std::ranges::max({0, 1, 2, 3}, {}, extent);
+  const int longest = std::max({0, 1, 2, 3}, [&](int a, int b) { return extent(a) < extent(b); });
   Front front;
   std::vector<int> columns;
   if (extent(longest) == 1) {
@@ -135,13 +135,14 @@ std::vector<double> Dissection::solve(std::span<const double> right_side, Effort
     }
   }
   std::vector<double> solution(right_side.size());
-  for (auto front = fronts_.rbegin(); front != fronts_.rend(); ++front) {
-    local.assign(front->first_passed(), 0);
-    for (const int column : front->passed) local.push_back(solution[column]);
-    for (size_t i = front->eliminated.size(); i-- > 0;) {
-      const double* row = front->matrix[i];
+  for (size_t index = fronts_.size(); index-- > 0;) {
+    const Front& front = fronts_[index];
+    local.assign(front.first_passed(), 0);
+    for (const int column : front.passed) local.push_back(solution[column]);
+    for (size_t i = front.eliminated.size(); i-- > 0;) {
+      const double* row = front.matrix[i];
       const double known = simd::dot(local.size() - i - 1, row + i + 1, local.data() + i + 1);
-      solution[front->eliminated[i]] = local[i] = (reduced[front->start + i] - known) / row[i];
+      solution[front.eliminated[i]] = local[i] = (reduced[front.start + i] - known) / row[i];
     }
   }
   return solution;

@@ -52,21 +52,20 @@ Reference from_estimate(Kind kind, Estimate estimate) {
 
 }  // namespace
 
-Reference numerical_reference(const problem::Problem& given, const std::stop_token& stop,
+Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop,
                               double accuracy) {
   accuracy = std::clamp(accuracy, finest_accuracy, 0.1 * worst_usable_error);
   Effort effort(most_work, stop);
   try {
-    check_uniqueness(given);
-    const Pins pins(given);
-    const problem::Problem& problem = pins.problem();
-    const Structure structure = analyse(problem);
+    check_uniqueness(problem);
+    const Pins pins(problem);
+    const Structure structure = analyse(pins.problem());
     const Axes breaks = feature_breaks(problem);
     const Axes grid = problem::dense_grid(problem).axes();
     if (auto estimate = integrate(problem, structure, breaks, grid, accuracy, effort)) {
       return from_estimate(Kind::integration, std::move(*estimate));
     }
-    Estimate estimate = collocate(problem, structure, breaks, grid, accuracy, effort);
+    Estimate estimate = collocate(pins.problem(), structure, breaks, grid, accuracy, effort);
     pins.check(estimate);
     return from_estimate(Kind::collocation, std::move(estimate));
   } catch (const InputError&) {

@@ -115,7 +115,8 @@ void System::dissect(const Mesh& mesh) {
         const auto known = std::ssize(cell.columns);
         append_columns(term, points.first, cell.columns);
         std::ranges::inplace_merge(cell.columns, cell.columns.begin() + known);
-        cell.columns.erase(std::ranges::unique(cell.columns).begin(), cell.columns.end());
+        cell.columns.erase(std::unique(cell.columns.begin(), cell.columns.end()),
+                           cell.columns.end());
       }
     });
   }
