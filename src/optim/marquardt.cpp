@@ -4,18 +4,11 @@
 
 #include "optim/algorithms.h"
 #include "reprise/simd/linear.h"
+#include "reprise/simd/normal.h"
 #include "reprise/simd/product.h"
 
 namespace reprise::optim {
 namespace {
-
-simd::Matrix transpose(const simd::Matrix& matrix) {
-  simd::Matrix result(matrix.columns(), matrix.rows());
-  for (std::size_t i = 0; i < matrix.rows(); ++i) {
-    for (std::size_t j = 0; j < matrix.columns(); ++j) result[j][i] = matrix[i][j];
-  }
-  return result;
-}
 
 class Marquardt final : public Optimizer {
  public:
@@ -28,33 +21,19 @@ class Marquardt final : public Optimizer {
   bool step() override {
     constexpr int most_trials = 12;  // by then the damping has grown 2^78 times
     loss_.linearize(weights_.data(), residuals_, jacobian_);
-    // With fewer residuals than weights, J'(J J' + damping)^-1 r is the same step for less.
-    const bool wide = jacobian_.rows() < jacobian_.columns();
-    const simd::Matrix normal = wide ? simd::gram(transpose(jacobian_)) : simd::gram(jacobian_);
+    const simd::NormalEquations normal(jacobian_, residuals_);
     const std::vector<double> slope = simd::transposed_times(jacobian_, residuals_);
-    if (damping_ == 0) damping_ = first_damping_ * largest_diagonal(normal);
+    if (damping_ == 0) damping_ = first_damping_ * normal.largest_diagonal();
 
     double growth = 2;
     for (int trial = 0; trial < most_trials; ++trial, damping_ *= growth, growth *= 2) {
-      simd::Matrix damped = normal;
-      for (std::size_t i = 0; i < damped.rows(); ++i) damped[i][i] += damping_;
-      const std::optional<simd::Cholesky> factor = simd::Cholesky::factor(std::move(damped));
-      if (!factor) continue;
-      const std::vector<double> ascent =
-          wide ? simd::transposed_times(jacobian_, factor->solve(residuals_))
-               : factor->solve(slope);
-      if (accept(ascent, slope)) return true;
+      const std::optional<std::vector<double>> ascent = normal.solve(damping_);
+      if (ascent && accept(*ascent, slope)) return true;
     }
     return false;
   }
 
  private:
-  static double largest_diagonal(const simd::Matrix& matrix) {
-    double largest = 0;
-    for (std::size_t i = 0; i < matrix.rows(); ++i) largest = std::max(largest, matrix[i][i]);
-    return largest;
-  }
-
   /// Moves against `ascent` if that lowers the loss, and trusts the linear model as it deserves.
   bool accept(const std::vector<double>& ascent, const std::vector<double>& slope) {
     const std::size_t count = ascent.size();

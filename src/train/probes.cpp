@@ -14,7 +14,14 @@ using network::Probe;
 struct Request {
   std::vector<expr::Point> points;  // one for each row, so they may repeat
   std::vector<Reading*> readings;
-  bool trained;
+  bool trained = false;
+  bool at_own_points = false;
+  std::size_t kindred_rows =
+      0;  // of all trained requests for the same channels, as a box's faces make
+
+  bool has_channels_of(const Request& other) const {
+    return std::ranges::equal(readings, other.readings, {}, &Reading::channel, &Reading::channel);
+  }
 };
 
 /// A probe that is still growing.
@@ -22,22 +29,26 @@ class Draft {
  public:
   explicit Draft(const Request& request) : trained_(request.trained) {}
 
-  /// Whether taking the request on adds nothing that it does not need.
+  /// Whether the request costs less here than in a probe of its own.
   bool suits(const Request& request) {
     if (request.points == probe_.points) return true;
-    const auto has_channel = [&](const Reading* reading) {
+    const bool has_channels = std::ranges::all_of(request.readings, [&](const Reading* reading) {
       return channel_index(reading->channel) < probe_.channels.size();
-    };
-    if (!std::ranges::all_of(request.readings, has_channel)) return false;
-    if (request.readings.size() == probe_.channels.size() && request.trained == trained_)
+    });
+    if (has_channels && request.readings.size() == probe_.channels.size() &&
+        request.trained == trained_) {
       return true;
+    }
+    // One more channel at a point costs about a quarter of one more point.
+    if (!has_channels && 4 * request.kindred_rows < request.readings.size() * probe_.points.size())
+      return false;
     index_points();
     return std::ranges::all_of(request.points, [&](const auto& p) { return index_.contains(p); });
   }
 
-  void serve(const Request& request, std::size_t number, bool distinct) {
+  void serve(const Request& request, std::size_t number) {
     std::vector<std::uint32_t> places(request.points.size());
-    if (distinct && probe_.points.empty()) probe_.points = request.points;
+    if (request.at_own_points && probe_.points.empty()) probe_.points = request.points;
     if (request.points == probe_.points) {
       std::iota(places.begin(), places.end(), 0);
     } else {
@@ -97,6 +108,7 @@ std::map<expr::Site, Request> requests_of(Block& block) {
   }
   for (auto& [site, request] : requests) {
     request.trained = block.weight != 0;
+    request.at_own_points = site == expr::Site{};
     request.points.reserve(block.rows());
     for (const expr::Point& p : block.points.list())
       request.points.push_back(problem::held(p, site));
@@ -107,14 +119,22 @@ std::map<expr::Site, Request> requests_of(Block& block) {
 }  // namespace
 
 std::vector<Probe> assign_probes(const Model& model, std::vector<Block>& blocks) {
-  std::vector<Draft> drafts;
+  std::vector<Request> requests;
   for (Block& block : blocks) {
-    for (const auto& [site, request] : requests_of(block)) {
-      std::size_t number = 0;
-      while (number < drafts.size() && !drafts[number].suits(request)) ++number;
-      if (number == drafts.size()) drafts.emplace_back(request);
-      drafts[number].serve(request, number, site == expr::Site{});
+    for (auto& entry : requests_of(block)) requests.push_back(std::move(entry.second));
+  }
+  std::vector<Draft> drafts;
+  for (Request& request : requests) {
+    for (const Request& other : requests) {
+      if (request.trained && other.trained && other.at_own_points &&
+          request.has_channels_of(other)) {
+        request.kindred_rows += other.points.size();
+      }
     }
+    std::size_t number = 0;
+    while (number < drafts.size() && !drafts[number].suits(request)) ++number;
+    if (number == drafts.size()) drafts.emplace_back(request);
+    drafts[number].serve(request, number);
   }
   std::vector<Probe> probes;
   probes.reserve(drafts.size());
