@@ -13,6 +13,9 @@ enum class ExitStatus { done = 0, failure = 1, bad_input = 2, missed_tolerance =
 /// What a command does once its options are parsed.
 using Action = std::function<ExitStatus()>;
 
+/// Prints what the action throws, and gives the status for it.
+ExitStatus report_errors(const Action& action);
+
 /// Each declares the description and options of its subcommand.
 Action declare_run(CLI::App& command);
 Action declare_check(CLI::App& command);

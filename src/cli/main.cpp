@@ -1,22 +1,61 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
 #include <exception>
 #include <map>
 #include <string>
+#include <system_error>
+#include <vector>
 
 #include "commands.h"
 #include "reprise/base/error.h"
+#include "reprise/base/spelling.h"
+#include "reprise/farm/team.h"
 
 namespace reprise::cli {
 namespace {
+
+using Actions = std::map<std::string, Action>;
+
+ExitStatus explain(const CLI::App& app, const CLI::ParseError& error, const Actions& actions) {
+  if (error.get_exit_code() == 0) {
+    app.exit(error);
+    return ExitStatus::done;
+  }
+  if (!app.get_subcommands().empty()) {
+    throw InputError(
+        {}, error.what(),
+        fmt::format("See `reprise {} --help`.", app.get_subcommands().front()->get_name()));
+  }
+  std::vector<std::string> commands;
+  for (const auto& [name, action] : actions) commands.push_back(name);
+  const std::vector<std::string> words = app.remaining();
+  throw InputError(
+      {},
+      words.empty() ? "no command was given" : fmt::format("'{}' is not a command", words.front()),
+      suggestion(words.empty() ? "" : words.front(), commands, "commands") +
+          " See `reprise --help`.");
+}
+
+/// Under a launcher every rank has the same command line, and one speaks for all.
+ExitStatus say_once(const Action& say) {
+  farm::Team team;
+  if (team.rank() > 0) return ExitStatus(team.serve({}));
+  const ExitStatus status = report_errors(say);
+  team.dismiss(int(status));
+  return status;
+}
 
 ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Parameter studies of weight reuse in neural solvers of differential equations.",
                "reprise");
   app.set_version_flag("--version", "reprise " REPRISE_VERSION);
   app.require_subcommand(1);
-  std::map<std::string, Action> actions;
+  Actions actions;
   for (const auto& [name, declare] :
        {std::make_pair("run", declare_run), std::make_pair("check", declare_check),
         std::make_pair("summary", declare_summary), std::make_pair("merge", declare_merge),
@@ -27,23 +66,40 @@ ExitStatus dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitStatus::done : ExitStatus::bad_input;
+    const Action say = [&] { return explain(app, error, actions); };
+    const bool is_one_job =
+        app.get_subcommands().empty() ? error.get_exit_code() != 0 : app.got_subcommand("run");
+    return is_one_job ? say_once(say) : say();
   }
   return actions.at(app.get_subcommands().front()->get_name())();
 }
 
 }  // namespace
+
+ExitStatus report_errors(const Action& action) {
+  try {
+    const ExitStatus status = action();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    }
+    return status;
+  } catch (const std::exception& error) {
+    std::clearerr(stdout);
+    const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    std::fprintf(stderr, "error: %s\n", lacks_memory ? "out of memory" : error.what());
+    return dynamic_cast<const InputError*>(&error) != nullptr ? ExitStatus::bad_input
+                                                              : ExitStatus::failure;
+  }
+}
+
 }  // namespace reprise::cli
 
 int main(int argc, char** argv) {
-  using reprise::cli::ExitStatus;
-  try {
-    return static_cast<int>(reprise::cli::dispatch(argc, argv));
-  } catch (const reprise::InputError& error) {
-    fmt::print(stderr, "error: {}\n", error.what());
-    return static_cast<int>(ExitStatus::bad_input);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "error: {}\n", error.what());
-    return static_cast<int>(ExitStatus::failure);
-  }
+  // A limit on the size of files is to be an error with a message, as a full disk is.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Buffers of curves come and go all the time; given back to the kernel, each must be cleared
+  // anew.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  return int(reprise::cli::report_errors([&] { return reprise::cli::dispatch(argc, argv); }));
 }

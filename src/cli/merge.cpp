@@ -1,11 +1,45 @@
-#include <stdexcept>
+#include "reprise/store/merge.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <memory>
 
 #include "commands.h"
+#include "reprise/base/spelling.h"
 
 namespace reprise::cli {
+namespace {
 
-Action declare_merge(CLI::App& /*command*/) {
-  return []() -> ExitStatus { throw std::runtime_error("merge is not built yet"); };
+struct Options {
+  std::vector<std::string> parts;
+  std::string output;
+  bool force = false;
+};
+
+ExitStatus merge(const Options& options) {
+  const std::vector<std::filesystem::path> parts(options.parts.begin(), options.parts.end());
+  const store::Results results = store::merge(parts, options.output, options.force, {});
+  fmt::print(stderr, "Wrote {} to {}.\n", counted(double(results.rows().size()), "run"),
+             options.output);
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Action declare_merge(CLI::App& command) {
+  const auto options = std::make_shared<Options>();
+  command.description("Join the shards of a study, and print its summary.");
+  command.add_option("PART", options->parts, "Every file of `run --shard I/N`, in any order")
+      ->required();
+  command.add_option("-o,--output", options->output, "The result file")
+      ->required()
+      ->type_name("OUT.h5");
+  command.add_flag("--force", options->force, "Replace whatever OUT.h5 holds");
+  command.footer(
+      "The result is that of running the study whole. The parts stay as they are.\n\n"
+      "Example: reprise merge part-*.h5 -o paper.h5");
+  return [options] { return merge(*options); };
 }
 
 }  // namespace reprise::cli

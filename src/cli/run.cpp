@@ -1,11 +1,79 @@
-#include <stdexcept>
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <memory>
 
 #include "commands.h"
+#include "reprise/campaign/campaign.h"
 
 namespace reprise::cli {
+namespace {
 
-Action declare_run(CLI::App& /*command*/) {
-  return []() -> ExitStatus { throw std::runtime_error("run is not built yet"); };
+struct Options {
+  std::string study, output, shard = "0/1";
+  campaign::Request request;
+};
+
+study::Shard parse_shard(std::string_view text) {
+  constexpr int most_shards = 1'000'000;
+  const auto number = [](std::string_view digits) {
+    int value = -1;
+    return std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() ? value : -1;
+  };
+  const std::size_t slash = text.find('/');
+  const study::Shard shard{number(text.substr(0, slash)),
+                           slash == text.npos ? -1 : number(text.substr(slash + 1))};
+  if (shard.index < 0 || shard.index >= shard.count || shard.count > most_shards) {
+    throw InputError({}, fmt::format("--shard {} names no part", text),
+                     fmt::format("Write I/N, with I from 0 to N - 1 and N at most {}: --shard 0/4.",
+                                 most_shards));
+  }
+  return shard;
+}
+
+ExitStatus run(Options& options) {
+  campaign::Request& request = options.request;
+  request.study = options.study;
+  request.output = options.output;
+  campaign::prepare_to_stop(request);
+  farm::Team team;
+  if (team.rank() > 0) return ExitStatus(campaign::serve(team));
+  const ExitStatus status = report_errors([&] {
+    request.shard = parse_shard(options.shard);
+    const auto results = campaign::lead(team, request, {});
+    return results ? ExitStatus::done : ExitStatus::stopped;
+  });
+  team.dismiss(int(status));
+  return status;
+}
+
+}  // namespace
+
+Action declare_run(CLI::App& command) {
+  const auto options = std::make_shared<Options>();
+  command.description("Run a study, alone or under mpirun or srun, and print its summary.");
+  command.add_option("STUDY", options->study, "The study file")->required();
+  command.add_option("-o,--output", options->output, "The result file")
+      ->required()
+      ->type_name("OUT.h5");
+  command
+      .add_option("--set", options->request.overrides, "Override a key, as in --set study.seeds=3")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command
+      .add_option("--shard", options->shard,
+                  "Run only part I of N, counting from 0; `merge` joins the parts")
+      ->type_name("I/N");
+  command.add_flag("--force", options->request.force, "Start afresh, whatever OUT.h5 holds");
+  command.add_flag("--require-progress", options->request.require_progress,
+                   "Fail if stopped before any new run has finished; for jobs that requeue");
+  command.footer(
+      "Finished runs are kept in OUT.h5.journal until OUT.h5 is whole. Ctrl-C, TERM and USR1 stop\n"
+      "with status 75. The same command resumes, on any number of ranks, and a study that only\n"
+      "adds runs to OUT.h5 trains only those.\n\n"
+      "Example: mpirun -n 2 reprise run studies/paper.toml -o paper.h5");
+  return [options] { return run(*options); };
 }
 
 }  // namespace reprise::cli

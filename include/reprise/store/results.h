@@ -19,7 +19,8 @@ struct Outcome {
   train::Status status = train::Status::finished;
   double setup_epochs = 0;
   double step_scale = 1;
-  double library_epochs = 0;  // what the evolution behind it cost
+  double library_epochs = 0;                  // what the evolution behind it cost
+  double last_rms = train::Verdict::unknown;  // the last value of its curve
   train::Verdict verdict;
 };
 

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <queue>
+#include <set>
+#include <vector>
+
+#include "reprise/store/scope.h"
+
+namespace reprise::campaign {
+
+/// Decides which runs a rank makes next. Runs that others wait for go first, and a rank keeps to
+/// its own problems while it can, since each new one costs it a reference solution.
+class Scheduler {
+ public:
+  /// Schedules what the scope needs and `has` denies. The scope must outlive this.
+  Scheduler(const store::Scope& scope, const std::function<bool(std::uint32_t)>& has, int ranks);
+
+  std::size_t remaining() const { return remaining_; }
+  double remaining_cost() const { return remaining_cost_; }
+
+  /// Rising runs of one model and length, whose sources are finished. See farm::Manager::next.
+  std::vector<std::uint32_t> next(int rank, int idle);
+
+  /// Of a task, with the time that it took.
+  void finish(std::span<const std::uint32_t> runs, double seconds);
+
+ private:
+  /// The runs that may share a task.
+  struct Queue {
+    std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> ready;
+    int problem = 0;
+    bool feeds = false;    // whether other runs wait for these
+    std::size_t most = 1;  // in a task, for the size of its messages
+    double cost = 0;       // of a run, roughly
+    double seconds = 0;    // the same, as last measured
+  };
+  struct Problem {
+    int owner = 0;  // a rank, or the number of ranks for none
+    std::vector<int> queues;
+  };
+
+  /// Queues with ready runs: first those that feed others.
+  using Shelf = std::set<std::pair<bool, int>>;
+
+  void find_missing(const std::function<bool(std::uint32_t)>& has);
+  void make_queues();
+  void release(std::uint32_t run);
+  void claim(int problem, int rank);
+  int choose(int rank);
+  std::size_t task_size(const Queue& queue, int idle) const;
+
+  const store::Scope& scope_;
+  const study::Plan& plan_;
+  int ranks_;
+
+  std::vector<std::uint32_t> waits_;  // for each run: 0, or 1 more than its unfinished sources
+  std::vector<bool> needed_;          // for each kind: whether any of its runs is missing
+  std::vector<std::vector<int>> dependants_;
+  std::vector<int> queue_of_;
+  std::vector<Queue> queues_;
+  std::vector<Problem> problems_;
+  std::vector<Shelf> shelves_;  // by owner
+  std::vector<int> helping_;    // the queue of another owner that each rank last took from
+  std::size_t remaining_ = 0, ready_ = 0;
+  double remaining_cost_ = 0;
+};
+
+}  // namespace reprise::campaign

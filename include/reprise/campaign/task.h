@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "reprise/store/batch.h"
+#include "reprise/store/ledger.h"
+
+namespace reprise::campaign {
+
+/// One run to make. It says all that a rank needs, so that only rank 0 holds the plan.
+struct Job {
+  study::Kind kind;
+  std::int64_t seed = 0;
+
+  struct Offer {
+    store::Outcome outcome;
+    network::Weights weights;
+  };
+  std::vector<Offer> offers;  // in the order of Plan::sources
+};
+
+/// Runs of one model, or one step of an evolution.
+struct Task {
+  std::uint64_t model = 0;   // the identity of its baseline
+  std::vector<int> members;  // the problems of the evolution's class
+  std::vector<Job> jobs;
+};
+
+/// The ledger must have the runs' sources.
+store::Bytes pack_task(const store::Catalog& catalog, const store::Ledger& ledger,
+                       std::span<const std::uint32_t> runs);
+Task unpack_task(store::ByteView bytes);
+
+}  // namespace reprise::campaign

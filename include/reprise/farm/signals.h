@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+namespace reprise::farm {
+
+/// From now on USR1, TERM and INT ask for a stop. A process that has not ended `grace_seconds`
+/// after the first says its last words and exits, whatever it is doing.
+void catch_stop_signals(int grace_seconds);
+
+/// As if such a signal had come.
+void request_stop();
+bool stop_requested();
+
+void set_last_words(std::string words, int exit_status);
+
+/// Exits the moment that the parent process dies, so that no orphan keeps a lock.
+void die_with_parent();
+
+}  // namespace reprise::farm

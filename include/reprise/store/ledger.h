@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "reprise/store/batch.h"
+#include "reprise/store/scope.h"
+#include "reprise/store/table.h"
+
+namespace reprise::store {
+
+/// The finished runs of a study that is being run: first in a journal, then in the result file.
+/// Runs are numbered as in the plan, and stand for their twins.
+class Ledger {
+ public:
+  /// Takes over the runs that the path holds, unless `force`. Throws InputError, having changed
+  /// nothing, if that would lose any, or if the path cannot take the results.
+  Ledger(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs,
+         const Scope& scope, bool force);
+  ~Ledger();
+
+  /// Whether the path holds the finished result file already. Only `finish` may then be called.
+  bool up_to_date() const;
+
+  /// The bytes of the journal that were damaged; their runs are not held.
+  std::uint64_t damaged_bytes() const;
+
+  bool has(std::uint32_t run) const;
+
+  /// Appends the head and final weights of a run's record, which has so many weights.
+  void append_offer(std::uint32_t run, std::size_t weights, Bytes& to) const;
+
+  /// Runs are safe from the death of this process at once, and of the machine within seconds.
+  void add(const Batch& batch);
+  void sync();
+
+  /// Once it has every run: makes the result file appear, and removes the journal.
+  Results finish(const Annotate& annotate);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace reprise::store

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace reprise::campaign {
+
+/// Shows on standard error how far training is: a bar on a terminal, and otherwise plain lines.
+class Progress {
+ public:
+  Progress(std::size_t runs, double cost);
+
+  /// Clears the bar.
+  ~Progress();
+
+  /// Cheap enough to call all the time.
+  void update(std::size_t runs_left, double cost_left);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::size_t runs_;
+  double cost_;
+  bool on_terminal_;
+  Clock::time_point began_ = Clock::now();
+  double next_second_;
+};
+
+}  // namespace reprise::campaign

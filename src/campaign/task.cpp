@@ -1,0 +1,43 @@
+#include "reprise/campaign/task.h"
+
+namespace reprise::campaign {
+
+store::Bytes pack_task(const store::Catalog& catalog, const store::Ledger& ledger,
+                       std::span<const std::uint32_t> runs) {
+  const study::Plan& plan = catalog.plan;
+  const study::Kind& first = plan.kinds[runs.front() / plan.seeds];
+  const std::size_t weights = store::layout_of(catalog.study, first).weights;
+  std::vector<int> members;
+  if (first.stage >= 0) {
+    for (const int member : plan.members(first)) members.push_back(plan.kinds[member].target);
+  }
+  store::Bytes bytes;
+  store::pack(bytes, plan.kinds[plan.model_of(first)].identity);
+  store::pack_list(bytes, members);
+  for (const std::uint32_t run : runs) {
+    const study::Kind& kind = plan.kinds[run / plan.seeds];
+    store::pack(bytes, kind);
+    store::pack(bytes, catalog.study.seeds[run % plan.seeds]);
+    for (const int source : plan.sources(kind)) {
+      ledger.append_offer(plan.trained_run(source, run % plan.seeds), weights, bytes);
+    }
+  }
+  return bytes;
+}
+
+Task unpack_task(store::ByteView bytes) {
+  store::Unpacker from(bytes);
+  Task task{from.value<std::uint64_t>(), from.list<std::vector<int>>(), {}};
+  while (!from.rest().empty()) {
+    Job job{from.value<study::Kind>(), from.value<std::int64_t>(), {}};
+    for (std::uint32_t source = 0; source < job.kind.sources.count; ++source) {
+      const auto head = from.value<store::RecordHead>();
+      job.offers.push_back({head.outcome, store::list_from<network::Weights>(
+                                              from.bytes(head.size_of(store::final_weights)))});
+    }
+    task.jobs.push_back(std::move(job));
+  }
+  return task;
+}
+
+}  // namespace reprise::campaign

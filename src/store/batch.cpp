@@ -1,0 +1,127 @@
+#include "reprise/store/batch.h"
+
+#include <cstddef>
+
+#include "format.h"
+#include "frame.h"
+#include "reprise/base/fingerprint.h"
+
+namespace reprise::store {
+namespace {
+
+static_assert(sizeof(RecordHead) == 112, "a new layout needs a new FrameHead::this_format");
+
+std::uint64_t checksum_of(ByteView frame) {
+  return checksum(frame.subspan(offsetof(FrameHead, type)));
+}
+
+void pack_facts(Bytes& bytes, const ModelFacts& facts) {
+  for (const ScaleTable& table : scale_tables) pack_list(bytes, facts.scales.*table.list);
+  pack<std::int32_t>(bytes, facts.scales.unit_factor);
+  pack(bytes, facts.reference);
+  pack(bytes, facts.reference_error);
+  pack(bytes, facts.epoch_operations);
+}
+
+ModelFacts unpack_facts(Unpacker& from) {
+  ModelFacts facts;
+  for (const ScaleTable& table : scale_tables)
+    facts.scales.*table.list = from.list<std::vector<double>>();
+  facts.scales.unit_factor = from.value<std::int32_t>() != 0;
+  facts.reference = from.value<reference::Kind>();
+  facts.reference_error = from.value<double>();
+  facts.epoch_operations = from.value<double>();
+  return facts;
+}
+
+}  // namespace
+
+bool FrameHead::plausible() const {
+  return format == this_format && size_check == scramble(size) && size >= sizeof(FrameHead);
+}
+
+void seal_frame(Bytes& frame) {
+  auto head = Unpacker(frame).value<FrameHead>();
+  head.size = frame.size();
+  head.size_check = scramble(head.size);
+  head.checksum = checksum_of(frame);
+  std::memcpy(frame.data(), &head, sizeof head);
+}
+
+bool is_intact(ByteView frame) {
+  return Unpacker(frame).value<FrameHead>().checksum == checksum_of(frame);
+}
+
+void pack_source(Bytes& bytes, const study::Source& source) {
+  pack_list(bytes, source.file);
+  pack_list(bytes, source.text);
+  pack<std::uint64_t>(bytes, source.overrides.size());
+  for (const std::string& each : source.overrides) pack_list(bytes, each);
+}
+
+study::Source unpack_source(Unpacker& from) {
+  study::Source source;
+  source.file = from.list<std::string>();
+  source.text = from.list<std::string>();
+  source.overrides.resize(from.value<std::uint64_t>());
+  for (std::string& each : source.overrides) each = from.list<std::string>();
+  return source;
+}
+
+BatchBuilder::BatchBuilder(const BatchHead& head, std::size_t expected_bytes) {
+  constexpr std::size_t room_for_head = 1024;
+  frame_.reserve(room_for_head + expected_bytes);
+  pack(frame_, FrameHead());
+  pack(frame_, head.model);
+  pack(frame_, head.seconds);
+  pack<std::uint64_t>(frame_, head.facts.has_value());
+  if (head.facts) pack_facts(frame_, *head.facts);
+}
+
+void BatchBuilder::add(RecordHead head, const std::array<ByteView, part_count>& parts) {
+  head.weights = parts[final_weights].size() / sizeof(double);
+  head.kept = parts[rms].size() / sizeof(float);
+  pack(frame_, head);
+  for (int part = 0; part < part_count; ++part) {
+    if (parts[part].size() != head.size_of(Part(part))) {
+      throw std::logic_error("a run's arrays differ in length");
+    }
+    append(frame_, parts[part]);
+  }
+}
+
+void BatchBuilder::add(const RecordHead& head, const train::Run& run) {
+  const auto view = [](const auto& list) { return std::as_bytes(std::span(list)); };
+  RecordHead filled = head;
+  filled.outcome.status = run.status;
+  filled.outcome.verdict = run.verdict;
+  if (!run.rms.empty()) filled.outcome.last_rms = run.rms.back();
+  add(filled, {view(run.final_weights), view(run.initial_weights), view(run.rms), view(run.e_de),
+               view(run.e_bc)});
+}
+
+Bytes BatchBuilder::seal() && {
+  seal_frame(frame_);
+  return std::move(frame_);
+}
+
+Batch::Batch(ByteView sealed) : frame(sealed) {
+  Unpacker from(sealed.subspan(sizeof(FrameHead)));
+  head.model = from.value<std::uint64_t>();
+  head.seconds = from.value<double>();
+  if (from.value<std::uint64_t>() != 0) head.facts = unpack_facts(from);
+  while (!from.rest().empty()) {
+    const auto record = Unpacker(from.rest()).value<RecordHead>();
+    records.push_back({record, from.bytes(record.offset_of(part_count)).data()});
+  }
+}
+
+RecordHead layout_of(const study::Study& study, const study::Kind& kind) {
+  RecordHead head;
+  head.weights =
+      train::shape_of(target_of(study, kind), study.settings[kind.setting].recipe).weight_count();
+  head.kept = has_curves(study, kind) ? study.schedule.kept.size() : 0;
+  return head;
+}
+
+}  // namespace reprise::store

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <sys/uio.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <thread>
+
+#include "reprise/store/bytes.h"
+
+namespace reprise::store {
+
+/// An open file. Every failure throws a std::system_error that names it.
+class File {
+ public:
+  /// The flags are those of open(2).
+  File(std::filesystem::path path, int flags);
+  File(File&& other) noexcept;
+  ~File();
+
+  const std::filesystem::path& path() const { return path_; }
+  std::uint64_t size() const;
+
+  /// False if the file ends first.
+  bool try_read(std::uint64_t offset, std::span<std::byte> into) const;
+  void read(std::uint64_t offset, std::span<std::byte> into) const;
+
+  void write(std::uint64_t offset, ByteView bytes) const;
+
+  /// Writes the pieces end to end, and uses them up.
+  void write(std::uint64_t offset, std::span<iovec> pieces) const;
+
+  void truncate(std::uint64_t size) const;
+
+  /// Takes the space now, where the file system can, so that a full disk shows now.
+  void allocate(std::uint64_t size) const;
+
+  void sync() const;
+
+  /// Sends what has been written on its way to the disk, which shortens a later sync.
+  void start_sync() const;
+
+  /// Takes a lock that ends with the process. False if another process has it, or if the path no
+  /// longer leads to this file.
+  bool try_lock() const;
+
+ private:
+  [[noreturn]] void fail(const char* verb) const;
+
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+/// Where a path leads, even if no file is there yet.
+std::filesystem::path follow_links(std::filesystem::path path);
+
+/// Makes a file's creation or renaming last.
+void sync_folder_of(const std::filesystem::path& file);
+
+/// Runs a slow action on a thread of its own, at most so long after each request.
+class Deferred {
+ public:
+  Deferred(std::chrono::milliseconds delay, std::function<void()> action);
+
+  /// Throws what an earlier run of the action threw.
+  void request();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  bool requested_ = false;
+  std::exception_ptr failure_;
+  std::jthread thread_;
+};
+
+}  // namespace reprise::store

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+
+#include "netcdf.h"
+#include "reprise/store/batch.h"
+
+/// The names that writing and reading a result file share. docs/results.md describes the file.
+namespace reprise::store {
+
+/// Raise this with any change to the datasets' meaning, or to the order of a plan's listed kinds.
+inline constexpr int format_version = 1;
+
+struct PartArray {
+  const char *name, *columns, *description;
+  Netcdf::Type type;
+  std::size_t element_size;
+};
+
+/// In the order of Part.
+inline constexpr std::array<PartArray, part_count> part_arrays{{
+    {"final_weights", "weight", "Weights at the last epoch", Netcdf::Type::float64, 8},
+    {"initial_weights", "weight", "Weights at epoch 0", Netcdf::Type::float64, 8},
+    {"rms", "epoch", "RMS error", Netcdf::Type::float32, 4},
+    {"e_de", "epoch", "Mean squared residual of the equations", Netcdf::Type::float32, 4},
+    {"e_bc", "epoch", "Mean squared miss of the conditions", Netcdf::Type::float32, 4},
+}};
+
+/// A number of Outcome, or else of its verdict.
+struct OutcomeColumn {
+  const char *name, *description;
+  double Outcome::*own;
+  double train::Verdict::*of_verdict = nullptr;
+
+  auto& in(auto& outcome) const { return own ? outcome.*own : outcome.verdict.*of_verdict; }
+};
+
+inline constexpr std::array<OutcomeColumn, 10> outcome_columns{{
+    {"setup_epochs", "Cost of choosing, repairing or refitting", &Outcome::setup_epochs},
+    {"step_scale", "Factor on the optimiser's first steps", &Outcome::step_scale},
+    {"library_epochs", "Cost of the evolution behind the run", &Outcome::library_epochs},
+    {"last_rms", "Last value of the rms curve", &Outcome::last_rms},
+    {"final_rms", "RMS error on the dense grid", nullptr, &train::Verdict::rms},
+    {"final_relative_rms", "Relative RMS error of the worst unknown", nullptr,
+     &train::Verdict::relative_rms},
+    {"final_max_error", "Largest error on the dense grid", nullptr, &train::Verdict::max_error},
+    {"final_residual", "RMS residual on the dense grid", nullptr, &train::Verdict::residual},
+    {"final_training_residual", "RMS residual at the training points", nullptr,
+     &train::Verdict::training_residual},
+    {"final_steepness", "Largest change of a unit's argument between training points", nullptr,
+     &train::Verdict::steepness},
+}};
+
+struct ScaleTable {
+  const char *name, *dimension, *description;
+  std::vector<double> problem::Scales::*list;
+};
+
+inline constexpr std::array<ScaleTable, 5> scale_tables{{
+    {"scale_centre", "variables", "Subtracted from each input", &problem::Scales::centre},
+    {"scale_radius", "variables", "Divides each centred input", &problem::Scales::radius},
+    {"scale_unknown", "unknowns", "Multiplies each output", &problem::Scales::unknown},
+    {"scale_equation", "equations", "Divides each equation's miss", &problem::Scales::equation},
+    {"scale_condition", "conditions", "Divides each condition's miss", &problem::Scales::condition},
+}};
+
+}  // namespace reprise::store

@@ -1,0 +1,129 @@
+#include "reprise/store/ledger.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compare.h"
+#include "writer.h"
+
+namespace reprise::store {
+namespace {
+
+bool is_result_of(const Results& file, const Scope& scope) {
+  const Catalog& catalog = *scope.catalog;
+  return same_words(file.study().source, catalog.study.source) &&
+         file.state().scope.runs == scope.runs;
+}
+
+}  // namespace
+
+struct Ledger::State {
+  State(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs,
+        const Scope& scope)
+      : scope(scope),
+        destination(path, inputs),
+        offsets(scope.catalog->plan.kinds.size() * scope.catalog->plan.seeds) {}
+
+  void index(const Batch& batch, std::uint64_t offset) {
+    for (const Record& record : batch.records) {
+      const auto run = scope.catalog->run_of(record.head.identity, record.head.seed);
+      if (run) offsets[*run] = offset + (record.start - batch.frame.data());
+    }
+  }
+
+  bool lacks(const Record& record) const {
+    const auto run = scope.catalog->run_of(record.head.identity, record.head.seed);
+    return run && offsets[*run] == 0;
+  }
+
+  /// What the journal has yet to take.
+  double missing_bytes() const {
+    const study::Plan& plan = scope.catalog->plan;
+    double bytes = 0, each = 0;
+    int last_model = -1;
+    for (const std::uint32_t run : scope.runs) {
+      const study::Kind& kind = plan.kinds[run / plan.seeds];
+      if (const int model = plan.model_of(kind); std::exchange(last_model, model) != model) {
+        each = double(layout_of(scope.catalog->study, kind).offset_of(part_count));
+      }
+      if (kind.twin == int(run / plan.seeds) && offsets[run] == 0) bytes += each;
+    }
+    return bytes;
+  }
+
+  Scope scope;
+  Destination destination;
+  std::vector<std::uint64_t> offsets;  // of each run's record in the journal, or 0
+  JournalScan inherited;
+  std::optional<Results> finished;
+
+  // Both go before the lock does.
+  std::optional<JournalWriter> journal;
+  std::optional<ResultWriter> writer;
+};
+
+Ledger::Ledger(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs,
+               const Scope& scope, bool force)
+    : state_(std::make_unique<State>(path, inputs, scope)) {
+  State& state = *state_;
+  Destination& destination = state.destination;
+  Inheritance old =
+      force ? Inheritance()
+            : inherit(destination, scope, [&](const Batch& batch, std::uint64_t offset) {
+                state.index(batch, offset);
+              });
+  state.inherited = old.journal;
+  if (old.file && is_result_of(*old.file, scope)) {
+    std::filesystem::remove(destination.partial());
+    destination.remove_journal();
+    state.finished.emplace(std::move(*old.file));
+    return;
+  }
+  const double freed = double(destination.journal().size() - old.journal.end);
+  destination.require_space(result_bytes(scope) + state.missing_bytes() - freed);
+
+  state.journal.emplace(destination.journal(), old.journal.end);
+  const bool replaces = destination.occupied() && !old.file;
+  state.journal->append({scope.catalog->study.source, scope.shard, replaces ? stamp_of(path) : 0});
+  state.writer.emplace(destination.partial(), scope);
+  if (!old.file) return;
+  for_each_batch(*old.file, [&](const Batch& batch) {
+    if (std::ranges::any_of(batch.records, [&](const Record& each) { return state.lacks(each); }))
+      add(batch);
+  });
+}
+
+Ledger::~Ledger() = default;
+
+bool Ledger::up_to_date() const { return state_->finished.has_value(); }
+
+std::uint64_t Ledger::damaged_bytes() const { return state_->inherited.damaged; }
+
+bool Ledger::has(std::uint32_t run) const { return state_->offsets[run] != 0; }
+
+void Ledger::append_offer(std::uint32_t run, std::size_t weights, Bytes& to) const {
+  const std::size_t size = sizeof(RecordHead) + weights * sizeof(double);
+  to.resize(to.size() + size);
+  state_->destination.journal().read(state_->offsets[run], std::span(to).last(size));
+}
+
+void Ledger::add(const Batch& batch) {
+  state_->index(batch, state_->journal->append(batch.frame));
+  state_->writer->put(batch);
+}
+
+void Ledger::sync() { state_->journal->sync(); }
+
+Results Ledger::finish(const Annotate& annotate) {
+  State& state = *state_;
+  if (state.finished) return std::move(*state.finished);
+  scan_journal(
+      state.destination.journal(),
+      [&](const Batch& batch, std::uint64_t) { state.writer->put(batch); }, state.inherited.end);
+  Results results = state.writer->finish(annotate);
+  state.journal.reset();
+  state.destination.commit();
+  return results;
+}
+
+}  // namespace reprise::store

@@ -1,0 +1,109 @@
+#include "reprise/store/merge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "compare.h"
+#include "writer.h"
+
+namespace reprise::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+Results read_part(const fs::path& path, const std::shared_ptr<const Catalog>& known) {
+  std::error_code absent;
+  if (const fs::path journal = journal_path(follow_links(path));
+      fs::file_size(journal, absent) > 0 && !absent) {
+    throw InputError({path}, "this part is unfinished",
+                     "Repeat its `reprise run` command, then merge.");
+  }
+  Results part = read_result_file(path, known);
+  if (part.state().request) {
+    throw InputError({path}, "this is a solution from `reprise solve`, not a part of a study",
+                     "Leave it out.");
+  }
+  return part;
+}
+
+/// Whether a part's runs are those of the study: in the same order, under the same names.
+bool belongs_to(const Results& part, const Catalog& catalog) {
+  const auto name = &problem::Problem::name;
+  return std::ranges::equal(part.state().identities,
+                            std::span(catalog.plan.kinds).first(catalog.plan.listed), {}, {},
+                            &study::Kind::identity) &&
+         part.study().seeds == catalog.study.seeds &&
+         std::ranges::equal(part.study().settings.front().problems,
+                            catalog.study.settings.front().problems, {}, name, name);
+}
+
+void check_complete(const std::map<int, fs::path>& found, int count) {
+  constexpr std::size_t most_named = 20;
+  std::vector<int> missing;
+  for (int index = 0; index < count && missing.size() < most_named; ++index) {
+    if (!found.contains(index)) missing.push_back(index);
+  }
+  if (missing.empty()) return;
+  throw InputError(
+      {},
+      fmt::format("{} of the {} parts are missing: shard {}{}", count - found.size(), count,
+                  fmt::join(missing, ", "), count - found.size() > most_named ? ", ..." : ""),
+      fmt::format("Make each with `reprise run --shard I/{}`, and name all the parts.", count));
+}
+
+/// Opens one part at a time, since there may be more than the limit on open files.
+std::shared_ptr<const Catalog> check_parts(std::span<const fs::path> parts) {
+  std::shared_ptr<const Catalog> catalog;
+  int count = 0;
+  std::map<int, fs::path> found;
+  for (const fs::path& path : parts) {
+    const Results part = read_part(path, catalog);
+    if (!catalog) {
+      catalog = part.state().scope.catalog;
+      count = part.shard().count;
+    }
+    if (!belongs_to(part, *catalog)) {
+      const std::string keys = differing_keys(catalog->study, part.study());
+      throw InputError(
+          {path},
+          keys.empty() ? "another version of the numerics made this part"
+                       : "this is part of another study than " + parts[0].string() + keys,
+          "Merge only parts that one version made from one study, with the same --set.");
+    }
+    if (part.shard().count != count) {
+      throw InputError({path},
+                       fmt::format("this is one of {} parts, and {} is one of {}",
+                                   part.shard().count, parts[0].string(), count),
+                       "Merge only parts that were run with the same N in --shard I/N.");
+    }
+    if (const auto [first, added] = found.emplace(part.shard().index, path); !added) {
+      throw InputError({path},
+                       fmt::format("shard {}/{} is repeated: {} holds it too", first->first, count,
+                                   first->second.string()),
+                       "Name each part once.");
+    }
+  }
+  check_complete(found, count);
+  return catalog;
+}
+
+}  // namespace
+
+Results merge(std::span<const fs::path> parts, const fs::path& output, bool force,
+              const Annotate& annotate) {
+  const Scope scope = scope_of(check_parts(parts), {});
+  Destination destination(output, parts);
+  if (!force) inherit(destination, scope, {});
+  destination.require_space(result_bytes(scope));
+  ResultWriter writer(destination.partial(), scope);
+  for (const fs::path& path : parts) {
+    for_each_batch(read_part(path, scope.catalog), [&](const Batch& batch) { writer.put(batch); });
+  }
+  Results results = writer.finish(annotate);
+  destination.commit();
+  return results;
+}
+
+}  // namespace reprise::store

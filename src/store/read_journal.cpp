@@ -1,0 +1,92 @@
+#include <fcntl.h>
+
+#include <algorithm>
+#include <deque>
+#include <system_error>
+
+#include "state.h"
+
+namespace reprise::store {
+namespace {
+
+/// A journal without its curves and weights.
+struct Contents {
+  struct Entry {
+    RecordHead head;
+    std::uint64_t offset;
+  };
+  std::optional<JournalHead> head;
+  std::deque<Entry> entries;
+  std::unordered_map<std::uint64_t, ModelFacts> facts;
+};
+
+Contents read_contents(const File& file) {
+  Contents contents;
+  contents.head =
+      scan_journal(file, [&](const Batch& batch, std::uint64_t offset) {
+        if (batch.head.facts) contents.facts.try_emplace(batch.head.model, *batch.head.facts);
+        for (const Record& record : batch.records) {
+          contents.entries.push_back({record.head, offset + (record.start - batch.frame.data())});
+        }
+      }).head;
+  return contents;
+}
+
+Results finished_part(std::shared_ptr<const File> file, const Contents& contents, Scope scope) {
+  const Catalog& catalog = *scope.catalog;
+  const study::Plan& plan = catalog.plan;
+  std::vector<const Contents::Entry*> of_run(plan.kinds.size() * plan.seeds);
+  for (const Contents::Entry& entry : contents.entries) {
+    if (const auto run = catalog.run_of(entry.head.identity, entry.head.seed))
+      of_run[*run] = &entry;
+  }
+  auto state = std::make_unique<Results::State>();
+  state->expected = scope.runs.size();
+  state->scope = {scope.catalog, scope.shard, {}};
+  std::vector<std::pair<std::uint64_t, std::uint32_t>>
+      places;  // each row's offset and weight count
+  for (const std::uint32_t run : scope.runs) {
+    const Contents::Entry* entry = of_run[plan.trained_run(run / plan.seeds, run % plan.seeds)];
+    if (entry == nullptr) continue;
+    state->scope.runs.push_back(run);
+    state->rows.push_back({entry->head.outcome});
+    places.emplace_back(entry->offset, entry->head.weights);
+  }
+  link_rows(*state);
+  for (const auto& [model, facts] : contents.facts) state->facts[catalog.kind_of(model)] = facts;
+  state->read = [file = std::move(file), places = std::move(places),
+                 kept = std::uint32_t(catalog.study.schedule.kept.size())](
+                    Part part, Results::Range range, std::span<std::byte> into) {
+    const std::size_t size = into.size() / range.size();
+    for (std::size_t index = 0; index < range.size(); ++index) {
+      const auto [offset, weights] = places[range.first + index];
+      const RecordHead layout{0, 0, weights, kept, {}};
+      file->read(offset + layout.offset_of(part), into.subspan(index * size, size));
+    }
+  };
+  return Results(std::move(state));
+}
+
+/// Where there is a journal, it holds the newer results.
+Results read_newest(const std::filesystem::path& path) {
+  std::shared_ptr<const File> journal;
+  try {
+    journal = std::make_shared<File>(journal_path(follow_links(path)), O_RDONLY);
+  } catch (const std::system_error&) {
+    return read_result_file(path);
+  }
+  const Contents contents = read_contents(*journal);
+  if (contents.head) {
+    return finished_part(journal, contents,
+                         scope_of(catalog_of(contents.head->source, {}), contents.head->shard));
+  }
+  if (std::filesystem::exists(path)) return read_result_file(path);
+  throw InputError({path}, "the study is unfinished, and its journal does not say which it is",
+                   "Repeat the `reprise run` command: it goes on from the runs that are intact.");
+}
+
+}  // namespace
+
+Results::Results(const std::filesystem::path& path) : Results(read_newest(path)) {}
+
+}  // namespace reprise::store

@@ -1,0 +1,127 @@
+#include "reprise/store/results.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "state.h"
+
+namespace reprise::store {
+namespace {
+
+network::Weights weights_of(const Results& results, Part part, std::size_t row) {
+  const study::Kind& kind = results.plan().kinds[results.state().rows.at(row).kind];
+  network::Weights weights(layout_of(results.study(), kind).weights);
+  results.state().read(part, {row, row + 1}, std::as_writable_bytes(std::span(weights)));
+  return weights;
+}
+
+}  // namespace
+
+Results::Results(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Results::Results(Results&&) noexcept = default;
+Results::~Results() = default;
+
+const study::Study& Results::study() const { return state_->scope.catalog->study; }
+const study::Plan& Results::plan() const { return state_->scope.catalog->plan; }
+study::Shard Results::shard() const { return state_->scope.shard; }
+std::size_t Results::expected_runs() const { return state_->expected; }
+std::span<const Row> Results::rows() const { return state_->rows; }
+
+Results::Range Results::rows_of(int kind) const {
+  const std::vector<std::uint32_t>& runs = state_->scope.runs;
+  const auto first_of = [&](std::size_t each) -> std::size_t {
+    return std::ranges::lower_bound(runs, each * plan().seeds) - runs.begin();
+  };
+  return {first_of(kind), first_of(kind + 1)};
+}
+
+std::vector<float> Results::curves(Curve curve, Range range) const {
+  std::vector<float> values(range.size() * study().schedule.kept.size());
+  if (!values.empty()) {
+    state_->read(Part(Part::rms + int(curve)), range, std::as_writable_bytes(std::span(values)));
+  }
+  return values;
+}
+
+network::Weights Results::initial_weights(std::size_t row) const {
+  return weights_of(*this, Part::initial_weights, row);
+}
+
+network::Weights Results::final_weights(std::size_t row) const {
+  return weights_of(*this, Part::final_weights, row);
+}
+
+const ModelFacts& Results::facts(int kind) const {
+  return state_->facts.at(plan().model_of(plan().kinds[kind]));
+}
+
+train::Model Results::model(int kind) const {
+  const study::Kind& of = plan().kinds[kind];
+  return train::make_model(target_of(study(), of), study().settings[of.setting].recipe, of.method,
+                           facts(kind).scales);
+}
+
+void link_rows(Results::State& state) {
+  const Scope& scope = state.scope;
+  const study::Plan& plan = scope.catalog->plan;
+  for (std::size_t index = 0; index < state.rows.size(); ++index) {
+    Row& row = state.rows[index];
+    row.kind = int(scope.runs[index] / plan.seeds);
+    row.seed_index = int(scope.runs[index] % plan.seeds);
+    const study::Kind& kind = plan.kinds[row.kind];
+    row.baseline_run = scope.row_of(kind.baseline, row.seed_index);
+    if (row.choice < 0 || row.choice >= int(kind.sources.count)) continue;
+    const study::Kind& source = plan.kinds[plan.sources(kind)[row.choice]];
+    row.source_run = scope.row_of(source.shown_as, row.seed_index);
+  }
+}
+
+ArrayReader contiguous_reader(std::shared_ptr<const File> file,
+                              const std::array<std::uint64_t, part_count>& offsets,
+                              const std::array<std::size_t, part_count>& row_bytes) {
+  return [file = std::move(file), offsets, row_bytes](Part part, Results::Range range,
+                                                      std::span<std::byte> into) {
+    file->read(offsets[part] + range.first * row_bytes[part], into);
+  };
+}
+
+std::shared_ptr<const Catalog> catalog_of(const study::Source& source,
+                                          std::shared_ptr<const Catalog> known) {
+  if (known && same_words(known->study.source, source)) return known;
+  return std::make_shared<const Catalog>(study::load(source));
+}
+
+void for_each_batch(const Results& results, const std::function<void(const Batch&)>& take) {
+  constexpr std::size_t batch_bytes = 1 << 20;
+  const Results::State& state = results.state();
+  const study::Plan& plan = results.plan();
+  const auto model_of = [&](std::size_t row) {
+    return plan.model_of(plan.kinds[state.rows[row].kind]);
+  };
+
+  for (std::size_t row = 0; row < state.rows.size();) {
+    const int model = model_of(row);
+    RecordHead head = layout_of(results.study(), plan.kinds[model]);
+    BatchBuilder batch({state.identities[model], state.facts.at(model)});
+    std::array<Bytes, part_count> parts;
+    for (; row < state.rows.size() && model_of(row) == model && batch.size() < batch_bytes; ++row) {
+      for (int part = 0; part < part_count; ++part) {
+        parts[part].resize(head.size_of(Part(part)));
+        state.read(Part(part), {row, row + 1}, parts[part]);
+      }
+      head.identity = state.identities[state.rows[row].kind];
+      head.seed = results.study().seeds[state.rows[row].seed_index];
+      head.outcome = state.rows[row];
+      batch.add(head, {parts[0], parts[1], parts[2], parts[3], parts[4]});
+    }
+    take(Batch(std::move(batch).seal()));
+  }
+  for (const Start& start : state.starts) {
+    BatchBuilder batch({});
+    const ByteView weights = std::as_bytes(std::span(start.weights));
+    batch.add(start.head, {weights, weights});
+    take(Batch(std::move(batch).seal()));
+  }
+}
+
+}  // namespace reprise::store

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "netcdf.h"
+#include "reprise/store/table.h"
+#include "state.h"
+
+namespace reprise::store {
+
+/// The size of the result file, roughly.
+double result_bytes(const Scope& scope);
+
+/// Writes a result file from batches in any order. Their curves go straight to their places.
+class ResultWriter {
+ public:
+  ResultWriter(const std::filesystem::path& path, const Scope& scope);
+
+  /// Ignores runs that the file does not hold, or has already.
+  void put(const Batch& batch);
+
+  /// Once every row is put: adds the tables, and syncs. The request is that of `solve`.
+  Results finish(const Annotate& annotate, std::optional<std::uint64_t> request = {});
+
+ private:
+  struct Placed {
+    int row;
+    const Record* record;
+  };
+
+  void write_arrays(std::span<const Placed> consecutive);
+
+  Netcdf netcdf_;
+  std::shared_ptr<const File> file_;
+  std::unique_ptr<Results::State> state_;
+  std::array<std::uint64_t, part_count> offsets_{};
+  std::array<std::size_t, part_count> row_bytes_{};
+  std::vector<double> padding_;
+  std::vector<bool> written_;
+  std::map<std::uint32_t, Start> starts_;  // by run
+  Deferred write_back_;
+};
+
+/// All of a result file but the arrays of its runs and its attributes.
+void write_tables(Netcdf& file, const Results& results);
+
+}  // namespace reprise::store
