@@ -26,7 +26,7 @@ class ShallowKernel final : public Kernel {
       if (probe.trained < probe.channels.size()) {
         reading.backward = make_stages(probe, probe.trained, shape);
       }
-      const std::size_t tiles = (probe.points.size() + longest_tile - 1) / longest_tile;
+      const std::size_t tiles = 1 + (probe.points.size() - 1) / longest_tile(shape);
       reading.tile_points = simd::round_up((probe.points.size() + tiles - 1) / tiles, Probe::group);
       // An odd number of groups spreads a tile's units over the cache's sets.
       reading.unit_stride = (reading.tile_points | Probe::group) * width;
@@ -76,8 +76,9 @@ class ShallowKernel final : public Kernel {
   }
 
  private:
-  /// A tile's adjoints stay in the first cache.
-  static constexpr std::size_t longest_tile = 52;
+  /// A tile's adjoints stay in the first cache, and its sigmoids in the second. The gradient is
+  /// summed tile by tile, so this must not depend on the instruction set.
+  static std::size_t longest_tile(const Shape& shape) { return shape.hidden[0] <= 32 ? 116 : 44; }
 
   /// Beyond so many doubles, computing s again costs less than fetching it from memory.
   static constexpr std::size_t most_kept = 40'000;

@@ -236,7 +236,7 @@ struct Loops {
     for (int c = 0; c < count; ++c) adjoints[c] = first_adjoints + pass.channels[c] * width;
     std::size_t unit = 0;
     // With so few channels, one unit's sums would wait on each other.
-    if constexpr (count == 1) {
+    if constexpr (count <= 2) {
       for (; unit + 2 <= tile.units; unit += 2)
         backward_units<Inputs, 2>(pass, tile, unit, adjoints, first);
     }
