@@ -1,11 +1,165 @@
-#include <stdexcept>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <tuple>
 
 #include "commands.h"
+#include "reprise/base/spelling.h"
+#include "reprise/expr/printer.h"
+#include "reprise/problem/notation.h"
+#include "reprise/store/size.h"
+#include "reprise/study/names.h"
+#include "reprise/study/plan.h"
+#include "reprise/train/trainer.h"
 
 namespace reprise::cli {
+namespace {
 
-Action declare_check(CLI::App& /*command*/) {
-  return []() -> ExitStatus { throw std::runtime_error("check is not built yet"); };
+struct Options {
+  std::string study;
+  std::vector<std::string> overrides;
+  bool all = false;
+  bool resolved = false;
+  bool keys = false;
+};
+
+void print_problem(const problem::Problem& problem) {
+  std::vector<std::string> ranges;
+  ranges.reserve(problem.domain.size());
+  for (const auto& [name, low, high] : problem.domain) {
+    ranges.push_back(fmt::format("{:g} <= {} <= {:g}", low, name, high));
+  }
+  fmt::print("{}: {}, on {}, {} points, {}\n", problem.name,
+             is_linear(problem) ? "linear" : "nonlinear", fmt::join(ranges, ", "),
+             fmt::join(problem.points, "x"),
+             problem.exact.empty() ? "no exact solution given" : "exact solution given");
+}
+
+void print_trial_solution(const problem::Problem& problem, const train::Recipe& recipe,
+                          bool in_full) {
+  const problem::Form form = train::make_model(problem, recipe, problem::Method::trial).form;
+  const std::vector<std::string> variables = problem::variable_names(problem);
+  const bool taken =
+      std::ranges::count(variables, "N") + std::ranges::count(problem.unknowns, "N") > 0;
+  std::vector<std::string> outputs(form.size(), taken ? "Net" : "N");
+  for (std::size_t k = 0; form.size() > 1 && k < form.size(); ++k)
+    outputs[k] += std::to_string(k + 1);
+  for (std::size_t k = 0; k < form.size(); ++k) {
+    const bool fits = form[k].size() <= (in_full ? expr::max_size : 2000);
+    fmt::print("  trial solution: {} = {}\n", problem.unknowns[k],
+               fits ? expr::print(form[k], variables, outputs, 6)
+                    : fmt::format("a formula of {}{}", counted(form[k].size(), "operation"),
+                                  in_full ? "" : " (--all prints it)"));
+  }
+}
+
+void print_problems(const study::Study& study, bool all) {
+  constexpr int members_shown = 8;
+  const study::Setting& setting = study.settings.front();
+  const bool trial = std::ranges::count(study.methods, problem::Method::trial) > 0;
+  if (study.settings.size() > 1) fmt::print("Under the first setting, {}:\n", setting.name);
+  std::map<std::string_view, int> members;
+  int left_out = 0;
+  for (const problem::Problem& problem : setting.problems) {
+    if (++members[family_of(problem)] > members_shown && !all) {
+      ++left_out;
+      continue;
+    }
+    print_problem(problem);
+    if (trial) print_trial_solution(problem, setting.recipe, all);
+  }
+  if (left_out > 0)
+    fmt::print("... and {} (--all prints them)\n", counted(left_out, "more problem"));
+}
+
+/// Of the training alone, at the speed of a typical core. A family's members cost alike.
+double core_seconds(const study::Study& study, const study::Plan& plan) {
+  constexpr double operations_a_second = 2e10;
+  std::map<std::tuple<int, problem::Method, std::string_view>, double> epoch_costs;
+  double operations = 0;
+  for (const study::Kind& kind : plan.kinds) {
+    const problem::Problem& target = study::target_of(study, kind);
+    const auto [entry, fresh] =
+        epoch_costs.try_emplace({kind.setting, kind.method, family_of(target)});
+    if (fresh) {
+      entry->second = train::epoch_operations(
+          train::make_model(target, study.settings[kind.setting].recipe, kind.method));
+    }
+    operations += entry->second * (kind.epochs + 1);
+  }
+  return operations * static_cast<double>(plan.seeds) / operations_a_second;
+}
+
+/// In the largest unit that leaves it above 1, given each unit's ratio to the one before.
+std::string in_units(double amount, std::initializer_list<std::pair<const char*, double>> units) {
+  const char* name = "";
+  for (const auto& [unit, ratio] : units) {
+    if (ratio > 1 && amount < ratio) break;
+    amount /= ratio;
+    name = unit;
+  }
+  return fmt::format("{} {}", amount < 10 ? fmt::format("{:.2g}", amount) : grouped(amount), name);
+}
+
+ExitStatus check(const Options& options) {
+  if (options.keys) {
+    fmt::print("{}", study::key_reference());
+    return ExitStatus::done;
+  }
+  if (options.study.empty())
+    throw InputError({}, "no study is given", "Write reprise check STUDY.toml.");
+  const study::Study study = study::load(study::read_source(options.study, options.overrides));
+  const study::Plan plan = study::make_plan(study);
+  for (const std::string& warning : study::validate(study))
+    fmt::print(stderr, "warning: {}\n", warning);
+  if (options.resolved) {
+    fmt::print("{}", study.resolved);
+    return ExitStatus::done;
+  }
+  print_problems(study, options.all);
+  fmt::print("\n{} runs of {}: {}, {}, {}, {}, {}\n", plan.run_count(),
+             counted(study.schedule.epochs, "epoch"),
+             counted(double(study.settings.front().problems.size()), "problem"),
+             counted(double(study.transfers.size()), "transfer block"),
+             counted(double(study.settings.size()), "setting"),
+             counted(double(study.methods.size()), "method"),
+             counted(double(study.seeds.size()), "seed"));
+  fmt::print("Expected size: about {}, and as much again for the journal while it runs\n",
+             in_units(store::result_bytes(study, plan),
+                      {{"bytes", 1}, {"kB", 1e3}, {"MB", 1e3}, {"GB", 1e3}, {"TB", 1e3}}));
+  fmt::print("Expected core time: roughly {}\n",
+             in_units(core_seconds(study, plan), {{"s", 1}, {"min", 60}, {"h", 60}}));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Action declare_check(CLI::App& command) {
+  const auto options = std::make_shared<Options>();
+  command.description("Validate a study without training, and show what it will do and cost");
+  command.add_option("study", options->study, "The study's TOML file")->type_name("STUDY");
+  command
+      .add_option("--set", options->overrides,
+                  "Override a key; VALUE is TOML, or else a bare string")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--all", options->all, "Print every problem, and every trial solution in full");
+  command.add_flag("--resolved", options->resolved,
+                   "Print only the study, with its overrides and defaults filled in");
+  command.add_flag("--keys", options->keys,
+                   "Print only the reference of all study keys and limits");
+  command.footer(
+      R"(Prints each problem's trial solution, where N is the network's output; then the number of runs,
+the expected size of the result file, and the expected core time. Exits with 2 for a bad study.
+
+Examples:
+  reprise check studies/paper.toml
+  reprise check studies/paper.toml --set study.seeds=1000 --set output.record=log)");
+  return [options] { return check(*options); };
 }
 
 }  // namespace reprise::cli

@@ -1,11 +1,254 @@
-#include <stdexcept>
+#include <fmt/compile.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <sstream>
+#include <system_error>
+#include <utility>
 
 #include "commands.h"
+#include "point_file.h"
+#include "reprise/base/csv.h"
+#include "reprise/base/spelling.h"
+#include "reprise/problem/grids.h"
+#include "reprise/problem/notation.h"
+#include "reprise/store/results.h"
 
 namespace reprise::cli {
+namespace {
 
-Action declare_eval(CLI::App& /*command*/) {
-  return []() -> ExitStatus { throw std::runtime_error("eval is not built yet"); };
+struct Options {
+  std::string results;
+  std::int64_t run = 0;
+  std::string points;
+  std::vector<std::string> at;
+  int grid = 0;
+  std::vector<std::string> show;
+};
+
+constexpr int max_grid_points = 1'000'000'000;
+constexpr int max_axis_points = 10'000'000;
+
+/// Prints a solution at the points that it is given, a block of them at a time.
+class Tabulator {
+ public:
+  Tabulator(train::Model model, network::Weights weights, const std::vector<std::string>& shown)
+      : model_(std::move(model)), weights_(std::move(weights)) {
+    expr::Scope scope = problem::scope_of(model_.problem);
+    std::vector<std::string> header = scope.variables;
+    for (const std::vector<std::string>& texts : {scope.unknowns, shown}) {
+      for (const std::string& text : texts) {
+        formulas_.push_back(expr::parse({text, {"--show"}}, scope));
+        header.push_back(csv_cell(text));
+      }
+    }
+    fmt::format_to(fmt::appender(text_), "{}\n", fmt::join(header, ","));
+  }
+
+  const problem::Problem& problem() const { return model_.problem; }
+
+  void add(const expr::Point& point) {
+    constexpr std::size_t block = 16384;
+    waiting_.push_back(point);
+    if (waiting_.size() == block) flush();
+  }
+
+  /// Names the point if it is outside the domain. `place` is called only then.
+  template <typename GetPlace>
+  void add_checked(const expr::Point& point, const GetPlace& place) {
+    for (int axis = 0; axis < problem().dimension(); ++axis) {
+      const auto& [name, low, high] = problem().domain[axis];
+      const double slack = 1e-12 * (high - low);
+      if (point[axis] >= low - slack && point[axis] <= high + slack) continue;
+      if (++outside_ <= most_named) {
+        warn(located(
+            place(),
+            fmt::format("{} = {} is outside the domain, where {} <= {} <= {}; the value there "
+                        "is an extrapolation, not the solution",
+                        name, point[axis], low, name, high)));
+      }
+      break;
+    }
+    add(point);
+  }
+
+  void finish() {
+    flush();
+    if (outside_ > most_named) {
+      warn(fmt::format("in all, {} are outside the domain", counted(double(outside_), "point")));
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_named = 10;
+
+  static void warn(const std::string& text) { fmt::print(stderr, "warning: {}\n", text); }
+
+  void flush() {
+    const problem::Points points(std::exchange(waiting_, {}));
+    std::vector<std::vector<double>> values;
+    if (points.size() > 0) values = train::evaluate(model_, weights_, formulas_, points);
+    const auto cell = [&](double value) {
+      std::array<char, 32> digits;
+      text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{},"), value + 0.0));
+    };
+    for (std::size_t row = 0; row < points.size(); ++row) {
+      for (int axis = 0; axis < problem().dimension(); ++axis) cell(points[row][axis]);
+      for (const std::vector<double>& column : values) cell(column[row]);
+      text_[text_.size() - 1] = '\n';
+    }
+    if (std::fwrite(text_.data(), 1, text_.size(), stdout) != text_.size() ||
+        std::fflush(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the values");
+    }
+    text_.clear();
+  }
+
+  train::Model model_;
+  network::Weights weights_;
+  std::vector<expr::Expr> formulas_;
+  std::vector<expr::Point> waiting_;
+  fmt::memory_buffer text_;
+  std::size_t outside_ = 0;
+};
+
+/// Reads "x=0.5,t=pi/2".
+expr::Point parse_point(const std::string& text, const problem::Problem& problem) {
+  const Place place{"--at " + text};
+  expr::Scope scope = problem::scope_of(problem);
+  const std::vector<std::string>& names = scope.variables;
+  const std::string remedy = fmt::format(
+      "Write --at {}=0.5, with a decimal point and no decimal comma.", fmt::join(names, "=0.5,"));
+  expr::Site site;
+  std::istringstream parts(text);
+  for (std::string part; std::getline(parts >> std::ws, part, ',');) {
+    const std::size_t sign = part.find('=');
+    if (sign == std::string::npos)
+      throw InputError(place, fmt::format("'{}' names no variable", part), remedy);
+    std::string name = part.substr(0, sign);
+    std::erase(name, ' ');
+    const auto axis = std::ranges::find(names, name) - names.begin();
+    if (axis == std::ssize(names)) {
+      throw InputError(place, fmt::format("unknown variable '{}'", name),
+                       suggestion(name, names, "variables"));
+    }
+    if (site[axis])
+      throw InputError(place, fmt::format("{} is given twice", name),
+                       "Repeat --at for each point.");
+    const expr::Expr value = expr::parse({part.substr(sign + 1), place}, scope);
+    if (!value.is_constant())
+      throw InputError(place, fmt::format("{} is not given a number", name), remedy);
+    site[axis] = value.value();
+  }
+  for (int axis = 0; axis < problem.dimension(); ++axis) {
+    if (!site[axis])
+      throw InputError(place, fmt::format("the point has no value of {}", names[axis]), remedy);
+  }
+  return problem::held({}, site);
+}
+
+void add_grid(int count, Tabulator& table) {
+  const problem::Problem& problem = table.problem();
+  const double total = std::pow(count, problem.dimension());
+  if (total > max_grid_points) {
+    throw InputError({"--grid"},
+                     fmt::format("{} are past the limit of {}", counted(total, "point"),
+                                 grouped(max_grid_points)),
+                     "N counts the points along each axis: lower it.");
+  }
+  std::vector<std::vector<double>> axes;
+  axes.reserve(problem.domain.size());
+  for (const problem::Axis& axis : problem.domain) {
+    axes.push_back(problem::coordinates(axis, count, problem::GridKind::uniform));
+  }
+  for (int index = 0; index < total; ++index) {
+    expr::Point point{};
+    for (int axis = problem.dimension(), rest = index; axis-- > 0; rest /= count) {
+      point[axis] = axes[axis][rest % count];
+    }
+    table.add(point);
+  }
+}
+
+Tabulator open_run(const Options& options) {
+  const store::Results results(options.results);
+  const auto runs = std::ssize(results.rows());
+  if (options.run < 0 || options.run >= runs) {
+    throw InputError({options.results},
+                     fmt::format("there is no run {}: the file holds {}", options.run,
+                                 counted(double(runs), "run")),
+                     "Runs count from 0, in the order of the file's datasets.");
+  }
+  const store::Row& row = results.rows()[options.run];
+  if (runs > 1) {
+    fmt::print(stderr, "run {} of {}: {}, seed {}\n", options.run, grouped(double(runs)),
+               study::describe(results.study(), results.plan().kinds[row.kind]),
+               results.study().seeds[row.seed_index]);
+  }
+  if (!results.finished()) {
+    fmt::print(stderr,
+               "warning: the study is unfinished, and its runs will be numbered differently\n");
+  }
+  if (row.status == train::Status::diverged) {
+    fmt::print(stderr, "warning: this run diverged, so its values are no solution\n");
+  }
+  return {results.model(row.kind), results.final_weights(options.run), options.show};
+}
+
+ExitStatus evaluate(const Options& options) {
+  if (options.points.empty() && options.at.empty() && options.grid == 0) {
+    throw InputError({}, "no points are given", "Add --points FILE.csv, --at x=0.5 or --grid N.");
+  }
+  Tabulator table = open_run(options);
+  for (const std::string& text : options.at) {
+    table.add_checked(parse_point(text, table.problem()), [&] { return Place{"--at " + text}; });
+  }
+  if (!options.points.empty()) {
+    PointFile file(options.points, problem::variable_names(table.problem()));
+    while (const auto point = file.next()) table.add_checked(*point, [&] { return file.place(); });
+  }
+  if (options.grid > 0) add_grid(options.grid, table);
+  table.finish();
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Action declare_eval(CLI::App& command) {
+  const auto options = std::make_shared<Options>();
+  command.description("Print a trained solution, and its derivatives, at any points, as CSV");
+  command.add_option("results", options->results, "A result file of `run` or `solve`")
+      ->required()
+      ->type_name("OUT.h5");
+  command.add_option("--run", options->run, "Which run of the file, from 0 (default 0)")
+      ->type_name("N");
+  command
+      .add_option("--points", options->points,
+                  "CSV with a header of the variables' names; - is standard input")
+      ->type_name("FILE.csv");
+  command.add_option("--at", options->at, "One point; may be repeated")->type_name("x=0.5,t=1");
+  command.add_option("--grid", options->grid, "N points along each axis, ends included")
+      ->type_name("N")
+      ->check(CLI::Range(2, max_axis_points).description(""));
+  command
+      .add_option("--show", options->show,
+                  "Add a column: a derivative, or any formula; may be repeated")
+      ->type_name("FORMULA");
+  command.footer(
+      R"(The columns are the variables, the unknowns, then those of --show. A point outside the domain
+is evaluated too, and named in a warning.
+
+Examples:
+  reprise eval heat.h5 --at x=0.5,t=1
+  reprise eval heat.h5 --points probes.csv --show T_x --show "T_t - k*T_xx"
+  reprise eval paper.h5 --run 30 --grid 101 > field.csv)");
+  return [options] { return evaluate(*options); };
 }
 
 }  // namespace reprise::cli
