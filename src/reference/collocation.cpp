@@ -118,7 +118,7 @@ class Refinement {
     };
     if (auto solution = from(latest_.solution)) return std::move(*solution);
     if (problem::is_linear(problem_)) {
-      throw Failure("its equations are singular, or not finite somewhere in the domain");
+      throw Failure("collocation makes its equations singular, or not finite somewhere");
     }
     // The last solution may be one that only a coarse mesh has.
     while (++retries_ <= 2) {

@@ -88,7 +88,7 @@ State Discretisation::zero() const {
   return state;
 }
 
-State Discretisation::fit(const std::function<Tensor(int, const Axes&)>& values) const {
+State Discretisation::fit_values(const std::function<Tensor(int, const Axes&)>& values) const {
   State state;
   for (const std::vector<Space>& spaces : spaces_) {
     Axes grid(spaces.size());
@@ -100,11 +100,21 @@ State Discretisation::fit(const std::function<Tensor(int, const Axes&)>& values)
 }
 
 State Discretisation::fit(std::span<const expr::Expr> formulas) const {
-  return fit([&](int unknown, const Axes& grid) {
+  return fit_values([&](int unknown, const Axes& grid) {
     Tensor values{single, expr::evaluate(formulas[unknown], problem::Points::grid(grid).list())};
     std::ranges::transform(grid, values.shape.begin(), &std::vector<double>::size);
     return values;
   });
+}
+
+State Discretisation::fit(const Solution& solution) const {
+  return fit_values([&](int unknown, const Axes& grid) { return solution[unknown].on_grid(grid); });
+}
+
+State Discretisation::fit_guess(const problem::Problem& problem) const {
+  std::vector<expr::Expr> formulas(spaces_.size());
+  std::ranges::transform(problem.guess, formulas.begin(), &problem::Statement::formula);
+  return fit(formulas);
 }
 
 Solution Discretisation::solution(const State& state) const {

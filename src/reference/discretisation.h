@@ -37,13 +37,15 @@ class Discretisation {
 
   State zero() const;
 
-  /// The state that approximates functions given by their values on grids.
-  State fit(const std::function<Tensor(int unknown, const Axes& grid)>& values) const;
+  /// The state that approximates some functions. Without a guess, that is 0.
+  State fit(const Solution& solution) const;
   State fit(std::span<const expr::Expr> formulas) const;
+  State fit_guess(const problem::Problem& problem) const;
 
   Solution solution(const State& state) const;
 
  private:
+  State fit_values(const std::function<Tensor(int unknown, const Axes& grid)>& values) const;
   std::vector<double> widened_nodes(int axis, int unknown) const;
 
   Structure structure_;

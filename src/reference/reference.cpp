@@ -12,6 +12,7 @@
 #include "reference/exact.h"
 #include "reference/features.h"
 #include "reference/integration.h"
+#include "reference/least_squares.h"
 #include "reference/pins.h"
 #include "reprise/problem/grids.h"
 #include "reprise/reference/uniqueness.h"
@@ -64,6 +65,12 @@ Reference numerical_reference(const problem::Problem& problem, const std::stop_t
     const Axes grid = problem::dense_grid(problem).axes();
     if (auto estimate = integrate(problem, structure, breaks, grid, accuracy, effort)) {
       return from_estimate(Kind::integration, std::move(*estimate));
+    }
+    if (problem.dimension() == 2 && structure.time < 0 && structure.is_mixed) {
+      Effort own(most_work / 3, stop);
+      if (auto estimate = fit_system(problem, breaks, grid, accuracy, own)) {
+        return from_estimate(Kind::collocation, std::move(*estimate));
+      }
     }
     Estimate estimate = collocate(pins.problem(), structure, breaks, grid, accuracy, effort);
     pins.check(estimate);

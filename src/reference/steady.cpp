@@ -50,10 +50,6 @@ std::optional<Solution> solve_from(const Problem& problem, const Discretisation&
   return discretisation.solution(state);
 }
 
-State fitted(const Discretisation& discretisation, const Solution& solution) {
-  return discretisation.fit([&](int k, const Axes& grid) { return solution[k].on_grid(grid); });
-}
-
 }  // namespace
 
 std::optional<Solution> solve_steady(const Problem& problem, const Structure& structure,
@@ -64,17 +60,15 @@ std::optional<Solution> solve_steady(const Problem& problem, const Structure& st
     return solve_from(problem, discretisation, std::move(state), tolerance, effort);
   };
   if (problem::is_linear(problem)) return from(discretisation.zero());
-  if (!start.empty()) return from(fitted(discretisation, start));
-  std::vector<Expr> formulas;
-  for (const problem::Statement& guess : problem.guess) formulas.push_back(guess.formula);
-  if (!formulas.empty()) return from(discretisation.fit(formulas));
+  if (!start.empty()) return from(discretisation.fit(start));
+  if (!problem.guess.empty()) return from(discretisation.fit_guess(problem));
 
   const State ones = discretisation.fit(std::vector<Expr>(problem.unknowns.size(), 1));
   const Problem simple = smoothed(problem, structure);
   if (const auto smooth = solve_from(simple, discretisation, ones, tolerance, effort)) {
     // Where the conditions allow it, the start is exactly 0, so that a solution of 0 is kept.
     const bool is_zero = peak(scales(*smooth)) < 1e-13;
-    auto solution = from(is_zero ? discretisation.zero() : fitted(discretisation, *smooth));
+    auto solution = from(is_zero ? discretisation.zero() : discretisation.fit(*smooth));
     if (solution) return solution;
   }
   return from(ones);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -101,6 +102,7 @@ void assign_roles(const FieldLists& conditions, std::vector<int> on_axis, int ax
     for (const Field& field : conditions[c]) assign(c, field.unknown);
   }
   for (const int c : on_axis) {
+    if (structure.roles[c].unknown < 0) structure.is_mixed = true;
     for (int k = 0; k < static_cast<int>(structure.orders.size()); ++k) assign(c, k);
   }
 }
@@ -178,6 +180,8 @@ Structure analyse(const Problem& problem) {
     const problem::Axis& range = problem.domain[axis];
     const int given = static_cast<int>(on_axis[axis].size());
     const std::vector<int> orders = orders_along(equations, axis, given);
+    if (orders != orders_along(equations, axis, std::numeric_limits<int>::max()))
+      structure.is_mixed = true;
     if (given == sum(orders)) {
       const std::optional<double> start = common_start(conditions, on_axis[axis], orders, axis);
       if (start && !is_pinned(equations)) {

@@ -25,6 +25,10 @@ struct Structure {
   };
   std::vector<Role> roles;
 
+  /// Whether some unknown has fewer conditions of its own than its highest derivative calls for,
+  /// as the pressure has in a flow.
+  bool is_mixed = false;
+
   /// An axis whose conditions all lie at `start`, so that the solution can be marched along it,
   /// or -1.
   int time = -1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "reprise/expr/calculus.h"
@@ -31,6 +32,17 @@ std::vector<int> first_points(const Partition& partition, std::span<const double
 
 System::System(const problem::Problem& problem, const Discretisation& discretisation, bool initial)
     : time_(discretisation.structure().time) {
+  add_blocks(discretisation.demands(problem, initial), discretisation, initial);
+  dissect(discretisation.mesh());
+}
+
+System::System(const std::vector<Demand>& demands, const Discretisation& discretisation)
+    : time_(-1) {
+  add_blocks(demands, discretisation, false);
+}
+
+void System::add_blocks(const std::vector<Demand>& demands, const Discretisation& discretisation,
+                        bool initial) {
   for (const Tensor& coefficients : discretisation.zero()) {
     Freedom freedom{{{}, coefficients.shape}, coefficients.shape, static_cast<int>(size_)};
     if (time_ >= 0) {
@@ -41,15 +53,10 @@ System::System(const problem::Problem& problem, const Discretisation& discretisa
     size_ += volume(freedom.shape);
     freedoms_.push_back(freedom);
   }
-  size_t rows = 0;
-  for (const Demand& demand : discretisation.demands(problem, initial)) {
-    add_block(demand, discretisation, static_cast<int>(rows));
-    rows += volume(blocks_.back().shape);
-  }
-  dissect(discretisation.mesh());
+  for (const Demand& demand : demands) add_block(demand, discretisation);
 }
 
-void System::add_block(const Demand& demand, const Discretisation& discretisation, int first_row) {
+void System::add_block(const Demand& demand, const Discretisation& discretisation) {
   const int dimension = static_cast<int>(demand.grid.size());
   Index shape = single;
   std::ranges::transform(demand.grid, shape.begin(), &std::vector<double>::size);
@@ -78,10 +85,11 @@ void System::add_block(const Demand& demand, const Discretisation& discretisatio
     terms.push_back(std::move(term));
   }
   columns.resize(inputs.size());
-  blocks_.push_back({demand.grid, shape, first_row, std::move(terms),
+  blocks_.push_back({demand.grid, shape, static_cast<int>(rows_), std::move(terms),
                      expr::Program(inputs, std::span(&demand.formula, 1)),
                      expr::Program(inputs, partials), std::move(columns),
                      Axes(partials.size(), std::vector<double>(volume(shape)))});
+  rows_ += volume(shape);
 }
 
 void System::append_columns(const Term& term, const Index& point, std::vector<int>& columns) const {
@@ -151,7 +159,7 @@ std::vector<const double*> System::load(Block& block, const State& state, Effort
 }
 
 std::vector<double> System::residual(const State& state, Effort& effort) {
-  std::vector<double> result(size_);
+  std::vector<double> result(rows_);
   for (Block& block : blocks_) {
     double* const output = result.data() + block.first_row;
     block.value.run(volume(block.shape), load(block, state, effort), std::span(&output, 1));
@@ -189,7 +197,7 @@ void System::fill(const Patch& patch, simd::Matrix& matrix, int& row,
   }
 }
 
-bool System::factor(const State& state, Effort& effort) {
+void System::find_slopes(const State& state, Effort& effort) {
   for (Block& block : blocks_) {
     std::vector<double*> outputs;
     for (std::vector<double>& slope : block.slopes) outputs.push_back(slope.data());
@@ -199,6 +207,21 @@ bool System::factor(const State& state, Effort& effort) {
       for (double& slope : block.slopes[t]) slope *= factor;
     }
   }
+}
+
+simd::Matrix System::jacobian(const State& state, Effort& effort) {
+  find_slopes(state, effort);
+  Effort::require_room(3.0 * rows_ * size_);
+  simd::Matrix matrix(rows_, size_);
+  std::vector<int> place(size_);
+  std::iota(place.begin(), place.end(), 0);
+  for (int b = 0, row = 0; b < std::ssize(blocks_); ++b)
+    fill({b, {{}, blocks_[b].shape}}, matrix, row, place);
+  return matrix;
+}
+
+bool System::factor(const State& state, Effort& effort) {
+  find_slopes(state, effort);
   const auto fill_cell = [&](int cell, simd::Matrix& matrix, std::span<const int> place) {
     int row = 0;
     for (const Patch& patch : patches_[cell]) fill(patch, matrix, row, place);

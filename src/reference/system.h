@@ -18,13 +18,18 @@ class System {
   System(const problem::Problem& problem, const Discretisation& discretisation,
          bool initial = false);
 
+  /// Of any demands on a mesh of one cell without time. It cannot be factored.
+  System(const std::vector<Demand>& demands, const Discretisation& discretisation);
+
   bool is_linear() const { return linear_; }
-  std::size_t size() const { return size_; }
 
   /// Places the step in time, whose length may be negative.
   void set_step(double start, double length);
 
   std::vector<double> residual(const State& state, Effort& effort);
+
+  /// For a mesh of one cell.
+  simd::Matrix jacobian(const State& state, Effort& effort);
 
   /// Factors the Jacobian at a state. False if it is singular or not finite.
   bool factor(const State& state, Effort& effort);
@@ -69,16 +74,19 @@ class System {
     int first;
   };
 
-  void add_block(const Demand& demand, const Discretisation& discretisation, int first_row);
+  void add_blocks(const std::vector<Demand>& demands, const Discretisation& discretisation,
+                  bool initial);
+  void add_block(const Demand& demand, const Discretisation& discretisation);
   void dissect(const Mesh& mesh);
   void append_columns(const Term& term, const Index& point, std::vector<int>& columns) const;
   std::vector<const double*> load(Block& block, const State& state, Effort& effort) const;
+  void find_slopes(const State& state, Effort& effort);
   void fill(const Patch& patch, simd::Matrix& matrix, int& row, std::span<const int> place) const;
 
   int time_;
   double length_ = 2;
   bool linear_ = true, varies_in_time_ = false, factored_ = false;
-  std::size_t size_ = 0;
+  std::size_t size_ = 0, rows_ = 0;
   std::vector<Freedom> freedoms_;
   std::vector<Block> blocks_;
   std::vector<std::vector<Patch>> patches_;  // of each cell

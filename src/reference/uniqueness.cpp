@@ -87,8 +87,9 @@ Response respond(const Problem& problem, const Structure& structure, int nodes) 
 /// steep exponentials which make a well-posed problem merely ill conditioned.
 bool has_null_solution(const Problem& problem) {
   const Structure structure = analyse(problem);
-  if (structure.time >= 0 || problem.dimension() > 2) return false;
   const bool is_ordinary = problem.dimension() == 1;
+  if (structure.time >= 0 || problem.dimension() > 2) return false;
+  if (structure.is_mixed && !is_ordinary) return false;  // its collocation has spurious modes
   for (std::size_t k = 0; k < structure.orders.size(); ++k) {
     if (std::ranges::max(structure.orders[k]) > 4 || expr::total(structure.missing[k]) > 0) {
       return false;

@@ -173,6 +173,30 @@ TEST(Accuracy, PartialEquationsOfHardKinds) {
                                        no_flux + "; u(0, 0) = 1", "cos(pi*x)*cos(pi*y)"});
 }
 
+TEST(Accuracy, MixedSystems) {
+  const auto on_sides = [](const std::string& unknown, const std::string& formula) {
+    std::string conditions;
+    for (const char* side : {"0, y", "1, y", "x, 0", "x, 1"}) {
+      conditions += fmt::format("{}({}) = {};", unknown, side, formula);
+    }
+    return conditions;
+  };
+  const std::string rate = "(20 - sqrt(400 + 4*pi^2))";
+  const std::string u = fmt::format("1 - exp({}*x)*cos(2*pi*y)", rate);
+  const std::string v = fmt::format("{0}/(2*pi)*exp({0}*x)*sin(2*pi*y)", rate);
+  expect_solves("Kovasznay flow",
+                {square,
+                 "u*u_x + v*u_y + p_x = (u_xx + u_yy)/40; u*v_x + v*v_y + p_y = (v_xx + v_yy)/40;"
+                 "u_x + v_y = 0",
+                 on_sides("u", u) + on_sides("v", v) + "p(0, 0) = 0",
+                 fmt::format("{}; {}; (1 - exp(2*{}*x))/2", u, v, rate), "u;v;p"});
+  expect_solves(
+      "fluxes as unknowns",
+      {square, "a = u_x; b = u_y; a_x + b_y = 0",
+       "u(0, y) = cos(y); u(1, y) = exp(1)*cos(y); u(x, 0) = exp(x); u(x, 1) = exp(x)*cos(1)",
+       "exp(x)*cos(y); exp(x)*cos(y); -exp(x)*sin(y)", "u;a;b"});
+}
+
 TEST(Accuracy, ThreeAndFourVariables) {
   const std::string sides = "u(0, y, z) = 0; u(1, y, z) = 0; u(x, 0, z) = 0; u(x, 1, z) = 0; ";
   const std::string cube = square + "; 0 <= z <= 1", mode = "sin(pi*x)*sin(pi*y)";

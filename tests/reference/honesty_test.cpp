@@ -121,6 +121,14 @@ TEST(Honesty, SaysWhyThereIsNoReference) {
               HasSubstr("call for 2 conditions along x, and it has 1"));
 }
 
+TEST(Honesty, AFlowThatCannotConserveMassGivesNoReference) {
+  EXPECT_THAT(
+      why_none({square, "u_xx + u_yy = p_x; v_xx + v_yy = p_y; u_x + v_y = 1",
+                zero_sides + "; v(0, y) = 0; v(1, y) = 0; v(x, 0) = 0; v(x, 1) = 0; p(0, 0) = 0",
+                "", "u;v;p"}),
+      HasSubstr("contradicts"));
+}
+
 TEST(Honesty, ChaosGivesNoReference) {
   EXPECT_THAT(why_none({"0 <= t <= 70", "a' = 10*(b - a); b' = a*(28 - c) - b; c' = a*b - 8/3*c",
                         "a(0) = 1; b(0) = 1; c(0) = 1", "", "a;b;c"}),

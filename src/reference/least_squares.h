@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "reference/effort.h"
+#include "reference/piecewise.h"
+#include "reprise/problem/problem.h"
+
+namespace reprise::reference {
+
+/// Fits one polynomial for each unknown to the equations and conditions, at more points than it has
+/// coefficients. This suits mixed systems, such as incompressible flow, on which collocation has
+/// spurious modes. Gives nothing unless the fits converge fast as the degree rises, which needs a
+/// smooth solution and `breaks` with no feature.
+std::optional<Estimate> fit_system(const problem::Problem& problem, const Axes& breaks,
+                                   const Axes& grid, double accuracy, Effort& effort);
+
+}  // namespace reprise::reference
