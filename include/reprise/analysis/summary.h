@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reprise/analysis/comparison.h"
+#include "reprise/store/results.h"
+
+namespace reprise::analysis {
+
+enum class Verdict { none, helps, harms, unclear, not_solved, under_resolved };
+
+/// As in tables: empty for `none`.
+std::string_view name_of(Verdict verdict);
+
+/// Above this relative error a problem is not solved.
+inline constexpr double solved_error = 0.1;
+
+/// A final RMS over this many times the curve's last value shows that the grid missed something.
+/// One under this many times the reference's own error shows only that it is that small.
+inline constexpr double resolution_factor = 3;
+
+/// The runs of one kind. Errors are medians, in which a diverged run counts as infinite.
+struct KindSummary {
+  int kind = 0;  // in the plan
+  int seeds = 0;
+  int diverged = 0;
+  int fell_back = 0;  // runs of `guarded` or `auto` that rejected every source
+  int pairs = 0;      // runs whose baseline is there
+
+  /// The source that `auto` chose most often, and in how many runs.
+  std::string_view chosen;
+  int chosen_runs = 0;
+
+  double median_rms = unmeasured;
+  double mean_rms = unmeasured;
+  double relative_rms = unmeasured;
+  double residual = unmeasured;
+  double residual_ratio = unmeasured;  // on unseen points, over that on the training points
+  double steepness = unmeasured;
+  double setup_epochs = unmeasured;
+
+  bool has_reference = false;  // or else the residual stands for the final error
+  bool below_reference = false;
+  bool under_resolved = false;
+
+  /// Its p-values are adjusted for all those of the summary.
+  Comparison comparison;
+  Verdict early_verdict = Verdict::none;  // by the gain
+  Verdict final_verdict = Verdict::none;  // by the final errors
+  Verdict verdict = Verdict::none;        // unclear if those two conflict
+
+  /// What training the sources and evolving cost for one seed, in the target's epochs, and the
+  /// number of targets whose savings at the final error add up to it.
+  double library_epochs = unmeasured;
+  double repay_targets = unmeasured;
+};
+
+struct Summary {
+  std::vector<KindSummary> kinds;  // those that have runs, in the plan's order
+  std::optional<double> target_error;
+  std::size_t tests = 0;
+  int resamples = 0;
+};
+
+/// Reads the curves only of kinds that are compared. The same results give the same bits.
+Summary summarise(const store::Results& results, std::optional<double> target_error);
+
+}  // namespace reprise::analysis

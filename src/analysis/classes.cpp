@@ -1,0 +1,178 @@
+#include "reprise/analysis/classes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <queue>
+
+#include "pairs.h"
+#include "reprise/reuse/similarity.h"
+
+namespace reprise::analysis {
+namespace {
+
+using store::Results;
+
+/// The mean gain of each `copy` from a scratch run, by the scratch kinds of target and source.
+using Gains = std::map<int, std::map<int, double>>;
+
+Gains measured_gains(const Results& results) {
+  const study::Plan& plan = results.plan();
+  Comparer comparer(results, {}, 0);
+  Gains gains;
+  for (int index = 0; index < static_cast<int>(plan.listed); ++index) {
+    const study::Kind& kind = plan.kinds[index];
+    if (kind.reuse != reuse::Reuse::copy) continue;
+    const Pairs pairs(results, index);
+    if (pairs.reuse.empty()) continue;
+    gains[kind.baseline][plan.sources(kind)[0]] = comparer.compare(pairs).gain;
+  }
+  return gains;
+}
+
+std::vector<Similarities> by_setting_and_method(const Results& results) {
+  std::map<std::pair<int, problem::Method>, Similarities> groups;
+  for (int index = 0; index < static_cast<int>(results.plan().listed); ++index) {
+    const study::Kind& kind = results.plan().kinds[index];
+    if (kind.reuse != reuse::Reuse::scratch || results.rows_of(index).size() == 0) continue;
+    groups[{kind.setting, kind.method}].kinds.push_back(index);
+  }
+  std::vector<Similarities> all;
+  for (auto& [key, group] : groups) all.push_back(std::move(group));
+  return all;
+}
+
+/// For each problem, those of its shape that are scored as sources: an even pick if they are many.
+std::vector<std::vector<int>> scored_sources(const Results& results, std::span<const int> kinds,
+                                             std::size_t most) {
+  std::map<std::pair<int, std::size_t>, std::vector<int>> by_shape;
+  for (int i = 0; i < std::ssize(kinds); ++i) {
+    const auto& problem = study::target_of(results.study(), results.plan().kinds[kinds[i]]);
+    by_shape[{problem.dimension(), problem.unknowns.size()}].push_back(i);
+  }
+  std::vector<std::vector<int>> sources(kinds.size());
+  for (const auto& [shape, members] : by_shape) {
+    std::vector<int> picked(std::min(most, members.size()));
+    for (std::size_t i = 0; i < picked.size(); ++i) {
+      // The golden ratio's multiples fall evenly on every axis of a varied problem.
+      std::size_t at = std::fmod(i * std::numbers::phi, 1) * static_cast<double>(members.size());
+      while (std::count(picked.begin(), picked.begin() + i, members[at]) > 0) {
+        at = (at + 1) % members.size();
+      }
+      picked[i] = members[at];
+    }
+    for (const int member : members) sources[member] = picked;
+  }
+  return sources;
+}
+
+void add_links(const Results& results, Similarities& group, const Gains& gains, int most_sources) {
+  const std::span<const int> kinds = group.kinds;
+  const auto sources = scored_sources(results, kinds, most_sources);
+  for (int target = 0; target < std::ssize(kinds); ++target) {
+    std::map<int, double> gain_by_source{{target, unmeasured}};
+    for (const int source : sources[target]) gain_by_source[source] = unmeasured;
+    if (const auto measured = gains.find(kinds[target]); measured != gains.end()) {
+      for (const auto& [kind, gain] : measured->second) {
+        const auto source = std::ranges::lower_bound(kinds, kind);
+        if (source != kinds.end() && *source == kind) gain_by_source[source - kinds.begin()] = gain;
+      }
+    }
+    for (const auto& [source, gain] : gain_by_source) {
+      group.links.push_back({.source = source, .target = target, .gain = gain});
+    }
+    group.firsts.push_back(group.links.size());
+  }
+}
+
+void add_scores(const Results& results, Similarities& group, std::size_t seeds) {
+  std::vector<std::vector<std::pair<network::Weights, std::uint64_t>>> trained;
+  for (const int kind : group.kinds) {
+    const Results::Range rows = results.rows_of(kind);
+    trained.emplace_back();
+    for (std::size_t row = rows.first; row < std::min(rows.last, rows.first + seeds); ++row) {
+      trained.back().emplace_back(results.final_weights(row),
+                                  results.study().seeds[results.rows()[row].seed_index]);
+    }
+  }
+  for (int target = 0; target < std::ssize(group.kinds); ++target) {
+    const auto links = group.links_to(target);
+    std::vector<reuse::Candidate> candidates;
+    for (const Link& link : links) {
+      for (const auto& [weights, seed] : trained[link.source])
+        candidates.push_back({weights, seed});
+    }
+    const std::vector<double> scores = reuse::similarity_scores(
+        results.model(group.kinds[target]), results.study().schedule.epochs, candidates);
+    for (std::size_t next = 0, i = 0; i < links.size(); ++i) {
+      Link& link = group.links[group.firsts[target] + i];
+      link.score = mean(std::span(scores).subspan(next, trained[link.source].size()));
+      next += trained[link.source].size();
+    }
+  }
+}
+
+double affinity(const Link& link) { return std::isnan(link.gain) ? link.score : link.gain; }
+
+}  // namespace
+
+std::vector<int> find_classes(int problems, std::span<const Link> links, double least_gain) {
+  std::vector<std::vector<Link>> served(problems);
+  for (const Link& link : links) {
+    if (link.source != link.target && affinity(link) >= least_gain) {
+      served[link.source].push_back(link);
+    }
+  }
+  std::vector<int> representatives(problems, -1);
+  // Worth only falls as problems are covered, so a stale entry of the queue is an upper bound.
+  const auto worth = [&](int source) {
+    std::tuple<int, double, int> sum{representatives[source] < 0, 0, -source};
+    for (const Link& link : served[source]) {
+      if (representatives[link.target] >= 0) continue;
+      ++std::get<0>(sum);
+      std::get<1>(sum) += affinity(link);
+    }
+    return sum;
+  };
+  std::priority_queue<decltype(worth(0))> queue;
+  for (int source = 0; source < problems; ++source) queue.push(worth(source));
+  std::vector<double> best(problems, -infinity);
+  while (!queue.empty()) {
+    const auto promised = queue.top();
+    queue.pop();
+    const int source = -std::get<2>(promised);
+    if (const auto now = worth(source); now != promised) {
+      if (std::get<0>(now) > 0) queue.push(now);
+      continue;
+    }
+    representatives[source] = source;
+    best[source] = infinity;
+    for (const Link& link : served[source]) {
+      if (affinity(link) <= best[link.target]) continue;
+      best[link.target] = affinity(link);
+      representatives[link.target] = source;
+    }
+  }
+  return representatives;
+}
+
+std::vector<Similarities> find_similarities(const Results& results, const ClassOptions& options) {
+  const Gains gains = measured_gains(results);
+  std::vector<Similarities> all = by_setting_and_method(results);
+  std::size_t links = 1;
+  for (Similarities& group : all) {
+    add_links(results, group, gains, options.most_sources);
+    links += group.links.size();
+  }
+  constexpr std::size_t probes = 60'000;  // a few seconds' work for the paper's network
+  const std::size_t seeds =
+      options.seeds > 0 ? options.seeds : std::clamp<std::size_t>(probes / links, 1, 25);
+  for (Similarities& group : all) {
+    add_scores(results, group, seeds);
+    group.representatives = find_classes(group.kinds.size(), group.links, options.least_gain);
+  }
+  return all;
+}
+
+}  // namespace reprise::analysis

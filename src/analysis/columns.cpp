@@ -1,0 +1,144 @@
+#include <cmath>
+#include <functional>
+
+#include "reprise/analysis/report.h"
+#include "reprise/study/names.h"
+#include "writer.h"
+
+namespace reprise::analysis {
+namespace {
+
+/// A column of numbers, or else of words.
+struct Field {
+  std::string name;
+  std::string description;
+  std::function<double(const KindSummary&)> number;
+  std::function<std::string_view(const KindSummary&)> word = {};
+};
+
+void add_interval(std::vector<Field>& fields,
+                  const std::function<Interval(const KindSummary&)>& interval) {
+  const std::string name = fields.back().name;
+  fields.push_back({name + "_low", "95% bootstrap interval: lower end",
+                    [=](const KindSummary& kind) { return interval(kind).low; }});
+  fields.push_back({name + "_high", "95% bootstrap interval: upper end",
+                    [=](const KindSummary& kind) { return interval(kind).high; }});
+}
+
+void add_speed_up(std::vector<Field>& fields, Goal goal, const std::string& name) {
+  const auto part = [goal](auto member) {
+    return [=](const KindSummary& kind) { return kind.comparison.speed_ups[goal].*member; };
+  };
+  fields.push_back({name + "_speedup", "Scratch's median cost over this kind's, set-up included",
+                    part(&SpeedUp::value)});
+  add_interval(fields, part(&SpeedUp::interval));
+  fields.push_back({name + "_speedup_bound",
+                    "0 if the speed-up is exact, 1 if the true one is larger, -1 if smaller",
+                    [goal](const KindSummary& kind) {
+                      const SpeedUp& speed_up = kind.comparison.speed_ups[goal];
+                      if (std::isnan(speed_up.value)) return unmeasured;
+                      return speed_up.bound == Bound::exact      ? 0.0
+                             : speed_up.bound == Bound::at_least ? 1.0
+                                                                 : -1.0;
+                    }});
+  fields.push_back(
+      {name + "_level", "The RMS at which the speed-up is taken", part(&SpeedUp::error)});
+  fields.push_back({name + "_cost", "Median epochs to stay at or under that RMS, set-up included",
+                    part(&SpeedUp::cost)});
+}
+
+Field verdict_field(std::string name, std::string description, Verdict KindSummary::*member) {
+  return {std::move(name), std::move(description), nullptr,
+          [member](const KindSummary& kind) { return name_of(kind.*member); }};
+}
+
+std::vector<Field> fields_of(const Summary& summary) {
+  using Kind = KindSummary;
+  std::vector<Field> fields{
+      {"seeds", "Runs of this kind", &Kind::seeds},
+      {"diverged", "Runs that diverged; each counts as an infinite error", &Kind::diverged},
+      {"median_final_rms", "Median of final_rms", &Kind::median_rms},
+      {"mean_final_rms", "Mean of final_rms", &Kind::mean_rms},
+      {"relative_error", "Median final relative RMS", &Kind::relative_rms},
+      {"median_final_residual", "Median residual on unseen points", &Kind::residual},
+      {"residual_ratio", "That over the median residual on the training points",
+       &Kind::residual_ratio},
+      {"steepness", "Median steepness of the steepest unit, in grid spacings", &Kind::steepness},
+      {"below_reference", "1 if the reference cannot resolve the RMS", &Kind::below_reference},
+      {"setup_epochs", "Median of setup_epochs", &Kind::setup_epochs},
+      {"fell_back", "Runs that rejected every source", &Kind::fell_back},
+      {"chosen_source", "The source that auto chose most often", nullptr, &Kind::chosen},
+      {"pairs", "Runs compared with their baseline", &Kind::pairs}};
+  add_speed_up(fields, early_goal, "early");
+  add_speed_up(fields, final_goal, "final");
+  if (summary.target_error) add_speed_up(fields, user_goal, "target");
+  fields.push_back({"gain", "Mean log10(scratch RMS / RMS) over the first 10% of the epochs",
+                    [](const Kind& kind) { return kind.comparison.gain; }});
+  add_interval(fields, [](const Kind& kind) { return kind.comparison.gain_interval; });
+  fields.push_back({"error_ratio", "Median final RMS over scratch's; without a reference, residual",
+                    [](const Kind& kind) { return kind.comparison.error_ratio; }});
+  add_interval(fields, [](const Kind& kind) { return kind.comparison.error_ratio_interval; });
+  fields.insert(
+      fields.end(),
+      {{"library_epochs", "Cost of training the sources and of evolving", &Kind::library_epochs},
+       {"repay_targets", "Targets whose savings repay that cost", &Kind::repay_targets},
+       {"early_p", "Holm-adjusted p-value of the signed-rank test of the gain",
+        [](const Kind& kind) { return std::abs(kind.comparison.gain_p); }},
+       {"final_p", "Holm-adjusted p-value of the signed-rank test of the final errors",
+        [](const Kind& kind) { return std::abs(kind.comparison.error_p); }},
+       verdict_field("early_verdict", "By the gain", &Kind::early_verdict),
+       verdict_field("final_verdict", "By the final errors", &Kind::final_verdict),
+       verdict_field("verdict", "helps, harms, unclear, not solved or under-resolved",
+                     &Kind::verdict)});
+  return fields;
+}
+
+template <typename Value, typename Getter>
+std::vector<Value> by_kind(const Summary& summary, std::size_t kinds, const Getter& get,
+                           Value absent) {
+  std::vector<Value> values(kinds, absent);
+  for (const KindSummary& kind : summary.kinds) values[kind.kind] = get(kind);
+  return values;
+}
+
+}  // namespace
+
+store::Table summary_table(const store::Results& results, const Summary& summary) {
+  const std::size_t kinds = results.plan().listed;
+  store::Table table{"kinds", {}};
+  for (const Field& field : fields_of(summary)) {
+    store::Column column{"summary_" + field.name, field.description, {}};
+    if (field.number) {
+      column.values = by_kind(summary, kinds, field.number, unmeasured);
+    } else {
+      column.values = by_kind(summary, kinds, field.word, std::string());
+    }
+    table.columns.push_back(std::move(column));
+  }
+  return table;
+}
+
+void print_csv(std::FILE* out, const store::Results& results, const Summary& summary) {
+  const std::vector<Field> fields = fields_of(summary);
+  CsvWriter csv(out);
+  for (const char* name : {"setting", "method", "target", "source", "reuse", "block"})
+    csv.add(name);
+  for (const Field& field : fields) csv.add(field.name);
+  csv.end_row();
+  const study::Study& study = results.study();
+  for (const KindSummary& row : summary.kinds) {
+    const study::Kind& kind = results.plan().kinds[row.kind];
+    csv.add(study.settings[kind.setting].name);
+    csv.add(study::name_of(kind.method));
+    csv.add(study::target_of(study, kind).name);
+    csv.add(study::source_name(study, kind));
+    csv.add(study::name_of(kind.reuse));
+    csv.add(kind.block);
+    for (const Field& field : fields) {
+      field.number ? csv.add(field.number(row)) : csv.add(field.word(row));
+    }
+    csv.end_row();
+  }
+}
+
+}  // namespace reprise::analysis

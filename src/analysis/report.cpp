@@ -1,0 +1,144 @@
+#include "reprise/analysis/report.h"
+
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "reprise/study/names.h"
+#include "writer.h"
+
+namespace reprise::analysis {
+namespace {
+
+using store::Results;
+
+std::string error_text(double value) {
+  return std::isnan(value) ? "" : fmt::format(FMT_COMPILE("{:.1e}"), value);
+}
+
+/// Two significant digits, or a whole number.
+std::string factor_text(double value) {
+  if (std::isnan(value)) return "";
+  if (value >= 9.95 && value < 1e6) return fmt::to_string(std::lround(value));
+  if (value >= 0.995 && value < 9.95) return fmt::format(FMT_COMPILE("{:.1f}"), value);
+  return fmt::format(FMT_COMPILE("{:.2g}"), value);
+}
+
+std::string with_interval(double value, Interval interval, std::string (*text)(double)) {
+  if (std::isnan(value) || std::isnan(interval.low)) return text(value);
+  return fmt::format(FMT_COMPILE("{} [{},{}]"), text(value), text(interval.low),
+                     text(interval.high));
+}
+
+std::string speed_up_text(const SpeedUp& speed_up) {
+  if (std::isnan(speed_up.value)) return std::isnan(speed_up.error) ? "" : "not reached";
+  if (speed_up.bound == Bound::exact) {
+    return with_interval(speed_up.value, speed_up.interval, factor_text);
+  }
+  return (speed_up.bound == Bound::at_least ? ">" : "<") + factor_text(speed_up.value);
+}
+
+std::string verdict_text(const KindSummary& row) {
+  if (row.early_verdict == Verdict::helps && row.final_verdict == Verdict::harms) {
+    return "unclear (early)";
+  }
+  if (row.early_verdict == Verdict::harms && row.final_verdict == Verdict::helps) {
+    return "unclear (late)";
+  }
+  return std::string(name_of(row.verdict));
+}
+
+bool is_baseline(const Results& results, const KindSummary& row) {
+  return results.plan().kinds[row.kind].baseline < 0;
+}
+
+std::string remark(const Results& results, const KindSummary& row) {
+  if (is_baseline(results, row)) return verdict_text(row);
+  if (row.fell_back > row.chosen_runs) return fmt::format("{} from scratch", row.fell_back);
+  return row.chosen_runs > 0 ? fmt::format("{} from {}", row.chosen_runs, row.chosen) : "";
+}
+
+Cells error_cells(const Results& results, const KindSummary& row) {
+  return {fmt::to_string(row.seeds),
+          fmt::to_string(row.diverged),
+          (row.below_reference ? "~" : "") + error_text(row.median_rms),
+          error_text(row.mean_rms),
+          error_text(row.relative_rms),
+          error_text(row.residual),
+          factor_text(row.residual_ratio),
+          factor_text(row.steepness),
+          row.setup_epochs > 0 ? factor_text(row.setup_epochs) : "",
+          remark(results, row)};
+}
+
+Cells comparison_cells(const Results& /*results*/, const KindSummary& row) {
+  if (row.pairs == 0) return {};
+  const Comparison& comparison = row.comparison;
+  return {speed_up_text(comparison.speed_ups[early_goal]),
+          speed_up_text(comparison.speed_ups[final_goal]),
+          speed_up_text(comparison.speed_ups[user_goal]),
+          with_interval(comparison.gain, comparison.gain_interval, gain_text),
+          with_interval(comparison.error_ratio, comparison.error_ratio_interval, factor_text),
+          row.repay_targets == infinity ? "never"
+          : row.repay_targets > 0       ? fmt::format("{:.0f}", row.repay_targets)
+                                        : "",
+          verdict_text(row)};
+}
+
+/// One table for each setting and method, of the kinds that have cells.
+void print_kinds(std::FILE* out, const Results& results, std::span<const KindSummary> kinds,
+                 std::string_view title, Cells header,
+                 Cells (*cells_of)(const Results&, const KindSummary&), std::size_t most_rows) {
+  const study::Study& study = results.study();
+  header.insert(header.begin(), {"target", "source", "reuse"});
+  std::vector<Cells> rows;
+  const study::Kind* previous = nullptr;
+  for (std::size_t shown = 0; const KindSummary& row : kinds) {
+    Cells cells = cells_of(results, row);
+    if (cells.empty()) continue;
+    if (++shown > most_rows) break;
+    const study::Kind& kind = results.plan().kinds[row.kind];
+    const bool new_table =
+        !previous || previous->setting != kind.setting || previous->method != kind.method;
+    // Aligning a bounded number of rows at a time bounds the memory.
+    if (rows.size() > 10'000) print_aligned(out, header, std::exchange(rows, {}), 3);
+    if (new_table) rows.push_back({heading(title, study, kind)});
+    previous = &kind;
+    cells.insert(cells.begin(),
+                 {study::target_of(study, kind).name, std::string(study::source_name(study, kind)),
+                  is_baseline(results, row) ? "" : std::string(study::name_of(kind.reuse))});
+    rows.push_back(std::move(cells));
+  }
+  print_aligned(out, header, rows, 3);
+}
+
+}  // namespace
+
+void print_tables(std::FILE* out, const Results& results, const Summary& summary,
+                  std::size_t most_kinds) {
+  const std::size_t runs = results.rows().size();
+  const std::string note = completeness_note(results);
+  print_wrapped(out, !note.empty()
+                         ? note
+                         : fmt::format("{} run{} of {} epochs.", runs, runs == 1 ? "" : "s",
+                                       results.study().schedule.epochs));
+  print_kinds(out, results, summary.kinds, "Final errors",
+              {"seeds", "diverged", "median RMS", "mean RMS", "relative", "residual", "unseen",
+               "steep", "set-up", ""},
+              error_cells, most_kinds);
+  print_kinds(out, results, summary.kinds, "Against scratch",
+              {"early speed-up", "final speed-up",
+               fmt::format("speed-up at {:g}", summary.target_error.value_or(0)), "gain",
+               "error ratio", "repay", "verdict"},
+              comparison_cells, most_kinds);
+  fmt::print(out, "\n");
+  if (summary.kinds.size() > most_kinds) {
+    fmt::print(out, "These tables stop at {} rows. `reprise summary` shows all {} kinds of run.\n",
+               most_kinds, summary.kinds.size());
+  }
+  for (const std::string& text : notes(results, summary)) print_wrapped(out, text);
+}
+
+}  // namespace reprise::analysis
