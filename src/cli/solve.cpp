@@ -1,11 +1,190 @@
-#include <stdexcept>
+#include "reprise/solve/solve.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <memory>
 
 #include "commands.h"
+#include "reprise/base/fingerprint.h"
+#include "reprise/base/spelling.h"
+#include "reprise/problem/checks.h"
+#include "reprise/problem/notation.h"
+#include "reprise/reference/uniqueness.h"
+#include "reprise/store/solution.h"
+#include "reprise/study/names.h"
+#include "reprise/train/trainer.h"
 
 namespace reprise::cli {
+namespace {
 
-Action declare_solve(CLI::App& /*command*/) {
-  return []() -> ExitStatus { throw std::runtime_error("solve is not built yet"); };
+struct Request {
+  std::string study, output, problem, library;
+  std::vector<std::string> overrides;
+  bool force = false, verbose = false, no_reference = false;
+  solve::Options options;
+};
+
+int index_of_problem(const study::Study& study, const std::string& name) {
+  std::vector<std::string> names;
+  for (const problem::Problem& problem : study.settings.front().problems) {
+    names.push_back(problem.name);
+  }
+  if (name.empty() && names.size() == 1) return 0;
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  if (name.empty()) {
+    throw InputError({study.source.file},
+                     fmt::format("the study has {}", counted(double(names.size()), "problem")),
+                     "Pick one with --problem NAME. " + suggestion("", names, "problems"));
+  }
+  throw InputError({study.source.file}, fmt::format("there is no problem '{}'", name),
+                   suggestion(name, names, "problems"));
+}
+
+study::Study overridden(study::Source source, std::initializer_list<std::string> overrides) {
+  source.overrides.insert(source.overrides.end(), overrides);
+  return study::load(source);
+}
+
+/// The study as `solve` sees it, with one setting and no transfers, and the problem's index.
+std::pair<study::Study, int> load_checked(const Request& request) {
+  const study::Source source = study::read_source(request.study, request.overrides);
+  study::Study study = study::load(source);
+  std::vector<std::string> warnings = study.warnings;
+  if (study.settings.size() > 1) warnings.emplace_back("`solve` leaves out the study's sweep");
+  study = overridden(source, {"sweep={}", "transfer=[]"});
+  const int index = index_of_problem(study, request.problem);
+  const auto problem = [&] { return study.settings.front().problems[index]; };
+  if (!is_finite_on_grid(problem())) {
+    study =
+        overridden(study.source, {fmt::format("problem.{}.grid=midpoints", family_of(problem()))});
+  }
+  // Warnings of corners are advice for studies. What matters of them here is in the notes.
+  std::ranges::move(check_counts(problem()), std::back_inserter(warnings));
+  check_finite(problem());
+  std::ranges::move(check_exact(problem()), std::back_inserter(warnings));
+  reference::check_uniqueness(problem());
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+  return {std::move(study), index};
+}
+
+std::string describe(const solve::Attempt& attempt) {
+  const train::Model& model = attempt.network.model;
+  return fmt::format("{}, {} {} units, {}", study::name_of(model.method),
+                     grouped(model.shape.hidden[0]), study::name_of(model.shape.activation),
+                     counted(double(attempt.points), "point"));
+}
+
+/// Stores the network as a run of no epochs, and returns its measures.
+train::Verdict write(store::SolutionFile& file, const study::Source& source, int index,
+                     const solve::Solution& solution) {
+  const auto& [found, weights] = solution.best.network;
+  const study::Study study = overridden(
+      source, {fmt::format("study.methods=[\"{}\"]", study::name_of(found.method)), "study.seeds=1",
+               "study.epochs=0", "network.scale=auto", "optimizer={name=\"lbfgs\"}",
+               fmt::format("network.hidden=[{}]", found.shape.hidden[0]),
+               fmt::format("network.activation={}", study::name_of(found.shape.activation))});
+  const study::Setting& setting = study.settings.front();
+  const problem::Problem& problem = setting.problems[index];
+  const train::Model model = train::make_model(problem, setting.recipe, found.method, found.scales);
+  train::Trainer trainer(
+      model, problem.exact.empty() ? solution.reference : reference::find_reference(problem));
+  const train::Run run = trainer.train({&weights, 1}, study.schedule).front();
+  file.write(study, index, model, run);
+  return run.verdict;
+}
+
+void report(const Request& request, const problem::Problem& problem,
+            const solve::Solution& solution, const train::Verdict& verdict, double seconds) {
+  const auto line = [](std::string_view name, const std::string& text) {
+    fmt::print("{:<17}{}\n", name, text);
+  };
+  const solve::Attempt& best = solution.best;
+  const double tolerance = request.options.tolerance;
+  line("problem", problem.name);
+  line("network", describe(best));
+  line("estimated error", fmt::format("{:.1e} (relative RMS, {})", best.error,
+                                      best.by_reference ? "against the classical reference"
+                                                        : "from independent solves"));
+  if (!problem.exact.empty()) {
+    line("true error", fmt::format("{:.1e} (relative RMS, against `exact`)", verdict.relative_rms));
+  }
+  line("tolerance", fmt::format("{:g}, {}", tolerance, best.error <= tolerance ? "met" : "MISSED"));
+  line("time", fmt::format("{:.3f} s, {}", seconds, counted(solution.attempts, "network")));
+  line("written to", request.output);
+  for (const std::string& note : solution.notes) fmt::print(stderr, "note: {}\n", note);
+}
+
+ExitStatus execute(const Request& request) {
+  const auto began = std::chrono::steady_clock::now();
+  const auto seconds = [&] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  };
+  const auto [study, index] = load_checked(request);
+  const problem::Problem& problem = study.settings.front().problems[index];
+  std::vector<std::filesystem::path> inputs{request.study};
+  if (!request.library.empty()) inputs.emplace_back(request.library);
+  store::SolutionFile file(request.output, inputs, fingerprint(problem), request.force);
+
+  solve::Options options = request.options;
+  options.use_reference = !request.no_reference;
+  options.progress = [&](const solve::Attempt& attempt) {
+    if (!request.verbose && seconds() < 1) return;
+    fmt::print(stderr, "{:6.2f} s  {}: residual {:.1e}, estimated error {:.1e}\n", seconds(),
+               describe(attempt), attempt.residual, attempt.error);
+  };
+  const solve::Solution solution = solve::solve(problem, options);
+  const train::Verdict verdict = write(file, study.source, index, solution);
+  report(request, problem, solution, verdict, seconds());
+  if (solution.best.error <= options.tolerance) return ExitStatus::done;
+  fmt::print(stderr,
+             "error: missed the tolerance of {:g}; the best network, with an estimated error of "
+             "{:.1e}, is in {}\n",
+             options.tolerance, solution.best.error, request.output);
+  return ExitStatus::missed_tolerance;
+}
+
+/// CLI::Range lets NaN through.
+CLI::Validator between(double low, double high) {
+  const auto check = [=](const std::string& text) {
+    const double value = std::strtod(text.c_str(), nullptr);
+    return value >= low && value <= high
+               ? ""
+               : fmt::format("{} is not between {:g} and {:g}", text, low, high);
+  };
+  return {check, ""};
+}
+
+}  // namespace
+
+Action declare_solve(CLI::App& command) {
+  const auto request = std::make_shared<Request>();
+  command.description("Solve one problem to a tolerance, choosing method, network and points");
+  command.footer(
+      "Exits with 3 if the tolerance is missed; the best network is still written.\n"
+      "Read the solution with `reprise eval`.");
+  command.add_option("study", request->study, "The study file")->required();
+  command.add_option("-o,--output", request->output, "The result file")->required();
+  command.add_option("--problem", request->problem, "Its name, if the study has several");
+  command.add_option("--tolerance", request->options.tolerance, "The relative RMS error to reach")
+      ->check(between(1e-14, 0.5))
+      ->capture_default_str();
+  command.add_option("--seconds", request->options.seconds, "The time allowed")
+      ->check(between(0.01, 1e6))
+      ->capture_default_str();
+  command.add_option("--library", request->library,
+                     "A result file whose networks may give a start");
+  command.add_option("--set", request->overrides, "Override a study key: KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--no-reference", request->no_reference,
+                   "Judge without the classical reference");
+  command.add_flag("--force", request->force, "Replace an output that holds other results");
+  command.add_flag("-v,--verbose", request->verbose, "Show every network tried");
+  return [request] { return execute(*request); };
 }
 
 }  // namespace reprise::cli

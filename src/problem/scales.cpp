@@ -39,19 +39,14 @@ double gain(const Field& field, const Wavenumbers& wavenumbers) {
 
 class Estimate {
  public:
-  Estimate(const Problem& problem, std::vector<double> sizes)
-      : problem_(problem), points_(scattered(problem, 64)), sizes_(std::move(sizes)) {
+  explicit Estimate(const Problem& problem)
+      : problem_(problem), points_(scattered(problem, 64)), sizes_(problem.unknowns.size()) {
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       slowest_[axis] = std::numbers::pi / (problem.domain[axis].high - problem.domain[axis].low);
     }
-  }
-
-  /// Raises the sizes to what the guess, the conditions and the sources call for.
-  std::vector<double> find_sizes() {
-    for (std::size_t k = 0; k < problem_.guess.size(); ++k) {
-      sizes_[k] = peak(problem_.guess[k].formula);
-    }
-    for (const Statement& condition : problem_.conditions) take_condition(condition.formula);
+    for (std::size_t k = 0; k < problem.guess.size(); ++k)
+      sizes_[k] = peak(problem.guess[k].formula);
+    for (const Statement& condition : problem.conditions) take_condition(condition.formula);
     const std::vector<int> owners = equation_owners();
     // The first round takes the equations' own sources; later ones pass sizes to unknowns that
     // have none yet.
@@ -61,8 +56,9 @@ class Estimate {
       }
     }
     std::ranges::transform(sizes_, sizes_.begin(), rounded);
-    return sizes_;
   }
+
+  const std::vector<double>& unknowns() const { return sizes_; }
 
   /// What a formula misses by when the unknowns are wrong by their own size, in the slowest mode.
   double miss(const Statement& statement) const {
@@ -205,14 +201,9 @@ Scales unit_scales(const Problem& problem) {
 }
 
 Scales automatic_scales(const Problem& problem) {
-  Estimate estimate(problem, std::vector<double>(problem.unknowns.size()));
-  return scales_for_sizes(problem, estimate.find_sizes());
-}
-
-Scales scales_for_sizes(const Problem& problem, std::vector<double> sizes) {
-  const Estimate estimate(problem, sizes);
+  const Estimate estimate(problem);
   Scales scales;
-  scales.unknown = std::move(sizes);
+  scales.unknown = estimate.unknowns();
   scales.unit_factor = true;
   for (const Axis& axis : problem.domain) {
     scales.centre.push_back((axis.low + axis.high) / 2);

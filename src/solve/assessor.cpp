@@ -30,12 +30,13 @@ problem::Points judging_points(const problem::Problem& problem, bool skip_corner
 /// Networks can agree on a wrong answer, such as 0, but not with a small residual as well. A small
 /// residual is mostly fine ripples, which make a far smaller error.
 double least_error_for(double residual) {
-  return std::min(residual, std::max(0.003 * residual, 10 * residual * residual));
+  return std::min(residual, std::max(0.03 * residual, 10 * residual * residual));
 }
 
 }  // namespace
 
-Assessor::Assessor(const train::Model& model, const reference::Reference& reference, bool skip_corners)
+Assessor::Assessor(const train::Model& model, const reference::Reference& reference,
+                   bool skip_corners)
     : points_(judging_points(model.problem, skip_corners)), expected_sizes_(model.scales.unknown) {
   if (reference.kind == reference::Kind::none) return;
   const Values& values = reference_.emplace(reference.values(points_));
@@ -57,7 +58,8 @@ double Assessor::distance(const Values& values, const Values& from) const {
     std::vector<double> differences(points_.size());
     std::ranges::transform(values[k], from[k], differences.begin(), std::minus());
     // Data such as x log x have no value on a face.
-    const auto finite = std::ranges::count_if(differences, [](double d) { return std::isfinite(d); });
+    const auto finite =
+        std::ranges::count_if(differences, [](double d) { return std::isfinite(d); });
     if (2 * finite < std::ssize(differences)) return HUGE_VAL;
     worst = std::max(worst, problem::finite_rms(differences) / size_of(from, k));
   }
@@ -74,6 +76,8 @@ double Assessor::assess(Attempt& attempt, bool converged) {
     const double gain = witness.residual > 0 ? attempt.residual / witness.residual : 1;
     const double factor = std::clamp(3 * gain, witness.activation == activation ? 0.05 : 1, 3.0);
     if (converged) estimate = std::min(estimate, factor * gap);
+    // A residual that wider networks do not lower is what a problem without a solution leaves.
+    if (gain > 0.5) at_least = std::max(at_least, attempt.residual);
     if (gain > 3) at_least = std::max(at_least, gap);
   }
   estimate = std::max(estimate, at_least);

@@ -20,14 +20,18 @@ using problem::Statement;
 using std::size_t;
 
 /// How much more a condition's miss counts than an equation's, when both are scaled.
-constexpr double condition_weight = 30;
+constexpr double value_weight = 30, derivative_weight = 5;
+
+std::vector<double> values_of(const Network& network, const Wish& wish) {
+  if (!wish.formula.has_fields()) return expr::evaluate(wish.formula, wish.sample.points.list());
+  return train::evaluate(network.model, network.weights, {&wish.formula, 1}, wish.sample.points)[0];
+}
 
 std::vector<double> misses_of(const Network& network, const Wish& wish) {
-  std::vector<double> misses = std::move(
-      train::evaluate(network.model, network.weights, {&wish.formula, 1}, wish.sample.points)[0]);
+  std::vector<double> misses = values_of(network, wish);
   for (size_t i = 0; i < misses.size(); ++i) {
     if (!wish.targets.empty()) misses[i] -= wish.targets[i];
-    misses[i] *= wish.sample.weights[i] / wish.scale;
+    misses[i] *= wish.sample.weights[i];
   }
   return misses;
 }
@@ -82,39 +86,78 @@ Collocation::Collocation(const train::Model& model, Layout layout, Budget& budge
       handover_(handover),
       network_(layout_.network(model)),
       interior_(layout_.training_sample(model.problem, {})),
-      scales_(model.scales) {}
+      sizes_(model.scales.unknown) {}
 
 void Collocation::measure(std::span<const double> floor) {
   const problem::Problem& problem = network_.model.problem;
   const Values values = values_of(network_, problem::scattered(problem, 64 * problem.dimension()));
-  std::vector<double> sizes(values.size());
-  for (size_t k = 0; k < sizes.size(); ++k) {
-    sizes[k] = std::max(problem::finite_peak(values[k]), floor[k]);
+  for (size_t k = 0; k < sizes_.size(); ++k) {
+    sizes_[k] = std::max(problem::finite_peak(values[k]), floor[k]);
   }
-  scales_ = scales_for_sizes(problem, std::move(sizes));
+}
+
+void Collocation::measure_derivatives(double length) {
+  const problem::Problem& problem = network_.model.problem;
+  const double wavenumber = std::numbers::pi / (problem.domain[0].high - problem.domain[0].low);
+  for (const Statement& equation : problem.equations) {
+    for (const expr::Field& field : expr::fields(equation.formula)) {
+      const int lower = field.orders[0] - 1;
+      if (lower < 1) continue;
+      const Wish wish{Expr::field({field.unknown, {lower}}), interior_};
+      const double least = sizes_[field.unknown] / std::pow(length, lower);
+      derivative_sizes_[field] =
+          wavenumber * std::max(least, problem::finite_peak(values_of(network_, wish)));
+    }
+  }
+}
+
+/// Of an error as large as the unknown, with half a wave across the domain.
+double Collocation::size_of(expr::Field field) const {
+  if (derivative_sizes_.contains(field)) return derivative_sizes_.at(field);
+  double size = sizes_[field.unknown];
+  for (int axis = 0; axis < layout_.dimension; ++axis) {
+    size *= std::pow(std::numbers::pi / 2 / network_.model.scales.radius[axis], field.orders[axis]);
+  }
+  return size;
+}
+
+/// Divides the miss at each point by the largest term there, which tames coefficients like 1/r.
+Wish Collocation::scaled_wish(const Expr& formula, Sample sample) const {
+  std::vector<double> scales(sample.points.size());
+  for (const auto& [field, coefficient] : problem::terms_of(formula)) {
+    const std::vector<double> values = values_of(network_, {coefficient, sample});
+    const double size = size_of(field);
+    for (size_t i = 0; i < scales.size(); ++i) {
+      if (std::isfinite(values[i])) scales[i] = std::max(scales[i], std::abs(values[i]) * size);
+    }
+  }
+  std::vector<double> sorted = scales;
+  std::ranges::sort(sorted);
+  const double median = sorted[sorted.size() / 2];
+  const double least = median > 0 ? median / 100 : sorted.back() > 0 ? sorted.back() : 1;
+  for (size_t i = 0; i < scales.size(); ++i) sample.weights[i] /= std::max(scales[i], least);
+  return {formula, std::move(sample)};
 }
 
 void Collocation::copy(const Approximation& other, bool rough) {
   Values values = other(interior_.points);
   for (int k = 0; k < std::ssize(values); ++k) {
-    LeastSquares(network_.model, {{Expr::field({k}), interior_, 1, std::move(values[k])}}, budget_)
+    LeastSquares(network_.model, {{Expr::field({k}), interior_, std::move(values[k])}}, budget_)
         .fit_output(network_.weights, k, rough);
   }
 }
 
-std::vector<Wish> Collocation::condition_wishes(const Layout& layout, double weight) const {
+std::vector<Wish> Collocation::condition_wishes(const Layout& layout, bool weighted) const {
   std::vector<Wish> wishes;
   const problem::Problem& problem = network_.model.problem;
   if (network_.model.method == problem::Method::trial) return wishes;
   for (size_t i = 0; i < problem.conditions.size(); ++i) {
     const expr::Site site = site_of(problem.conditions[i]);
-    Wish& wish = wishes.emplace_back(Wish{problem.conditions[i].formula,
-                                          layout.training_sample(problem, site),
-                                          scales_.condition[i] / weight});
-    if (!handover_ || !site[handover_->axis]) continue;
-    const Network& earlier = *handover_->earlier;
-    wish.targets =
-        train::evaluate(earlier.model, earlier.weights, {&wish.formula, 1}, wish.sample.points)[0];
+    const double weight = has_derivative(problem.conditions[i]) ? derivative_weight : value_weight;
+    Wish& wish = wishes.emplace_back(
+        scaled_wish(problem.conditions[i].formula, layout.training_sample(problem, site))
+            .times(weighted ? weight : 1));
+    if (handover_ && site[handover_->axis]) wish.targets = values_of(*handover_->earlier, wish);
   }
   return wishes;
 }
@@ -123,28 +166,30 @@ void Collocation::start_afresh() {
   const problem::Problem& problem = network_.model.problem;
   std::fill(network_.weights.begin() + std::ptrdiff_t(network_.model.shape.output_layer()),
             network_.weights.end(), 0);
-  std::vector<Wish> wishes = condition_wishes(layout_, condition_weight);
+  std::vector<Wish> wishes = condition_wishes(layout_, true);
   if (wishes.empty() || !problem.guess.empty()) return;
   const std::optional<Evolution> evolution = evolution_of(problem);
   for (int k = 0; k < std::ssize(problem.unknowns); ++k) {
     const Expr unknown = Expr::field({k});
-    wishes.push_back({unknown, interior_, 1e3 * scales_.unknown[k]});
+    wishes.push_back(scaled_wish(unknown, interior_).times(1e-3));
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       if (evolution && axis != evolution->axis) continue;
-      wishes.push_back({expr::derivative(unknown, axis), interior_, scales_.unknown[k] / scales_.radius[axis]});
+      wishes.push_back(scaled_wish(expr::derivative(unknown, axis), interior_));
     }
   }
   LeastSquares(network_.model, std::move(wishes), budget_).minimise(network_.weights, 10);
 }
 
-bool Collocation::solve(int most_steps) { return solve(network_.model.problem.equations, most_steps); }
+bool Collocation::solve(int most_steps) {
+  return solve(network_.model.problem.equations, most_steps);
+}
 
 bool Collocation::solve(std::span<const Statement> equations, int most_steps) {
-  std::vector<Wish> wishes = condition_wishes(layout_, condition_weight);
-  for (size_t e = 0; e < equations.size(); ++e) {
-    wishes.push_back({equations[e].formula, interior_, scales_.equation[e]});
-  }
-  return LeastSquares(network_.model, std::move(wishes), budget_).minimise(network_.weights, most_steps);
+  std::vector<Wish> wishes = condition_wishes(layout_, true);
+  for (const Statement& equation : equations)
+    wishes.push_back(scaled_wish(equation.formula, interior_));
+  return LeastSquares(network_.model, std::move(wishes), budget_)
+      .minimise(network_.weights, most_steps);
 }
 
 bool Collocation::solve_by_continuation() {
@@ -152,7 +197,8 @@ bool Collocation::solve_by_continuation() {
   for (const double share : {0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.75}) {
     std::vector<Statement> milder = problem.equations;
     for (Statement& equation : milder) {
-      equation.formula = share * equation.formula + (1 - share) * linear_part(problem, equation.formula);
+      equation.formula =
+          share * equation.formula + (1 - share) * linear_part(problem, equation.formula);
     }
     solve(milder, 4);
     if (budget_.seconds_left() < 0) return false;
@@ -163,33 +209,34 @@ bool Collocation::solve_by_continuation() {
 Diagnosis Collocation::diagnose() const {
   const problem::Problem& problem = network_.model.problem;
   const int dimension = problem.dimension();
-  const int count = dimension == 1 ? 2 * layout_.units() : std::max(200, layout_.units());
+  const int count =
+      dimension == 1 || !layout_.has_waves() ? 2 * layout_.units() : std::max(200, layout_.units());
   std::vector<expr::Point> angles(count);
   for (int i = 0; i < count; ++i) angles[i] = problem::halton(1'000'000 + i, dimension);
 
-  // As [equation, point]. A source that varies fast is larger than the scale of slow errors.
-  std::vector<double> scales = scales_.equation;
   const Sample unseen = layout_.sample_at(problem, {}, angles);
-  for (size_t e = 0; e < scales.size(); ++e) {
-    std::vector<double> source =
-        expr::evaluate(expr::without_fields(problem.equations[e].formula), unseen.points.list());
-    std::ranges::transform(source, unseen.weights, source.begin(), std::multiplies());
-    scales[e] = std::max(scales[e], problem::finite_rms(source) * std::sqrt(count));
+  std::vector<Wish> wishes;
+  for (const Statement& equation : problem.equations) {
+    // A source that varies fast is larger than the terms of a slow error.
+    Wish wish = scaled_wish(equation.formula, unseen);
+    const double source = std::sqrt(
+        sum_of_squares(misses_of(network_, {expr::without_fields(equation.formula), wish.sample})));
+    wishes.push_back(std::move(wish).times(std::isfinite(source) && source > 1 ? 1 / source : 1));
   }
-  const auto misses_at = [&](const Sample& sample) {
+  const auto misses_at = [&](const problem::Points& points) {  // as [equation, point]
     std::vector<double> all;
-    for (size_t e = 0; e < scales.size(); ++e) {
-      std::ranges::copy(misses_of(network_, {problem.equations[e].formula, sample, scales[e]}),
-                        std::back_inserter(all));
+    for (Wish& wish : wishes) {
+      wish.sample.points = points;
+      std::ranges::copy(misses_of(network_, wish), std::back_inserter(all));
     }
     return all;
   };
-  const std::vector<double> misses = misses_at(unseen);
+  const std::vector<double> misses = misses_at(unseen.points);
 
   Diagnosis diagnosis;
   std::fill_n(diagnosis.shares.begin(), dimension, 1.0 / dimension);
   double squares = sum_of_squares(misses);
-  for (const Wish& wish : condition_wishes(layout_.grown(1.7, diagnosis.shares), 1)) {
+  for (const Wish& wish : condition_wishes(layout_.grown(1.7, diagnosis.shares), false)) {
     squares += sum_of_squares(misses_of(network_, wish));
   }
   if (!std::isfinite(squares)) return diagnosis;
@@ -206,7 +253,8 @@ Diagnosis Collocation::diagnose() const {
       needs[bin] += misses[i] * misses[i];
       ++counts[bin];
     }
-    for (size_t bin = 0; bin < needs.size(); ++bin) needs[bin] = std::sqrt(needs[bin] / counts[bin]);
+    for (size_t bin = 0; bin < needs.size(); ++bin)
+      needs[bin] = std::sqrt(needs[bin] / counts[bin]);
     if (dimension == 1) return diagnosis;
 
     // What the units cannot reach along an axis is left over, and is finer than they are there.
@@ -214,9 +262,9 @@ Diagnosis Collocation::diagnose() const {
     for (expr::Point& angle : shifted) {
       angle[axis] += std::copysign(0.2 / layout_.resolution[axis], 0.5 - angle[axis]);
     }
-    std::vector<double> changes = misses_at({layout_.sample_at(problem, {}, shifted).points, unseen.weights});
+    std::vector<double> changes = misses_at(layout_.sample_at(problem, {}, shifted).points);
     std::ranges::transform(changes, misses, changes.begin(), std::minus());
-    roughness[axis] = std::pow(sum_of_squares(changes), 1.5);
+    roughness[axis] = std::pow(sum_of_squares(changes), 2.5);
   }
   const double total = std::reduce(roughness.begin(), roughness.end());
   for (int axis = 0; axis < dimension && std::isnormal(total); ++axis) {

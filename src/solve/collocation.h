@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -53,7 +55,11 @@ class Collocation {
 
   /// Weighs the equations and conditions for unknowns of the present size, or at least `floor`.
   void measure(std::span<const double> floor);
-  const std::vector<double>& sizes() const { return scales_.unknown; }
+  const std::vector<double>& sizes() const { return sizes_; }
+
+  /// Judges a derivative's miss by the present size of the next lower one, or of the unknown over
+  /// `length`. In a short window the unknown's size alone would excuse any error in its slope.
+  void measure_derivatives(double length);
 
   /// Matches the values of another solution.
   void copy(const Approximation& other, bool rough);
@@ -71,14 +77,17 @@ class Collocation {
 
  private:
   bool solve(std::span<const problem::Statement> equations, int most_steps);
-  std::vector<Wish> condition_wishes(const Layout& layout, double weight) const;
+  double size_of(expr::Field field) const;
+  Wish scaled_wish(const expr::Expr& formula, Sample sample) const;
+  std::vector<Wish> condition_wishes(const Layout& layout, bool weighted) const;
 
   Layout layout_;
   Budget& budget_;
   std::optional<Handover> handover_;
   Network network_;
   Sample interior_;
-  problem::Scales scales_;  // of the loss; the model's own never change
+  std::vector<double> sizes_;
+  std::map<expr::Field, double> derivative_sizes_;
 };
 
 }  // namespace reprise::solve

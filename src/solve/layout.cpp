@@ -29,14 +29,15 @@ std::vector<Point> ball(int count, int dimension) {
   for (int index = 0; std::ssize(points) < count; ++index) {
     Point point = problem::halton(index, dimension);
     for (int axis = 0; axis < dimension; ++axis) point[axis] = 2 * point[axis] - 1;
-    if (std::inner_product(point.begin(), point.end(), point.begin(), 0.0) < 1) points.push_back(point);
+    if (std::inner_product(point.begin(), point.end(), point.begin(), 0.0) < 1)
+      points.push_back(point);
   }
   return points;
 }
 
 /// The highest frequency. Lower ones would be too alike to tell apart in double precision, and
 /// higher ones would leave gaps between them.
-double bandwidth(double degree) { return degree * (0.22 + 1.05 * degree / (degree + 90)); }
+double bandwidth(double degree) { return degree * (0.16 + 1.1 * degree / (degree + 90)); }
 
 /// With a phase of pi/4, the waves of opposite frequencies span the sine and the cosine.
 std::vector<Unit> waves(const Layout& layout) {
@@ -62,7 +63,8 @@ Unit step_through(const Layout& layout, const Point& place, const Point& slopes)
     const Mesh& mesh = layout.meshes[axis];
     const double inside = std::clamp(place[axis], 0.0, 1.0);
     unit.slopes[axis] = slopes[axis] / mesh.slope(inside) / 2;
-    unit.bias -= unit.slopes[axis] * (2 * mesh.at(inside) - 1) + slopes[axis] * (place[axis] - inside);
+    unit.bias -=
+        unit.slopes[axis] * (2 * mesh.at(inside) - 1) + slopes[axis] * (place[axis] - inside);
   }
   return unit;
 }
@@ -83,7 +85,7 @@ std::vector<Unit> steps(const Layout& layout) {
     Point place{};
     for (int axis = 0; axis < layout.dimension; ++axis) {
       place[axis] = random.uniform(-0.3, 1.3);
-      slopes[axis] *= 1 + 0.2 * layout.resolution[axis];
+      slopes[axis] *= 1 + 0.28 * layout.resolution[axis];
     }
     units.push_back(step_through(layout, place, slopes));
   }
@@ -92,8 +94,8 @@ std::vector<Unit> steps(const Layout& layout) {
 
 /// How many independent functions the units give when the site's variables are held.
 double freedom(const Layout& layout, const expr::Site& site) {
-  const auto free = static_cast<double>(
-      std::count(site.begin(), site.begin() + layout.dimension, std::nullopt));
+  const auto free =
+      static_cast<double>(std::count(site.begin(), site.begin() + layout.dimension, std::nullopt));
   double count = layout.has_waves() ? 1 / std::tgamma(free + 1) : 1;
   for (int axis = 0; axis < layout.dimension; ++axis) {
     if (!site[axis]) count *= layout.resolution[axis] + (layout.has_waves() ? (free + 1) / 2 : 0);
@@ -102,7 +104,7 @@ double freedom(const Layout& layout, const expr::Site& site) {
 }
 
 /// The share of Chebyshev's crowding. Steps have a mesh to do that.
-double crowding(const Layout& layout) { return layout.has_waves() ? 1 : 0.5; }
+double crowding(const Layout& layout) { return layout.has_waves() ? 1 : 0.4; }
 
 }  // namespace
 
@@ -141,13 +143,14 @@ Network Layout::network(train::Model model) const {
 
 Sample Layout::training_sample(const problem::Problem& problem, const expr::Site& site) const {
   const auto free = std::count(site.begin(), site.begin() + dimension, std::nullopt);
-  if (dimension > 2 && free > 1) {  // a grid would have far more points than the units need
-    std::vector<Point> angles(static_cast<std::size_t>((free < dimension ? 1.6 : 2) * freedom(*this, site)) + 16);
+  // A grid has too many points for waves in space, and too few distinct coordinates for steps.
+  if (free > 1 && (dimension > 2 || !has_waves())) {
+    const double density = free < dimension ? 1.6 : has_waves() ? 2 : 3;
+    std::vector<Point> angles(static_cast<std::size_t>(density * freedom(*this, site)) + 16);
     for (int i = 0; i < std::ssize(angles); ++i) angles[i] = problem::halton(i, dimension);
     return sample_at(problem, site, angles);
   }
-  double density = has_waves() ? 1.05 : 1.5;
-  if (free == 1) density *= dimension == 1 || has_waves() ? 1.9 : 2.5;
+  const double density = has_waves() ? (free > 1 ? 1.05 : 2) : (dimension > 1 ? 6 : 3);
   std::vector<std::vector<double>> axes(dimension);
   for (int axis = 0; axis < dimension; ++axis) {
     const int count = site[axis] ? 1 : static_cast<int>(density * resolution[axis]) + 4;
@@ -175,6 +178,11 @@ Sample Layout::sample_at(const problem::Problem& problem, const expr::Site& site
                     std::lerp(1.0, pi / 2 * std::sin(pi * angle), crowding(*this));
     }
     points[i] = problem::held(points[i], site);
+  }
+  // Near a singular corner the residual stays large however fine the mesh. Weighing it nearly by
+  // volume, rather than by the root of that, keeps it from spoiling the fit elsewhere.
+  if (dimension > 1 && !has_waves()) {
+    for (double& volume : volumes) volume = std::pow(volume, 1.8);
   }
   const double total = std::reduce(volumes.begin(), volumes.end());
   for (double& volume : volumes) volume = std::sqrt(volume / total);

@@ -60,7 +60,7 @@ std::vector<train::Demand> LeastSquares::demands_of(std::vector<Wish> wishes) {
   std::vector<train::Demand> demands;
   for (Wish& wish : wishes) {
     linear_ = linear_ && expr::is_linear(wish.formula);
-    for (const double weight : wish.sample.weights) row_weights_.push_back(weight / wish.scale);
+    std::ranges::copy(wish.sample.weights, std::back_inserter(row_weights_));
     demands.push_back({wish.formula, std::move(wish.sample.points), 1, std::move(wish.targets)});
   }
   return demands;
@@ -90,22 +90,30 @@ LeastSquares::Step LeastSquares::step(const network::Weights& weights, std::opti
   const size_t skipped = size_t(output.value_or(0)) * shape_.hidden.back();
   if (output && shape_.outputs > 1) {
     simd::Matrix part(matrix.rows(), shape_.hidden.back());
-    for (size_t i = 0; i < part.rows(); ++i) std::copy_n(matrix[i] + skipped, part.columns(), part[i]);
+    for (size_t i = 0; i < part.rows(); ++i)
+      std::copy_n(matrix[i] + skipped, part.columns(), part[i]);
     matrix = std::move(part);
   }
   for (size_t i = 0; i < misses.size(); ++i) {
     misses[i] *= row_weights_[i];
     for (size_t j = 0; j < matrix.columns(); ++j) matrix[i][j] *= row_weights_[i];
   }
+  // The ridge holds back the new weights and not the step, or large ones would never shrink again.
+  const std::span<const double> present(&weights[shape_.output_layer() + skipped],
+                                        matrix.columns());
+  std::ranges::transform(misses, simd::times(matrix, present), misses.begin(), std::minus());
   const std::vector<double> factors = normalise_columns(matrix);
   const auto quick = rough ? by_normal_equations(matrix, misses) : std::nullopt;
   Step result{shape_.output_layer() + skipped,
               quick ? *quick : simd::least_squares(matrix, misses, ridge), 0};
   const std::vector<double> removed = simd::times(matrix, result.change);
-  for (size_t i = 0; i < misses.size(); ++i) result.predicted_loss += std::pow(misses[i] - removed[i], 2);
-  for (size_t j = 0; j < factors.size(); ++j) result.change[j] *= factors[j];
+  for (size_t i = 0; i < misses.size(); ++i)
+    result.predicted_loss += std::pow(misses[i] - removed[i], 2);
+  for (size_t j = 0; j < factors.size(); ++j)
+    result.change[j] = present[j] + factors[j] * result.change[j];
   const auto columns = static_cast<double>(matrix.columns());
-  budget_.spend(static_cast<double>(misses.size()) * columns * ((quick ? 1 : 2) * columns + 300), began);
+  budget_.spend(static_cast<double>(misses.size()) * columns * ((quick ? 1 : 2) * columns + 300),
+                began);
   return result;
 }
 

@@ -12,9 +12,13 @@ namespace reprise::solve {
 /// Asks that a formula be 0, or equal some targets, at the points of a sample.
 struct Wish {
   expr::Expr formula;
-  Sample sample;
-  double scale = 1;  // what a miss is divided by
+  Sample sample;  // whose weights multiply the misses
   std::vector<double> targets{};
+
+  Wish times(double factor) && {
+    for (double& weight : sample.weights) weight *= factor;
+    return std::move(*this);
+  }
 };
 
 /// The sum of the wishes' mean squared misses, as a function of a network's output layer.

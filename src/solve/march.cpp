@@ -18,15 +18,12 @@ using problem::Statement;
 /// By their lower ends.
 using Windows = std::map<double, Network>;
 
-/// The problem between two times. A window that follows another has, in place of the initial
-/// conditions, one for each derivative that the equations do not determine.
-Problem window_problem(Problem problem, int axis, double from, double to, bool follows) {
-  std::tie(problem.domain[axis].low, problem.domain[axis].high) = std::minmax(from, to);
-  if (!follows) return problem;
+/// The problem from the end of an earlier window on. In place of the initial conditions it has one
+/// for each derivative that the equations do not determine, as yet without data.
+Problem sequel(Problem problem, int axis, double from) {
   problem.guess.clear();
-  std::erase_if(problem.conditions, [&](const Statement& condition) {
-    return site_of(condition)[axis].has_value();
-  });
+  std::erase_if(problem.conditions,
+                [&](const Statement& condition) { return site_of(condition)[axis].has_value(); });
   std::vector<int> orders(problem.unknowns.size());
   for (const Statement& equation : problem.equations) {
     for (const expr::Field& field : expr::fields(equation.formula)) {
@@ -41,6 +38,17 @@ Problem window_problem(Problem problem, int axis, double from, double to, bool f
     }
   }
   return problem;
+}
+
+/// In one variable the data are numbers, which a trial solution can meet exactly.
+void put_in_data(Problem& problem, const Network& earlier, double from) {
+  const problem::Points end(std::vector{expr::Point{from}});
+  for (const std::vector<double>& value : values_of(earlier, end))
+    problem.guess.push_back({value[0], {}, {}});
+  for (Statement& condition : problem.conditions) {
+    condition.formula = condition.formula - train::evaluate(earlier.model, earlier.weights,
+                                                            {&condition.formula, 1}, end)[0][0];
+  }
 }
 
 Values piecewise_values(const Windows& windows, int axis, const problem::Points& points) {
@@ -65,7 +73,11 @@ class Marcher {
  public:
   Marcher(const train::Model& model, const Evolution& evolution, Layout layout, double accuracy,
           Budget& budget)
-      : model_(model), evolution_(evolution), layout_(std::move(layout)), accuracy_(accuracy), budget_(budget) {}
+      : model_(model),
+        evolution_(evolution),
+        layout_(std::move(layout)),
+        accuracy_(accuracy),
+        budget_(budget) {}
 
   /// From the start to one end of the axis. Returns the time reached.
   double march_to(double end) {
@@ -76,7 +88,7 @@ class Marcher {
     for (double& size : floor_) size *= 1e-12;
     earlier_ = nullptr;
     double time = evolution_.start, width = length / 8;
-    const double narrowest = length * (layout_.dimension == 1 ? 1e-13 : 1e-2);
+    const double narrowest = length * (is_ordinary() ? 1e-13 : 1e-2);
     while (time != end && width > narrowest && budget_.seconds_left() > 0) {
       const double left = std::abs(end - time);
       const double next = left < 1.2 * width ? end : time + std::copysign(width, end - time);
@@ -91,27 +103,50 @@ class Marcher {
   Windows windows;
 
  private:
+  train::Model window_model(double from, double to) const {
+    const int axis = evolution_.axis;
+    Problem problem = earlier_ ? sequel(model_.problem, axis, from) : model_.problem;
+    if (earlier_ && is_ordinary()) put_in_data(problem, *earlier_, from);
+    std::tie(problem.domain[axis].low, problem.domain[axis].high) = std::minmax(from, to);
+    problem::Scales scales = model_.scales;
+    scales.centre[axis] = (from + to) / 2;
+    scales.radius[axis] = std::abs(to - from) / 2;
+    scales.unknown = sizes_;
+    const problem::Method later = is_ordinary() ? problem::Method::trial : problem::Method::penalty;
+    return train::make_model(problem, model_.recipe, earlier_ ? later : model_.method, scales);
+  }
+
+  bool is_ordinary() const { return layout_.dimension == 1; }
+
+  /// The relative residual over the accuracy.
+  double excess(Collocation& window) const {
+    window.measure(floor_);
+    window.measure_derivatives(2 * model_.scales.radius[0]);
+    return window.diagnose().residual / accuracy_;
+  }
+
   /// Whether the window was accepted, and how much wider the next may be.
   std::pair<bool, double> try_window(double from, double to) {
-    const int axis = evolution_.axis;
-    const Problem problem = window_problem(model_.problem, axis, from, to, earlier_ != nullptr);
-    const train::Model model = train::make_model(problem, model_.recipe, problem::Method::penalty,
-                                                 scales_for_sizes(problem, sizes_));
-    Collocation window(model, layout_, budget_,
-                       earlier_ ? std::optional(Collocation::Handover{earlier_, axis}) : std::nullopt);
-    if (!is_linear(problem)) window.start_afresh();
+    Collocation window(
+        window_model(from, to), layout_, budget_,
+        earlier_ ? std::optional(Collocation::Handover{earlier_, evolution_.axis}) : std::nullopt);
+    window.start_afresh();
     const bool converged = window.solve(10);
     std::pair result(converged, converged ? 1.2 : 0.4);
-    if (layout_.dimension == 1) {
-      window.measure(floor_);
-      const double excess = window.diagnose().residual / accuracy_;
-      result = {excess <= 1, std::clamp(0.85 * std::pow(excess, -1.0 / 14), 0.25, 2.0)};
+    if (is_ordinary()) {
+      double over = excess(window);
+      if (over > 1 && converged) {  // perhaps only weighed for the wrong sizes
+        window.solve(3);
+        over = excess(window);
+      }
+      result = {over <= 1, std::clamp(0.9 * std::pow(over, -1.0 / 14), 0.25, 2.0)};
     }
     if (!result.first) return result;
     earlier_ = &windows.insert_or_assign(std::min(from, to), window.network()).first->second;
     // An unknown keeps its relative accuracy far into a decay, since it may grow again.
     sizes_ = window.sizes();
-    for (std::size_t k = 0; k < sizes_.size(); ++k) floor_[k] = std::max(floor_[k], 1e-12 * sizes_[k]);
+    for (std::size_t k = 0; k < sizes_.size(); ++k)
+      floor_[k] = std::max(floor_[k], 1e-12 * sizes_[k]);
     return result;
   }
 

@@ -7,7 +7,8 @@
 
 namespace reprise::solve {
 
-/// A solution of an evolution problem, pieced together from a small network for each window of time.
+/// A solution of an evolution problem, pieced together from a small network for each window of
+/// time.
 struct March {
   /// Empty if the windows did not reach the ends of the domain.
   Approximation solution;
@@ -21,8 +22,8 @@ struct March {
 
 /// Solves window after window, each from the end of the one before. Over a long time one loss has
 /// many minima, and barely feels errors that grow later; over a short one it has neither fault.
-/// In one variable, each window's relative residual is under `accuracy`. In more, `layout` gives the
-/// resolution of the other axes, and windows need only converge.
+/// In one variable, each window's relative residual is under `accuracy`. In more, `layout` gives
+/// the resolution of the other axes, and windows need only converge.
 March march(const train::Model& model, const Evolution& evolution, const Layout& layout,
             double accuracy, Budget& budget);
 

@@ -56,7 +56,8 @@ Mesh Mesh::refined(std::span<const double> needs) const {
   const double mean = std::reduce(needs.begin(), needs.end()) / static_cast<double>(needs.size());
   if (!std::isnormal(mean)) return *this;
   std::vector<double> gains;  // logarithms of the factors on the density
-  for (const double need : needs) gains.push_back(std::log(std::clamp(need / mean, 0.5, 12.0)) / 2);
+  for (const double need : needs)
+    gains.push_back(std::log(std::clamp(need / mean, 0.5, 12.0)) * 0.7);
   for (std::size_t i = 1; i < gains.size(); ++i) {  // a peak keeps its height, and gets flanks
     const std::size_t mirror = gains.size() - 1 - i;
     gains[i] = std::max(gains[i], gains[i - 1] - 0.4);

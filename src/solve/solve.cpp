@@ -22,12 +22,14 @@ using problem::Method;
 /// Of the output layer: the least-squares matrix then takes about 2 GB.
 constexpr double most_weights = 6000;
 
-reference::Reference reference_within(const problem::Problem& problem, double accuracy, double seconds) {
+reference::Reference reference_within(const problem::Problem& problem, double accuracy,
+                                      double seconds) {
   std::stop_source alarm;
   const std::jthread timer([&](const std::stop_token& done) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, done, std::chrono::duration<double>(seconds), [] { return false; });
+    std::condition_variable_any().wait_for(lock, done, std::chrono::duration<double>(seconds),
+                                           [] { return false; });
     alarm.request_stop();
   });
   return reference::numerical_reference(problem, alarm.get_token(), accuracy);
@@ -48,7 +50,7 @@ struct Ladder {
 
   double growth() const {
     if (rungs == 0) return 1;
-    if (!layout.has_waves()) return 1.4;
+    if (!layout.has_waves()) return last_work < 4e8 ? 1.25 : 1.45;  // the mesh needs rounds
     return last_work < 1e8 ? 1.9 : 1.6;
   }
   double next_work() const { return last_work * std::pow(growth(), 3); }
@@ -67,9 +69,11 @@ class Search {
         assessor_(penalty_, find_reference(), !trial_) {
     const int dimension = problem.dimension();
     if (trial_) ladders_.push_back({&*trial_, Layout(Activation::sin, dimension), 1});
-    ladders_.push_back({&penalty_, Layout(Activation::tanh, dimension), dimension > 2 ? 8.0 : 1.5});
+    ladders_.push_back(
+        {&penalty_, Layout(Activation::tanh, dimension), dimension > 2 ? 50.0 : 1.5});
     if (!trial_ || dimension > 1) {
-      ladders_.push_back({&penalty_, Layout(Activation::sin, dimension), trial_ ? 4.0 : 1.0});
+      ladders_.push_back({&penalty_, Layout(Activation::sin, dimension),
+                          trial_ ? (dimension > 2 ? 50.0 : 10.0) : 1.0});
     }
     for (const double size : penalty_.scales.unknown) least_sizes_.push_back(1e-6 * size);
     if (options.head_start) rough_ = approximation_of(*options.head_start);
@@ -98,7 +102,8 @@ class Search {
 
   const reference::Reference& find_reference() {
     if (options_.use_reference) {
-      solution_.reference = reference_within(problem_, options_.tolerance / 30, options_.seconds / 3);
+      solution_.reference =
+          reference_within(problem_, options_.tolerance / 30, options_.seconds / 3);
     }
     return solution_.reference;
   }
@@ -108,13 +113,13 @@ class Search {
     const Layout layout(Activation::sin, 1);
     const double accuracy = std::clamp(1e-5 * options_.tolerance, 1e-12, 1e-9);
     Budget half(budget_.seconds_left() / 2);
-    const March fine = march(penalty_, *evolution_, layout, accuracy, half);
+    const March fine = march(*ladders_[0].model, *evolution_, layout, accuracy, half);
     if (fine.stuck_at) {
       stuck_ = fmt::format("the solution seems to blow up or cease to exist near {} = {:.6g}",
                            problem_.domain[0].name, *fine.stuck_at);
     }
     if (!fine.solution) return;
-    const March coarse = march(penalty_, *evolution_, layout, 30 * accuracy, half);
+    const March coarse = march(*ladders_[0].model, *evolution_, layout, 30 * accuracy, half);
     if (!coarse.solution) return;
     Values values = fine.solution(assessor_.points());
     const double error = assessor_.distance(coarse.solution(assessor_.points()), values);
@@ -122,7 +127,8 @@ class Search {
     for (Ladder& ladder : ladders_) {
       if (ladder.layout.has_waves()) continue;
       ladder.layout.meshes[0] = Mesh::through(fine.breaks);
-      ladder.layout.resolution[0] = std::clamp(8.0 * static_cast<double>(fine.breaks.size()), 40.0, 1000.0);
+      ladder.layout.resolution[0] =
+          std::clamp(8.0 * static_cast<double>(fine.breaks.size()), 40.0, 1000.0);
       ladder.last_work = 6 * std::pow(ladder.layout.units(), 3) + 1e7;
     }
   }
@@ -139,7 +145,8 @@ class Search {
   Ladder* most_promising() {
     const double least = std::ranges::min(ladders_, {}, &Ladder::error).error;
     const auto price = [&](const Ladder& ladder) {
-      const double behind = std::min(50.0, std::max(ladder.error, 1e-300) / std::max(least, 1e-300));
+      const double behind =
+          std::min(50.0, std::max(ladder.error, 1e-300) / std::max(least, 1e-300));
       const double price = (ladder.work + ladder.next_work()) * ladder.handicap * behind;
       return ladder.retired ? HUGE_VAL : ladder.gain > 4 ? price / 10 : price;
     };
@@ -151,7 +158,8 @@ class Search {
   bool widen(Ladder& ladder) const {
     if (ladder.rungs == 0) return true;
     Layout& layout = ladder.layout;
-    const double weights = layout.units() * (marched_ ? 1.0 : static_cast<double>(problem_.unknowns.size()));
+    const double weights =
+        layout.units() * (marched_ ? 1.0 : static_cast<double>(problem_.unknowns.size()));
     const double growth = std::min({ladder.growth(), most_weights / weights,
                                     std::cbrt(budget_.affordable() / ladder.last_work)});
     if (!(growth > 1.15)) return false;
@@ -175,7 +183,8 @@ class Search {
     const bool converged = how(collocation);
     collocation.measure(least_sizes_);
     const Diagnosis diagnosis = collocation.diagnose();
-    return {{collocation.network(), collocation.points(), diagnosis.residual}, diagnosis, converged};
+    return {
+        {collocation.network(), collocation.points(), diagnosis.residual}, diagnosis, converged};
   }
 
   Fit fit_from(const Ladder& ladder, const Approximation& start) {
@@ -219,7 +228,8 @@ class Search {
                               })
                         : fit_from(ladder, rough_);
     const double work = budget_.work() - before;
-    const bool astray = next.attempt.residual > std::max(3e-3, least_residual_ / 2) && least_residual_ > 3e-3;
+    const bool astray =
+        next.attempt.residual > std::max(3e-3, least_residual_ / 2) && least_residual_ > 3e-3;
     if (!linear_ && !marched_ && astray && ladder.rungs > 0 && 20 * work < budget_.affordable()) {
       Fit other = fit_anew(ladder);
       if (other.attempt.residual < next.attempt.residual) next = std::move(other);
@@ -233,8 +243,9 @@ class Search {
   }
 
   void take(Attempt& attempt, bool converged) {
-    own_error_ = std::min(own_error_, marched_ ? assessor_.assess_copy(attempt, marched_->values, marched_->error)
-                                               : assessor_.assess(attempt, converged));
+    own_error_ = std::min(
+        own_error_, marched_ ? assessor_.assess_copy(attempt, marched_->values, marched_->error)
+                             : assessor_.assess(attempt, converged && stuck_.empty()));
     if (attempt.residual < least_residual_) {
       least_residual_ = attempt.residual;
       rough_ = approximation_of(attempt.network);
@@ -258,16 +269,20 @@ class Search {
     } else if (!stuck_.empty()) {
       notes.push_back(stuck_);
     } else if (marched_ && marched_->error > options_.tolerance) {
-      notes.emplace_back("small errors grow too fast over this domain, as they do in chaos; shorten it");
+      notes.emplace_back(
+          "small errors grow too fast over this domain, as they do in chaos; shorten it");
     } else if (own_error_ <= options_.tolerance) {
       notes.emplace_back(
           "the networks agree with one another but not with the classical reference; if the "
           "problem has several solutions, pick one with a `guess`");
     } else if (!linear_ && !(least_residual_ < 3e-3)) {
       notes.emplace_back(
-          "no network came near to meeting the equations; there may be no solution, or a `guess` may lead to it");
+          "no network came near to meeting the equations; there may be no solution, or a `guess` "
+          "may lead to it");
     } else {
-      notes.emplace_back("the solution has features finer than the networks that fit in the time; raise --seconds or --tolerance");
+      notes.emplace_back(
+          "the solution has features finer than the networks that fit in the time; raise --seconds "
+          "or --tolerance");
     }
   }
 

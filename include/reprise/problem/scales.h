@@ -28,7 +28,4 @@ Scales unit_scales(const Problem& problem);
 /// the exact or a reference solution. Deterministic, and cheap beside a training.
 Scales automatic_scales(const Problem& problem);
 
-/// The same, for unknowns whose sizes are known.
-Scales scales_for_sizes(const Problem& problem, std::vector<double> sizes);
-
 }  // namespace reprise::problem
