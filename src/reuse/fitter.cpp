@@ -47,7 +47,7 @@ class CountedLoss final : public optim::Loss {
 
 /// Beyond this steepness a unit bends between neighbouring points. tanh z is a sigmoid of 2z.
 double steepness_limit(network::Activation activation) {
-  return activation == network::Activation::tanh ? 0.75 : 1.5;
+  return activation == network::Activation::tanh ? 1 : 2;
 }
 
 }  // namespace
@@ -88,14 +88,11 @@ void Fitter::redraw_steep_units(network::Weights& weights, const network::Weight
   }
 }
 
-void Fitter::refit(network::Weights& weights) {
-  // With no ridge at all, nearly dependent units get huge weights that no training can then move.
-  constexpr double ridge = 1e-12;
-  constexpr int most_steps = 10;
+void Fitter::refit(network::Weights& weights, Thoroughness thoroughness) {
   constexpr int most_halvings = 6;
   double before = linear_ ? 0 : loss(weights);
-  for (int count = 0; count < most_steps; ++count) {
-    const GaussNewtonStep step(objective_, weights, network::Layers::output, ridge);
+  for (int count = 0; count < thoroughness.most_steps; ++count) {
+    const GaussNewtonStep step(objective_, weights, network::Layers::output, thoroughness.ridge);
     operations_ += step.operations;
     if (linear_) {
       weights = step.applied(weights);

@@ -20,8 +20,14 @@ class Fitter {
   /// it has in `fresh`, and no outgoing ones.
   void redraw_steep_units(network::Weights& weights, const network::Weights& fresh);
 
+  /// The ridge is relative to the largest diagonal entry of the normal matrix.
+  struct Thoroughness {
+    double ridge;
+    int most_steps;
+  };
+
   /// Fits the output layer by least squares; if the problem is nonlinear, by Gauss-Newton steps.
-  void refit(network::Weights& weights);
+  void refit(network::Weights& weights, Thoroughness thoroughness);
 
   /// Takes Levenberg-Marquardt steps in all weights, as many as cost about so many gradients.
   void polish(network::Weights& weights, double gradients);

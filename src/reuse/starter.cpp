@@ -19,6 +19,12 @@ constexpr std::size_t shortlist = 3;
 /// Weights this close are kept even if the control is closer, as it often is in one variable.
 constexpr double close_misfit = 1e-3;
 
+/// With no ridge at all, nearly dependent units get huge weights that no training can then move.
+constexpr Fitter::Thoroughness full_refit{.ridge = 1e-12, .most_steps = 10};
+
+/// Enough before a polish, which does better from small weights.
+constexpr Fitter::Thoroughness rough_refit{.ridge = 1e-5, .most_steps = 2};
+
 bool is_finite(Offer weights) {
   return std::ranges::all_of(weights, [](double weight) { return std::isfinite(weight); });
 }
@@ -34,12 +40,12 @@ double gentle_step_scale(Offer weights, const network::Shape& shape) {
   for (const double weight : weights.subspan(shape.output_layer())) {
     largest = std::max(largest, std::abs(weight));
   }
-  return 0.01 / largest;
+  return 0.02 / largest;
 }
 
 /// What a refit achieves on unseen points without any source.
-double control_loss(Fitter& fitter, Weights fresh) {
-  fitter.refit(fresh);
+double control_loss(Fitter& fitter, Weights fresh, Fitter::Thoroughness thoroughness) {
+  fitter.refit(fresh, thoroughness);
   return fitter.unseen_loss(fresh);
 }
 
@@ -55,7 +61,7 @@ Fitter& Starter::fitter() {
 
 Start Starter::refit(std::uint64_t seed, std::span<const Offer> offers) {
   Start refitted = start(offers.empty() ? Reuse::scratch : Reuse::copy, seed, offers);
-  fitter().refit(refitted.weights);
+  fitter().refit(refitted.weights, full_refit);
   return refitted;
 }
 
@@ -64,12 +70,12 @@ Start Starter::guard(std::uint64_t seed, Offer offer) {
   if (!is_finite(offer)) return {.weights = fresh};
   Weights weights(offer.begin(), offer.end());
   fitter().redraw_steep_units(weights, fresh);
-  fitter().refit(weights);
+  fitter().refit(weights, rough_refit);
   fitter().polish(weights, polish_budget);
   const double loss = fitter().unseen_loss(weights);
   const bool fits =
       loss < close_misfit * fitter().unseen_loss(without_output(fresh, target_.shape)) ||
-      loss < control_loss(fitter(), fresh);
+      loss < control_loss(fitter(), fresh, full_refit);
   return fits ? Start{.weights = weights, .source = 0} : Start{.weights = fresh};
 }
 
@@ -90,7 +96,7 @@ Start Starter::choose(std::uint64_t seed, std::span<const Offer> offers) {
   for (const auto& [loss, source] : ranking) {
     Weights weights(offers[source].begin(), offers[source].end());
     fitter().redraw_steep_units(weights, fresh);
-    fitter().refit(weights);
+    fitter().refit(weights, rough_refit);
     if (const double unseen = fitter().unseen_loss(weights); unseen < lowest) {
       lowest = unseen;
       chosen.weights = std::move(weights);
@@ -98,7 +104,7 @@ Start Starter::choose(std::uint64_t seed, std::span<const Offer> offers) {
     }
   }
   if (chosen.source >= 0 && (chosen.misfits[ranking[0].second] < fitting_misfit ||
-                             lowest < fitting_misfit * control_loss(fitter(), fresh))) {
+                             lowest < control_loss(fitter(), fresh, rough_refit) / 2)) {
     fitter().polish(chosen.weights, polish_budget);
     return chosen;
   }
