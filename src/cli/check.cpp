@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <tuple>
@@ -10,6 +11,8 @@
 #include "commands.h"
 #include "reprise/base/spelling.h"
 #include "reprise/expr/printer.h"
+#include "reprise/optim/optimizer.h"
+#include "reprise/problem/grids.h"
 #include "reprise/problem/notation.h"
 #include "reprise/store/size.h"
 #include "reprise/study/names.h"
@@ -76,22 +79,42 @@ void print_problems(const study::Study& study, bool all) {
     fmt::print("... and {} (--all prints them)\n", counted(left_out, "more problem"));
 }
 
-/// Of the training alone, at the speed of a typical core. A family's members cost alike.
-double core_seconds(const study::Study& study, const study::Plan& plan) {
+/// The time of one kind's runs, at the speed of a typical core.
+struct Cost {
+  double epoch, judging;  // seconds
+};
+
+Cost cost_of(const train::Model& model, std::size_t seeds) {
   constexpr double operations_a_second = 2e10;
-  std::map<std::tuple<int, problem::Method, std::string_view>, double> epoch_costs;
-  double operations = 0;
+  const double epoch = train::epoch_operations(model) / operations_a_second;
+  const auto runs = static_cast<double>(seeds);
+  // The others train one run at a time, and try several steps in an epoch.
+  const bool searches = !optim::is_elementwise(model.recipe.optimizer.algorithm);
+  const double lanes =
+      searches ? 8 * runs : std::ceil(runs / train::batch_size) * train::batch_size;
+
+  constexpr double weight_at_point = 2e-10;
+  const auto judged =
+      static_cast<double>(dense_grid(model.problem).size() * model.shape.weight_count());
+  return {epoch * lanes, weight_at_point * judged * runs};
+}
+
+/// A family's members cost alike.
+double core_seconds(const study::Study& study, const study::Plan& plan) {
+  constexpr double setting_up = 2e-3;
+  std::map<std::tuple<int, problem::Method, std::string_view>, Cost> costs;
+  double seconds = 0;
   for (const study::Kind& kind : plan.kinds) {
     const problem::Problem& target = study::target_of(study, kind);
-    const auto [entry, fresh] =
-        epoch_costs.try_emplace({kind.setting, kind.method, family_of(target)});
+    const auto [entry, fresh] = costs.try_emplace({kind.setting, kind.method, family_of(target)});
+    Cost& cost = entry->second;
     if (fresh) {
-      entry->second = train::epoch_operations(
-          train::make_model(target, study.settings[kind.setting].recipe, kind.method));
+      cost = cost_of(train::make_model(target, study.settings[kind.setting].recipe, kind.method),
+                     plan.seeds);
     }
-    operations += entry->second * (kind.epochs + 1);
+    seconds += cost.epoch * (kind.epochs + 1) + cost.judging + (kind.baseline < 0 ? setting_up : 0);
   }
-  return operations * static_cast<double>(plan.seeds) / operations_a_second;
+  return seconds;
 }
 
 /// In the largest unit that leaves it above 1, given each unit's ratio to the one before.
@@ -140,8 +163,8 @@ ExitStatus check(const Options& options) {
 
 Action declare_check(CLI::App& command) {
   const auto options = std::make_shared<Options>();
-  command.description("Validate a study without training, and show what it will do and cost");
-  command.add_option("study", options->study, "The study's TOML file")->type_name("STUDY");
+  command.description("Validate a study without training, and show what it will do and cost.");
+  command.add_option("STUDY", options->study, "The study file");
   command
       .add_option("--set", options->overrides,
                   "Override a key; VALUE is TOML, or else a bare string")

@@ -222,10 +222,8 @@ ExitStatus evaluate(const Options& options) {
 
 Action declare_eval(CLI::App& command) {
   const auto options = std::make_shared<Options>();
-  command.description("Print a trained solution, and its derivatives, at any points, as CSV");
-  command.add_option("results", options->results, "A result file of `run` or `solve`")
-      ->required()
-      ->type_name("OUT.h5");
+  command.description("Print a trained solution, and its derivatives, at any points, as CSV.");
+  command.add_option("OUT.h5", options->results, "A result file of `run` or `solve`")->required();
   command.add_option("--run", options->run, "Which run of the file, from 0 (default 0)")
       ->type_name("N");
   command

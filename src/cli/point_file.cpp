@@ -161,7 +161,8 @@ double PointFile::number(std::size_t axis) {
 
 std::optional<expr::Point> PointFile::next() {
   while (read_line()) {
-    if (line_.starts_with('#')) continue;
+    // A spreadsheet's #DIV/0! or #N/A is a bad value, not a comment.
+    if (line_ == "#" || line_.starts_with("# ")) continue;
     split_line();
     if (cells_.empty()) continue;
     if (cells_.size() > column_count_) {

@@ -12,7 +12,7 @@
 namespace reprise::cli {
 
 /// Reads points, one at a time, from CSV with a header that names the variables in any order.
-/// Other columns, blank rows and lines that start with # are skipped. Throws InputError.
+/// Other columns, blank rows and lines that start with "# " are skipped. Throws InputError.
 class PointFile {
  public:
   /// The path "-" is standard input.

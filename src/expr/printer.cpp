@@ -28,6 +28,14 @@ Binding binding(const Expr& e) {
   }
 }
 
+/// How tightly the right operand of + or * must bind: a + (b + c) needs no brackets, unless that
+/// would put two signs together.
+Binding after_sign(const Expr& e, Binding loose, Binding tight) {
+  const Expr* first = &e;
+  while (operand_count(first->op()) == 2) first = &first->left();
+  return first->op() == Op::negate || is_negative(*first) ? tight : loose;
+}
+
 struct Printer {
   Scope scope;
   int digits;
@@ -91,8 +99,9 @@ struct Printer {
     const Expr& b = e.right();
     const bool flip = is_negative(b) || (b.op() == Op::multiply && is_negative(b.left()));
     const Expr term = !flip ? b : b.is_constant() ? -b : -b.left() * b.right();
-    infix(e.left(), Binding::sum, (e.op() == Op::add) != flip ? " + " : " - ", term,
-          Binding::product);
+    const bool plus = (e.op() == Op::add) != flip;
+    infix(e.left(), Binding::sum, plus ? " + " : " - ", term,
+          plus ? after_sign(term, Binding::sum, Binding::product) : Binding::product);
   }
 
   void write(const Expr& e) {
@@ -102,7 +111,9 @@ struct Printer {
       case Op::field: return field(e.field());
       case Op::add:
       case Op::subtract: return sum(e);
-      case Op::multiply: return infix(e.left(), Binding::product, "*", e.right(), Binding::power);
+      case Op::multiply:
+        return infix(e.left(), Binding::product, "*", e.right(),
+                     after_sign(e.right(), Binding::product, Binding::power));
       case Op::divide: return infix(e.left(), Binding::product, "/", e.right(), Binding::power);
       case Op::power: return infix(e.left(), Binding::atom, "^", e.right(), Binding::atom);
       case Op::negate: text += '-'; return operand(e.left(), Binding::product);

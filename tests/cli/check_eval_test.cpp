@@ -154,6 +154,7 @@ TEST_F(Eval, NamesTheCauseOfBadInput) {
   expect_refusal(eval_csv(""), {"no header"});
   expect_refusal(eval_csv("x,y\n1,1\n\n1\n"), {"p.csv:4:", "no value of y"});
   expect_refusal(eval_csv("x,y\n1,nan\n"), {"p.csv:2:", "'nan'"});
+  expect_refusal(eval_csv("x,y\n#DIV/0!,1\n"), {"p.csv:2:", "'#DIV/0!'"});
   expect_refusal(eval_csv("x;y\n0,5;1\n"), {"p.csv:2:", "decimal comma"});
   expect_refusal(eval_csv("x,y\n0,5,1\n"), {"p.csv:2:", "decimal comma"});
   expect_refusal(eval_csv("x,y\n\"1,1\n"), {"p.csv:2:", "never closed"});

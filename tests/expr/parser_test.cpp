@@ -185,6 +185,7 @@ TEST(Printer, WritesNoNeedlessBrackets) {
                            "x^(-2) + (x^t)^2", "-(x + t)/t - 0.1"}) {
     EXPECT_EQ(print(read(text), scope.variables, scope.unknowns), text);
   }
+  EXPECT_EQ(print(read("x*(t*u) + (t - x)"), scope.variables, scope.unknowns), "x*t*u + t - x");
   EXPECT_EQ(print(read("x + -1/3*t"), scope.variables, scope.unknowns, 3), "x - 0.333*t");
 }
 

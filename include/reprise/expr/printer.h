@@ -7,8 +7,9 @@
 
 namespace reprise::expr {
 
-/// The formula as users write it. Numbers have that many significant digits; with 0, as many as
-/// it takes to parse back exactly. The length is in proportion to `formula.size()`.
+/// The formula as users write it. Numbers have that many significant digits; with 0, all of them,
+/// and the text parses back to the same values but for rounding. Its length goes as
+/// `formula.size()`.
 std::string print(const Expr& formula, std::span<const std::string> variables,
                   std::span<const std::string> unknowns, int digits = 0);
 
