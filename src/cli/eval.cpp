@@ -18,6 +18,7 @@
 #include "reprise/base/spelling.h"
 #include "reprise/problem/grids.h"
 #include "reprise/problem/notation.h"
+#include "reprise/reference/reference.h"
 #include "reprise/store/results.h"
 
 namespace reprise::cli {
@@ -30,23 +31,69 @@ struct Options {
   std::vector<std::string> at;
   int grid = 0;
   std::vector<std::string> show;
+  bool reference = false;
+  bool residual = false;
 };
 
 constexpr int max_grid_points = 1'000'000'000;
 constexpr int max_axis_points = 10'000'000;
 
+using Columns = std::vector<std::vector<double>>;
+
+void warn(const std::string& text) { fmt::print(stderr, "warning: {}\n", text); }
+
+/// The first axis along which a point is outside the domain, by more than rounding.
+std::optional<int> axis_exceeded(const problem::Problem& problem, const expr::Point& point) {
+  for (int axis = 0; axis < problem.dimension(); ++axis) {
+    const auto& [name, low, high] = problem.domain[axis];
+    const double slack = 1e-12 * (high - low);
+    if (point[axis] < low - slack || point[axis] > high + slack) return axis;
+  }
+  return std::nullopt;
+}
+
+/// NaN outside the domain, and everywhere if there is no reference.
+Columns reference_values(const reference::Reference& reference, const problem::Problem& problem,
+                         const problem::Points& points) {
+  Columns columns(problem.unknowns.size(), std::vector<double>(points.size(), NAN));
+  std::vector<expr::Point> inside;
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    if (axis_exceeded(problem, points[row])) continue;
+    inside.push_back(points[row]);
+    rows.push_back(row);
+  }
+  if (!reference.values || rows.empty()) return columns;
+  const Columns known = reference.values(problem::Points(std::move(inside)));
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    for (std::size_t i = 0; i < rows.size(); ++i) columns[k][rows[i]] = known[k][i];
+  }
+  return columns;
+}
+
 /// Prints a solution at the points that it is given, a block of them at a time.
 class Tabulator {
  public:
-  Tabulator(train::Model model, network::Weights weights, const std::vector<std::string>& shown)
+  Tabulator(train::Model model, network::Weights weights, const Options& options)
       : model_(std::move(model)), weights_(std::move(weights)) {
     expr::Scope scope = problem::scope_of(model_.problem);
     std::vector<std::string> header = scope.variables;
-    for (const std::vector<std::string>& texts : {scope.unknowns, shown}) {
+    for (const std::vector<std::string>& texts : {scope.unknowns, options.show}) {
       for (const std::string& text : texts) {
         formulas_.push_back(expr::parse({text, {"--show"}}, scope));
         header.push_back(csv_cell(text));
       }
+    }
+    shown_ = std::ssize(formulas_);
+    if (options.reference) {
+      reference_ = reference::find_reference(problem());
+      if (!reference_->values) warn("there is no reference: " + reference_->note);
+      for (const std::string& name : scope.unknowns)
+        header.push_back(fmt::format("reference({})", name));
+    }
+    for (std::size_t i = 0; options.residual && i < problem().equations.size(); ++i) {
+      formulas_.push_back(problem().equations[i].formula);
+      header.push_back(fmt::format("residual({})", i + 1));
     }
     fmt::format_to(fmt::appender(text_), "{}\n", fmt::join(header, ","));
   }
@@ -62,18 +109,13 @@ class Tabulator {
   /// Names the point if it is outside the domain. `place` is called only then.
   template <typename GetPlace>
   void add_checked(const expr::Point& point, const GetPlace& place) {
-    for (int axis = 0; axis < problem().dimension(); ++axis) {
-      const auto& [name, low, high] = problem().domain[axis];
-      const double slack = 1e-12 * (high - low);
-      if (point[axis] >= low - slack && point[axis] <= high + slack) continue;
-      if (++outside_ <= most_named) {
-        warn(located(
-            place(),
-            fmt::format("{} = {} is outside the domain, where {} <= {} <= {}; the value there "
-                        "is an extrapolation, not the solution",
-                        name, point[axis], low, name, high)));
-      }
-      break;
+    if (const std::optional<int> axis = axis_exceeded(problem(), point);
+        axis && ++outside_ <= most_named) {
+      const auto& [name, low, high] = problem().domain[*axis];
+      warn(located(place(),
+                   fmt::format("{} = {} is outside the domain, where {} <= {} <= {}; the value "
+                               "there is an extrapolation, not the solution",
+                               name, point[*axis], low, name, high)));
     }
     add(point);
   }
@@ -88,12 +130,14 @@ class Tabulator {
  private:
   static constexpr std::size_t most_named = 10;
 
-  static void warn(const std::string& text) { fmt::print(stderr, "warning: {}\n", text); }
-
   void flush() {
     const problem::Points points(std::exchange(waiting_, {}));
-    std::vector<std::vector<double>> values;
+    Columns values(formulas_.size());
     if (points.size() > 0) values = train::evaluate(model_, weights_, formulas_, points);
+    if (reference_) {
+      const Columns known = reference_values(*reference_, problem(), points);
+      values.insert(values.begin() + shown_, known.begin(), known.end());
+    }
     const auto cell = [&](double value) {
       std::array<char, 32> digits;
       text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{},"), value + 0.0));
@@ -113,6 +157,8 @@ class Tabulator {
   train::Model model_;
   network::Weights weights_;
   std::vector<expr::Expr> formulas_;
+  std::ptrdiff_t shown_ = 0;  // the formulas that come before the reference
+  std::optional<reference::Reference> reference_;
   std::vector<expr::Point> waiting_;
   fmt::memory_buffer text_;
   std::size_t outside_ = 0;
@@ -192,13 +238,12 @@ Tabulator open_run(const Options& options) {
                results.study().seeds[row.seed_index]);
   }
   if (!results.finished()) {
-    fmt::print(stderr,
-               "warning: the study is unfinished, and its runs will be numbered differently\n");
+    warn("the study is unfinished, and its runs will be numbered differently");
   }
   if (row.status == train::Status::diverged) {
-    fmt::print(stderr, "warning: this run diverged, so its values are no solution\n");
+    warn("this run diverged, so its values are no solution");
   }
-  return {results.model(row.kind), results.final_weights(options.run), options.show};
+  return {results.model(row.kind), results.final_weights(options.run), options};
 }
 
 ExitStatus evaluate(const Options& options) {
@@ -238,9 +283,12 @@ Action declare_eval(CLI::App& command) {
       .add_option("--show", options->show,
                   "Add a column: a derivative, or any formula; may be repeated")
       ->type_name("FORMULA");
+  command.add_flag("--reference", options->reference,
+                   "Add the exact or numerical reference of each unknown");
+  command.add_flag("--residual", options->residual, "Add each equation's left side less its right");
   command.footer(
-      R"(The columns are the variables, the unknowns, then those of --show. A point outside the domain
-is evaluated too, and named in a warning.
+      R"(The columns are the variables, the unknowns, then those of --show, --reference and --residual.
+A point outside the domain is evaluated too, and named in a warning.
 
 Examples:
   reprise eval heat.h5 --at x=0.5,t=1

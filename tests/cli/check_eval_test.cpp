@@ -123,6 +123,17 @@ TEST_F(Eval, GivesTheStoredSolutionAndItsDerivatives) {
   EXPECT_TRUE(eval_csv(field).out == field);
 }
 
+TEST_F(Eval, AddsTheReferenceAndTheResidual) {
+  const Outcome outcome = eval({"--at", "x=3,y=1", "--at", "x=1,y=0.5", "--show", "u_yy + u_xx",
+                                "--reference", "--residual"});
+  EXPECT_THAT(outcome.out, StartsWith("x,y,u,u_yy + u_xx,reference(u),residual(1)\n"));
+  EXPECT_THAT(outcome.out, HasSubstr(",nan,"));
+  const std::vector<double> inside = rows_of(outcome.out).at(1);
+  EXPECT_NEAR(inside.at(4), 100 * std::sinh(std::numbers::pi / 4) / std::sinh(std::numbers::pi / 2),
+              1e-12);
+  EXPECT_NEAR(inside.at(5), inside.at(3), 1e-9);
+}
+
 TEST_F(Eval, ReadsCsvAsPeopleSaveIt) {
   const Outcome clean = eval_csv("x,y\n0.5,0.25\n2,1e-1\n");
   ASSERT_EQ(rows_of(clean.out).size(), 2);
