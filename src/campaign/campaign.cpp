@@ -114,9 +114,8 @@ bool train_missing(farm::Team& team, const Request& request, const store::Scope&
 }  // namespace
 
 void prepare_to_stop(const Request& request) {
-  // Rank 0 must have its say before any other rank exits.
+  // Rank 0 must have its say, and set the job's status, before any other rank gives up.
   const bool leads = farm::launched_rank().value_or(0) == 0;
-  farm::set_last_words("", stopped_status);
   // Until the journal is started afresh, --force has done nothing and must be repeated.
   Request so_far = request;
   so_far.force = false;
@@ -124,8 +123,7 @@ void prepare_to_stop(const Request& request) {
   farm::catch_stop_signals(leads ? 2 : 10);
 }
 
-std::optional<store::Results> lead(farm::Team& team, const Request& request,
-                                   const store::Annotate& annotate, const WorkerMaker& make) {
+std::optional<store::Results> lead(farm::Team& team, const Request& request, const Hooks& hooks) {
   const auto catalog = std::make_shared<const store::Catalog>(
       study::load(study::read_source(request.study, request.overrides)));
   store::Bytes briefing;
@@ -139,7 +137,7 @@ std::optional<store::Results> lead(farm::Team& team, const Request& request,
   for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
   if (ledger.up_to_date()) {
     fmt::print(stderr, "{} is up to date.\n", request.output.string());
-    return ledger.finish(annotate);
+    return ledger.finish(hooks.annotate);
   }
   if (ledger.damaged_bytes() > 0) {
     fmt::print(stderr,
@@ -147,8 +145,9 @@ std::optional<store::Results> lead(farm::Team& team, const Request& request,
                counted(double(ledger.damaged_bytes()), "byte"));
   }
   try {
-    if (!train_missing(team, request, scope, ledger, make)) return std::nullopt;
-    store::Results results = ledger.finish(annotate);
+    if (!train_missing(team, request, scope, ledger, hooks.make_worker)) return std::nullopt;
+    hooks.trained();
+    store::Results results = ledger.finish(hooks.annotate);
     farm::set_last_words("", EXIT_SUCCESS);
     fmt::print(stderr, "Wrote {} to {}.\n", counted(double(scope.runs.size()), "run"),
                request.output.string());

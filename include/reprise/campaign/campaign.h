@@ -26,14 +26,20 @@ struct Request {
 
 using WorkerMaker = std::function<farm::Work(study::Study)>;
 
+struct Hooks {
+  store::Annotate annotate;
+
+  // For measurements.
+  WorkerMaker make_worker = campaign::make_worker;
+  std::function<void()> trained = [] {};
+};
+
 /// Call this on every rank as early as can be: USR1 kills a process that has not.
 void prepare_to_stop(const Request& request);
 
 /// On rank 0: makes the runs that the output lacks, and then the result file. If stopped first,
 /// it says how to go on and gives nothing.
-std::optional<store::Results> lead(farm::Team& team, const Request& request,
-                                   const store::Annotate& annotate,
-                                   const WorkerMaker& make = make_worker);
+std::optional<store::Results> lead(farm::Team& team, const Request& request, const Hooks& hooks);
 
 /// On the other ranks. Returns the exit status that rank 0 dismisses them with.
 int serve(farm::Team& team, const WorkerMaker& make = make_worker);

@@ -12,6 +12,7 @@ void catch_stop_signals(int grace_seconds);
 void request_stop();
 bool stop_requested();
 
+/// Until this is called there are none, and the status is 1.
 void set_last_words(std::string words, int exit_status);
 
 /// Exits the moment that the parent process dies, so that no orphan keeps a lock.

@@ -1,0 +1,74 @@
+// Measures how many finished runs rank 0 takes in a second, from workers that skip training.
+// Usage: mpirun -n RANKS intake STUDY OUT.h5 [KEY=VALUE...]
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <ctime>
+#include <exception>
+
+#include "reprise/campaign/campaign.h"
+#include "reprise/campaign/task.h"
+
+namespace reprise {
+namespace {
+
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return double(time.tv_sec) + 1e-9 * double(time.tv_nsec);
+}
+
+/// Gives records of the right size, full of zeros.
+farm::Work make_idler(study::Study study) {
+  return [study = std::move(study)](store::ByteView bytes, const std::stop_token&) {
+    const campaign::Task task = campaign::unpack_task(bytes);
+    const store::RecordHead layout = store::layout_of(study, task.jobs.front().kind);
+    const store::Bytes weights(layout.size_of(store::final_weights)),
+        curve(layout.size_of(store::rms));
+    store::BatchBuilder batch({task.model, store::ModelFacts(), 1e-9},
+                              task.jobs.size() * layout.offset_of(store::part_count));
+    for (const campaign::Job& job : task.jobs) {
+      batch.add({job.kind.identity, job.seed, 0, 0, {}}, {weights, weights, curve, curve, curve});
+    }
+    return std::move(batch).seal();
+  };
+}
+
+void measure(const campaign::Request& request) {
+  farm::Team team;
+  if (team.rank() > 0) {
+    campaign::serve(team, make_idler);
+    return;
+  }
+  // Training starts when rank 0 makes its own worker, and ends with the last result it takes.
+  double wall = 0, busy = 0;
+  campaign::Hooks hooks;
+  hooks.make_worker = [&](study::Study study) {
+    wall = -seconds_on(CLOCK_MONOTONIC);
+    busy = -seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    return make_idler(std::move(study));
+  };
+  hooks.trained = [&] {
+    wall += seconds_on(CLOCK_MONOTONIC);
+    busy += seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  };
+  const double runs = double(campaign::lead(team, request, hooks).value().rows().size());
+  fmt::print(
+      "{:.0f} runs from {} ranks: {:.0f} a second, and {:.2f} us of rank 0's main thread each\n",
+      runs, team.size(), runs / wall, busy / runs * 1e6);
+  team.dismiss(0);
+}
+
+}  // namespace
+}  // namespace reprise
+
+int main(int argc, char** argv) {
+  try {
+    if (argc < 3) throw std::invalid_argument("usage: intake STUDY OUT.h5 [KEY=VALUE...]");
+    reprise::measure({argv[1], argv[2], {argv + 3, argv + argc}, {}, true});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
