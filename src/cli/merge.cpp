@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "reprise/base/spelling.h"
+#include "summariser.h"
 
 namespace reprise::cli {
 namespace {
@@ -19,9 +20,12 @@ struct Options {
 
 ExitStatus merge(const Options& options) {
   const std::vector<std::filesystem::path> parts(options.parts.begin(), options.parts.end());
-  const store::Results results = store::merge(parts, options.output, options.force, {});
+  Summariser summariser;
+  const store::Results results =
+      store::merge(parts, options.output, options.force, summariser.annotate());
   fmt::print(stderr, "Wrote {} to {}.\n", counted(double(results.rows().size()), "run"),
              options.output);
+  summariser.print(results);
   return ExitStatus::done;
 }
 

@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "reprise/campaign/campaign.h"
+#include "summariser.h"
 
 namespace reprise::cli {
 namespace {
@@ -41,8 +42,11 @@ ExitStatus run(Options& options) {
   if (team.rank() > 0) return ExitStatus(campaign::serve(team));
   const ExitStatus status = report_errors([&] {
     request.shard = parse_shard(options.shard);
-    const auto results = campaign::lead(team, request, {});
-    return results ? ExitStatus::done : ExitStatus::stopped;
+    Summariser summariser;
+    const auto results = campaign::lead(team, request, {summariser.annotate()});
+    if (!results) return ExitStatus::stopped;
+    summariser.print(*results);
+    return ExitStatus::done;
   });
   team.dismiss(int(status));
   return status;
