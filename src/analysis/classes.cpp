@@ -115,15 +115,27 @@ void add_scores(const Results& results, Similarities& group, std::size_t seeds) 
 
 double affinity(const Link& link) { return std::isnan(link.gain) ? link.score : link.gain; }
 
-}  // namespace
-
-std::vector<int> find_classes(int problems, std::span<const Link> links, double least_gain) {
+/// By source. Half the best gain is asked for, or a source of some use to all would join them all.
+std::vector<std::vector<Link>> links_that_serve(int problems, std::span<const Link> links,
+                                                double least_gain) {
+  std::vector<double> needed(problems, least_gain);
+  for (const Link& link : links) {
+    if (link.source == link.target) continue;
+    needed[link.target] = std::max(needed[link.target], affinity(link) / 2);
+  }
   std::vector<std::vector<Link>> served(problems);
   for (const Link& link : links) {
-    if (link.source != link.target && affinity(link) >= least_gain) {
+    if (link.source != link.target && affinity(link) >= needed[link.target]) {
       served[link.source].push_back(link);
     }
   }
+  return served;
+}
+
+}  // namespace
+
+std::vector<int> find_classes(int problems, std::span<const Link> links, double least_gain) {
+  const std::vector<std::vector<Link>> served = links_that_serve(problems, links, least_gain);
   std::vector<int> representatives(problems, -1);
   // Worth only falls as problems are covered, so a stale entry of the queue is an upper bound.
   const auto worth = [&](int source) {

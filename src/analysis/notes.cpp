@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "reprise/analysis/report.h"
+#include "reprise/base/spelling.h"
 
 namespace reprise::analysis {
 namespace {
@@ -33,7 +34,7 @@ std::string completeness_note(const store::Results& results) {
     note += fmt::format(
         "{}This study is unfinished: {} of {} runs are done. The same `reprise run` "
         "command resumes it.",
-        note.empty() ? "" : " ", results.rows().size(), results.expected_runs());
+        note.empty() ? "" : " ", grouped(results.rows().size()), grouped(results.expected_runs()));
   }
   return note;
 }

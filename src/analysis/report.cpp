@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
+#include "reprise/base/spelling.h"
 #include "reprise/study/names.h"
 #include "writer.h"
 
@@ -54,6 +56,16 @@ bool is_baseline(const Results& results, const KindSummary& row) {
   return results.plan().kinds[row.kind].baseline < 0;
 }
 
+/// With whatever tells it from a plain transfer from the same problem.
+std::string source_text(const Results& results, const study::Kind& kind) {
+  std::string text(study::source_name(results.study(), kind));
+  if (kind.block < 0 || results.plan().sources(kind).empty()) return text;
+  const study::Transfer& transfer = results.study().transfers[kind.block];
+  if (transfer.source_epochs) text += fmt::format(" @{}", *transfer.source_epochs);
+  if (transfer.source_method) text += fmt::format(" ({})", study::name_of(*transfer.source_method));
+  return transfer.chain.empty() ? text : text + " (chain)";
+}
+
 std::string remark(const Results& results, const KindSummary& row) {
   if (is_baseline(results, row)) return verdict_text(row);
   if (row.fell_back > row.chosen_runs) return fmt::format("{} from scratch", row.fell_back);
@@ -87,15 +99,28 @@ Cells comparison_cells(const Results& /*results*/, const KindSummary& row) {
           verdict_text(row)};
 }
 
+/// Puts each kind of reuse under its baseline.
+std::vector<const KindSummary*> by_target(const Results& results, const Summary& summary) {
+  std::vector<const KindSummary*> kinds;
+  kinds.reserve(summary.kinds.size());
+  for (const KindSummary& row : summary.kinds) kinds.push_back(&row);
+  std::ranges::stable_sort(kinds, {}, [&](const KindSummary* row) {
+    const study::Kind& kind = results.plan().kinds[row->kind];
+    return std::tuple(kind.setting, kind.method, kind.target);
+  });
+  return kinds;
+}
+
 /// One table for each setting and method, of the kinds that have cells.
-void print_kinds(std::FILE* out, const Results& results, std::span<const KindSummary> kinds,
+void print_kinds(std::FILE* out, const Results& results, std::span<const KindSummary* const> kinds,
                  std::string_view title, Cells header,
                  Cells (*cells_of)(const Results&, const KindSummary&), std::size_t most_rows) {
   const study::Study& study = results.study();
   header.insert(header.begin(), {"target", "source", "reuse"});
   std::vector<Cells> rows;
   const study::Kind* previous = nullptr;
-  for (std::size_t shown = 0; const KindSummary& row : kinds) {
+  for (std::size_t shown = 0; const KindSummary* each : kinds) {
+    const KindSummary& row = *each;
     Cells cells = cells_of(results, row);
     if (cells.empty()) continue;
     if (++shown > most_rows) break;
@@ -107,7 +132,7 @@ void print_kinds(std::FILE* out, const Results& results, std::span<const KindSum
     if (new_table) rows.push_back({heading(title, study, kind)});
     previous = &kind;
     cells.insert(cells.begin(),
-                 {study::target_of(study, kind).name, std::string(study::source_name(study, kind)),
+                 {study::target_of(study, kind).name, source_text(results, kind),
                   is_baseline(results, row) ? "" : std::string(study::name_of(kind.reuse))});
     rows.push_back(std::move(cells));
   }
@@ -118,17 +143,16 @@ void print_kinds(std::FILE* out, const Results& results, std::span<const KindSum
 
 void print_tables(std::FILE* out, const Results& results, const Summary& summary,
                   std::size_t most_kinds) {
-  const std::size_t runs = results.rows().size();
+  const std::vector<const KindSummary*> kinds = by_target(results, summary);
   const std::string note = completeness_note(results);
-  print_wrapped(out, !note.empty()
-                         ? note
-                         : fmt::format("{} run{} of {} epochs.", runs, runs == 1 ? "" : "s",
-                                       results.study().schedule.epochs));
-  print_kinds(out, results, summary.kinds, "Final errors",
+  print_wrapped(out, note.empty() ? counted(results.rows().size(), "run") + " of " +
+                                        counted(results.study().schedule.epochs, "epoch") + "."
+                                  : note);
+  print_kinds(out, results, kinds, "Final errors",
               {"seeds", "diverged", "median RMS", "mean RMS", "relative", "residual", "unseen",
                "steep", "set-up", ""},
               error_cells, most_kinds);
-  print_kinds(out, results, summary.kinds, "Against scratch",
+  print_kinds(out, results, kinds, "Against scratch",
               {"early speed-up", "final speed-up",
                fmt::format("speed-up at {:g}", summary.target_error.value_or(0)), "gain",
                "error ratio", "repay", "verdict"},

@@ -112,10 +112,8 @@ void withhold_nonsense(KindSummary& summary, const KindSummary& scratch) {
   } else {
     return;
   }
-  comparison = {.speed_ups = {},
-                .gain_interval = {},
-                .error_ratio = comparison.error_ratio,
-                .error_ratio_interval = comparison.error_ratio_interval};
+  comparison.speed_ups = {};
+  comparison.gain_p = comparison.error_p = unmeasured;
 }
 
 Verdict verdict_of(double adjusted_p) {

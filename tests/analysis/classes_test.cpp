@@ -10,9 +10,14 @@ namespace {
 using testing::ElementsAre;
 
 TEST(Classes, FormAroundTheSourceThatServesMost) {
-  const std::vector<Link> links{{0, 1, 0.5}, {1, 0, 0.5}, {1, 2, 0.4}, {2, 1, 0.9},
+  const std::vector<Link> links{{0, 1, 0.4}, {1, 0, 0.5}, {1, 2, 0.4}, {2, 1, 0.9},
                                 {3, 4, 0.6}, {4, 3, 0.8}, {2, 5, 0.29}};
   EXPECT_THAT(find_classes(6, links, 0.3), ElementsAre(1, 1, 1, 4, 4, 5));
+}
+
+TEST(Classes, AreNotJoinedByASourceOfSomeUseToAll) {
+  const std::vector<Link> links{{0, 1, 1.2}, {1, 0, 1.1}, {2, 0, 0.4}, {2, 1, 0.4}};
+  EXPECT_THAT(find_classes(3, links, 0.3), ElementsAre(0, 0, 2));
 }
 
 TEST(Classes, BelieveAMeasuredGainOverAScore) {

@@ -32,7 +32,8 @@ struct Similarities {
   }
 };
 
-/// A source serves a target from this gain on: it halves the early error.
+/// A source serves a target if its gain is at least this, which halves the early error, and at
+/// least half that of the target's best source.
 inline constexpr double default_least_gain = 0.3;
 
 /// Covers the problems with classes, greedily: the next representative is the problem that serves
