@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <map>
 #include <memory>
 
 #include "commands.h"
@@ -14,6 +15,8 @@
 #include "reprise/problem/checks.h"
 #include "reprise/problem/notation.h"
 #include "reprise/reference/uniqueness.h"
+#include "reprise/solve/library.h"
+#include "reprise/store/results.h"
 #include "reprise/store/solution.h"
 #include "reprise/study/names.h"
 #include "reprise/train/trainer.h"
@@ -22,8 +25,8 @@ namespace reprise::cli {
 namespace {
 
 struct Request {
-  std::string study, output, problem, library;
-  std::vector<std::string> overrides;
+  std::string study, output, problem;
+  std::vector<std::string> overrides, libraries;
   bool force = false, verbose = false, no_reference = false;
   solve::Options options;
 };
@@ -72,6 +75,37 @@ std::pair<study::Study, int> load_checked(const Request& request) {
   return {std::move(study), index};
 }
 
+void print_line(std::string_view name, const std::string& text) {
+  fmt::print("{:<17}{}\n", name, text);
+}
+
+/// The best seed of each kind of scratch run that has the problem's variables and unknowns.
+std::vector<solve::LibraryEntry> read_libraries(const Request& request,
+                                                const problem::Problem& problem) {
+  std::vector<solve::LibraryEntry> entries;
+  for (const std::string& path : request.libraries) {
+    const store::Results results(path);
+    std::map<int, std::size_t> best;  // row by kind
+    const auto rows = results.rows();
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (rows[row].status == train::Status::diverged) continue;
+      std::size_t& kept = best.try_emplace(rows[row].kind, row).first->second;
+      if (rows[row].verdict.residual < rows[kept].verdict.residual) kept = row;
+    }
+    for (const auto& [index, row] : best) {
+      const study::Kind& kind = results.plan().kinds[index];
+      const study::Setting& setting = results.study().settings[kind.setting];
+      const problem::Problem& known = setting.problems[kind.target];
+      if (kind.reuse == reuse::Reuse::scratch && known.dimension() == problem.dimension() &&
+          known.unknowns.size() == problem.unknowns.size()) {
+        entries.push_back({fmt::format("{} in {}", known.name, path), setting.recipe, kind.method,
+                           results.final_weights(row)});
+      }
+    }
+  }
+  return entries;
+}
+
 std::string describe(const solve::Attempt& attempt) {
   const train::Model& model = attempt.network.model;
   return fmt::format("{}, {} {} units, {}", study::name_of(model.method),
@@ -100,22 +134,28 @@ train::Verdict write(store::SolutionFile& file, const study::Source& source, int
 
 void report(const Request& request, const problem::Problem& problem,
             const solve::Solution& solution, const train::Verdict& verdict, double seconds) {
-  const auto line = [](std::string_view name, const std::string& text) {
-    fmt::print("{:<17}{}\n", name, text);
-  };
   const solve::Attempt& best = solution.best;
   const double tolerance = request.options.tolerance;
-  line("problem", problem.name);
-  line("network", describe(best));
-  line("estimated error", fmt::format("{:.1e} (relative RMS, {})", best.error,
-                                      best.by_reference ? "against the classical reference"
-                                                        : "from independent solves"));
+  print_line("problem", problem.name);
+  print_line("network", describe(best));
+  print_line("estimated error", fmt::format("{:.1e} (relative RMS, {})", best.error,
+                                            best.by_reference ? "against the classical reference"
+                                                              : "from independent solves"));
   if (!problem.exact.empty()) {
-    line("true error", fmt::format("{:.1e} (relative RMS, against `exact`)", verdict.relative_rms));
+    print_line("true error",
+               fmt::format("{:.1e} (relative RMS, against `exact`)", verdict.relative_rms));
   }
-  line("tolerance", fmt::format("{:g}, {}", tolerance, best.error <= tolerance ? "met" : "MISSED"));
-  line("time", fmt::format("{:.3f} s, {}", seconds, counted(solution.attempts, "network")));
-  line("written to", request.output);
+  print_line("tolerance",
+             fmt::format("{:g}, {}", tolerance, best.error <= tolerance ? "met" : "MISSED"));
+  print_line("time", fmt::format("{:.3f} s, {}", seconds, counted(solution.attempts, "network")));
+  const reference::Reference& reference = solution.reference;
+  print_line("reference",
+             reference.kind == reference::Kind::none
+                 ? "none, because " + reference.note
+                 : fmt::format("{:.4f} s of that, by {}, with an RMS error of about {:.0e}",
+                               solution.reference_seconds, study::name_of(reference.kind),
+                               reference.error));
+  print_line("written to", request.output);
   for (const std::string& note : solution.notes) fmt::print(stderr, "note: {}\n", note);
 }
 
@@ -127,11 +167,17 @@ ExitStatus execute(const Request& request) {
   const auto [study, index] = load_checked(request);
   const problem::Problem& problem = study.settings.front().problems[index];
   std::vector<std::filesystem::path> inputs{request.study};
-  if (!request.library.empty()) inputs.emplace_back(request.library);
+  inputs.insert(inputs.end(), request.libraries.begin(), request.libraries.end());
   store::SolutionFile file(request.output, inputs, fingerprint(problem), request.force);
 
   solve::Options options = request.options;
   options.use_reference = !request.no_reference;
+  if (!request.libraries.empty()) {
+    solve::LibraryChoice choice =
+        solve::choose_from_library(problem, read_libraries(request, problem));
+    print_line("library", choice.account);
+    options.head_start = std::move(choice.head_start);
+  }
   options.progress = [&](const solve::Attempt& attempt) {
     if (!request.verbose && seconds() < 1) return;
     fmt::print(stderr, "{:6.2f} s  {}: residual {:.1e}, estimated error {:.1e}\n", seconds(),
@@ -176,8 +222,10 @@ Action declare_solve(CLI::App& command) {
   command.add_option("--seconds", request->options.seconds, "The time allowed")
       ->check(between(0.01, 1e6))
       ->capture_default_str();
-  command.add_option("--library", request->library,
-                     "A result file whose networks may give a start");
+  command
+      .add_option("--library", request->libraries,
+                  "A result file whose networks may give a start; may be repeated")
+      ->allow_extra_args(false);
   command.add_option("--set", request->overrides, "Override a study key: KEY=VALUE")
       ->allow_extra_args(false);
   command.add_flag("--no-reference", request->no_reference,

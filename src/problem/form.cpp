@@ -50,23 +50,55 @@ Expr vanishing_factor(const Problem& problem, std::span<const LinearCondition> c
   return 1 / finite_peak(expr::evaluate(factor, line)) * factor;
 }
 
+bool varies(const LinearCondition& condition) {
+  return std::ranges::any_of(condition.terms, varies_along_face);
+}
+
+/// A condition holds along its whole face, so its derivatives hold where it meets another. With
+/// u_x + h(y) u = 0 on one face and u_y = 0 on the next, that leaves h'(y) u = 0 at the corner.
+std::vector<LinearCondition> implied_by(const LinearCondition& condition,
+                                        const LinearCondition& other) {
+  std::vector<LinearCondition> implied;
+  for (const auto& [field, coefficient] : other.terms) {
+    Statement statement = *condition.statement;
+    statement.formula = expr::hold(expr::derivative(statement.formula, field.orders), field.site);
+    if (statement.formula.has_fields())
+      implied.emplace_back(statement).statement = condition.statement;
+  }
+  return implied;
+}
+
 /// Faces come before edges and points. Among faces, those whose conditions vary along them come
-/// last: their corrections keep the other conditions, but not the other way round.
+/// last: their corrections keep the other conditions, but not the other way round. They may need
+/// what they imply at their corners to be met first.
 std::vector<Interpolation> boolean_sum(const Problem& problem,
-                                       std::span<const LinearCondition> conditions) {
+                                       std::span<const LinearCondition> conditions,
+                                       bool with_corners) {
   std::map<unsigned, std::vector<LinearCondition>> by_held;
   for (const LinearCondition& condition : conditions) by_held[condition.held].push_back(condition);
   std::set<std::tuple<int, bool, unsigned>> order;
   for (const auto& [held, group] : by_held) {
-    const bool varies = std::ranges::any_of(group, [](const LinearCondition& condition) {
-      return std::ranges::any_of(condition.terms, varies_along_face);
-    });
-    order.emplace(std::popcount(held), varies, held);
+    order.emplace(std::popcount(held), std::ranges::any_of(group, varies), held);
   }
   std::vector<Interpolation> steps;
-  for (const auto& [count, varies, held] : order) {
-    Interpolation step(problem, std::move(by_held[held]), steps);
+  const auto add = [&](std::vector<LinearCondition> group) {
+    Interpolation step(problem, std::move(group), steps);
     steps.push_back(std::move(step));
+  };
+  for (auto next = order.begin(); next != order.end(); ++next) {
+    const auto [count, varying, held] = *next;
+    for (auto earlier = order.begin(); with_corners && varying && count == 1 && earlier != next;
+         ++earlier) {
+      std::vector<LinearCondition> corners;
+      for (const LinearCondition& condition : by_held[held]) {
+        for (const LinearCondition& other : by_held[std::get<unsigned>(*earlier)]) {
+          if (varies(condition) || varies(other))
+            std::ranges::move(implied_by(condition, other), std::back_inserter(corners));
+        }
+      }
+      if (!corners.empty()) add(std::move(corners));
+    }
+    add(by_held[held]);
   }
   return steps;
 }
@@ -209,10 +241,17 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
     }
     free[k] = factor * Expr::field({.unknown = k});
   }
-  for (const Interpolation& step : boolean_sum(problem, conditions)) {
-    step.impose(known);
-    step.impose_zero(free);
+  std::vector<Interpolation> steps = boolean_sum(problem, conditions, false);
+  const auto with_zero_data = [&](Form form) {
+    for (const Interpolation& step : steps) step.impose_zero(form);
+    return form;
+  };
+  if (std::ranges::any_of(conditions, varies) &&
+      first_missed(problem, conditions, with_zero_data(free), false, scales.unknown) != nullptr) {
+    steps = boolean_sum(problem, conditions, true);
   }
+  free = with_zero_data(free);
+  for (const Interpolation& step : steps) step.impose(known);
   verify(problem, scales, conditions, known, free);
   std::ranges::transform(known, free, known.begin(), std::plus());
   return known;

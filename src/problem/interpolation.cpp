@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <Eigen/LU>
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -145,6 +146,8 @@ Candidates candidates_for(const Problem& problem, std::span<const Functional> fu
       highest_degree += 1 + expr::total(field.orders);
     }
   }
+  // In several variables each degree brings many monomials.
+  if (std::popcount(held) > 1) highest_degree = std::min(highest_degree, 10);
   Candidates result{{}, MatrixXd(functionals.size(), 0)};
   for (int degree = 0; degree < highest_degree; ++degree) {
     for (const Expr& monomial : monomials(problem, held, degree)) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
 
@@ -22,6 +23,9 @@ struct Unit {
 
 /// Steps beyond each end of a line, whose tails the units near the end need.
 constexpr int overhang = 8;
+
+/// Per spacing of the steps. Each spans several, so that sums of them are smooth to rounding.
+constexpr double steepness = 0.28;
 
 /// Evenly spread points of the unit ball.
 std::vector<Point> ball(int count, int dimension) {
@@ -69,27 +73,84 @@ Unit step_through(const Layout& layout, const Point& place, const Point& slopes)
   return unit;
 }
 
-/// A step spans several spacings, so that sums of them are smooth to rounding.
+/// A step in several variables, before the meshes and the resolution are applied.
+struct Seed {
+  Point place{}, direction{};
+};
+
+std::vector<Seed> seeds_of(int units, int dimension) {
+  Random random(units);
+  std::vector<Seed> seeds;
+  for (const Point& direction : ball(units - 1, dimension)) {
+    Seed& seed = seeds.emplace_back(Seed{{}, direction});
+    for (int axis = 0; axis < dimension; ++axis) seed.place[axis] = random.uniform(-0.3, 1.3);
+  }
+  return seeds;
+}
+
 std::vector<Unit> steps(const Layout& layout) {
   const int count = layout.units();
   std::vector<Unit> units{{{}, 1}};  // the network has no output bias
   if (layout.dimension == 1) {
     const double spacings = count - 2 - 2 * overhang;
     for (int i = 0; i + 1 < count; ++i) {
-      units.push_back(step_through(layout, {(i - overhang) / spacings}, {0.28 * spacings}));
+      units.push_back(step_through(layout, {(i - overhang) / spacings}, {steepness * spacings}));
     }
     return units;
   }
-  Random random(count);
-  for (Point slopes : ball(count - 1, layout.dimension)) {
-    Point place{};
+  for (auto [place, slopes] : seeds_of(count, layout.dimension)) {
     for (int axis = 0; axis < layout.dimension; ++axis) {
-      place[axis] = random.uniform(-0.3, 1.3);
-      slopes[axis] *= 1 + 0.28 * layout.resolution[axis];
+      slopes[axis] *= 1 + steepness * layout.resolution[axis];
     }
     units.push_back(step_through(layout, place, slopes));
   }
   return units;
+}
+
+// These three undo waves() and steps().
+
+void recover_waves(Layout& layout, std::span<const Unit> units) {
+  const Point first = layout.dimension == 1 ? Point{1.0 / static_cast<double>(units.size())}
+                                            : ball(1, layout.dimension)[0];
+  for (int axis = 0; axis < layout.dimension; ++axis) {
+    const double wanted = std::abs(units[0].slopes[axis] / first[axis]);
+    double& degree = layout.resolution[axis];
+    for (int step = 0; step < 60; ++step) degree *= std::sqrt(wanted / bandwidth(degree));
+  }
+}
+
+void recover_line_of_steps(Layout& layout, std::span<const Unit> units) {
+  std::vector<double> centres;
+  for (const Unit& unit :
+       units.subspan(1 + overhang, units.size() - 1 - 2 * std::size_t{overhang})) {
+    centres.push_back((1 - unit.bias / unit.slopes[0]) / 2);
+  }
+  layout.resolution[0] = static_cast<double>(centres.size());
+  layout.meshes[0] = Mesh::through(centres);
+}
+
+void recover_steps(Layout& layout, std::span<const Unit> units) {
+  const std::vector<Seed> seeds = seeds_of(static_cast<int>(units.size()), layout.dimension);
+  for (int axis = 0; axis < layout.dimension; ++axis) {
+    std::map<double, double> slopes;  // of the mesh by place, up to a factor
+    for (std::size_t i = 0; i < seeds.size(); ++i) {
+      slopes[std::clamp(seeds[i].place[axis], 0.0, 1.0)] =
+          seeds[i].direction[axis] / units[i + 1].slopes[axis] / 2;
+    }
+    constexpr int cells = 256;
+    std::vector<double> nodes{0};
+    for (int cell = 0; cell < cells; ++cell) {
+      const double place = (cell + 0.5) / cells;
+      const auto after = slopes.upper_bound(place);
+      const auto [left, low] = *std::prev(after);
+      nodes.push_back(nodes.back() +
+                      std::lerp(low, after->second, (place - left) / (after->first - left)));
+    }
+    const double total = nodes.back();
+    for (double& node : nodes) node /= total;
+    layout.resolution[axis] = (cells / total - 1) / steepness;
+    layout.meshes[axis] = Mesh::through(nodes);
+  }
 }
 
 /// How many independent functions the units give when the site's variables are held.
@@ -111,6 +172,24 @@ double crowding(const Layout& layout) { return layout.has_waves() ? 1 : 0.4; }
 Layout::Layout(network::Activation kind, int variables) : activation(kind), dimension(variables) {
   constexpr std::array degrees{19, 10, 7, 5}, counts{40, 13, 7, 5};
   std::fill_n(resolution.begin(), dimension, (has_waves() ? degrees : counts).at(dimension - 1));
+}
+
+std::optional<Layout> Layout::behind(const Network& network) {
+  const network::Shape& shape = network.model.shape;
+  Layout layout(shape.activation, shape.inputs);
+  const int count = shape.hidden[0];
+  if (shape.hidden.size() > 1 || count < layout.units()) return std::nullopt;
+  std::vector<Unit> units(count);
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    std::copy_n(&network.weights[i * shape.inputs], shape.inputs, units[i].slopes.begin());
+    units[i].bias = network.weights[units.size() * shape.inputs + i];
+  }
+  // No training leaves the first bias at just this value.
+  if (units[0].bias != (layout.has_waves() ? pi / 4 : 1)) return std::nullopt;
+  (layout.has_waves()  ? recover_waves
+   : shape.inputs == 1 ? recover_line_of_steps
+                       : recover_steps)(layout, units);
+  return layout;
 }
 
 int Layout::units() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "reprise/problem/points.h"
@@ -23,6 +24,9 @@ struct Sample {
 struct Layout {
   /// A small one to begin with.
   Layout(network::Activation activation, int dimension);
+
+  /// The layout of a network that was made from one, as nearly as its weights tell.
+  static std::optional<Layout> behind(const Network& network);
 
   network::Activation activation;
   int dimension;

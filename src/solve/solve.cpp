@@ -76,11 +76,11 @@ class Search {
                           trial_ ? (dimension > 2 ? 50.0 : 10.0) : 1.0});
     }
     for (const double size : penalty_.scales.unknown) least_sizes_.push_back(1e-6 * size);
-    if (options.head_start) rough_ = approximation_of(*options.head_start);
   }
 
   Solution run() {
     if (evolution_ && problem_.dimension() == 1) march_ahead();
+    if (options_.head_start) resume(*options_.head_start);
     while (!is_finished()) {
       Ladder* ladder = most_promising();
       if (ladder == nullptr) break;
@@ -101,10 +101,13 @@ class Search {
   }
 
   const reference::Reference& find_reference() {
+    const double began = budget_.elapsed();
+    solution_.reference.note = "none was asked for";
     if (options_.use_reference) {
       solution_.reference =
-          reference_within(problem_, options_.tolerance / 30, options_.seconds / 3);
+          reference_within(problem_, options_.tolerance / 30, options_.seconds / 4);
     }
+    solution_.reference_seconds = budget_.elapsed() - began;
     return solution_.reference;
   }
 
@@ -130,6 +133,30 @@ class Search {
       ladder.layout.resolution[0] =
           std::clamp(8.0 * static_cast<double>(fine.breaks.size()), 40.0, 1000.0);
       ladder.last_work = 6 * std::pow(ladder.layout.units(), 3) + 1e7;
+    }
+  }
+
+  /// Skips the rungs below those that a like problem needed.
+  void resume(const Network& network) {
+    rough_ = approximation_of(network);
+    std::optional<Layout> layout = Layout::behind(network);
+    if (!layout) return;
+    // Without a reference the next rung needs a witness, and a narrower one is cheaper.
+    if (!marched_ && assessor_.reference_error() > options_.tolerance / 3) {
+      expr::Point shares;
+      shares.fill(1.0 / layout->dimension);
+      layout = layout->grown(1 / 1.6, shares);
+    }
+    const double work = 6 * std::pow(layout->units() * network.model.shape.outputs, 3);
+    for (Ladder& ladder : ladders_) {
+      if (ladder.model->method != network.model.method ||
+          ladder.layout.activation != layout->activation || work > 4 * budget_.affordable()) {
+        continue;
+      }
+      ladder.layout = *layout;
+      ladder.last_work = work;
+      ladder.handicap /= 10;
+      climb(ladder);
     }
   }
 

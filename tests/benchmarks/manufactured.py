@@ -6,6 +6,7 @@ solution: nonlinear terms are monotone, or the problem is one of initial values.
 
 import json
 import random
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -17,7 +18,7 @@ ENDS = ("value", "flux", "robin")
 
 
 def text(formula: sp.Expr) -> str:
-    return str(sp.sstr(formula.subs(sp.E, sp.Float(sp.E, 17)), full_prec=False)).replace("Abs", "abs")
+    return re.sub(r"\bE\b", "exp(1)", sp.sstr(formula))
 
 
 @dataclass
@@ -46,12 +47,14 @@ class Case:
         s, n = self.unit(variable), self.number
         return self.rng.choice(
             [
-                sp.sin(n(1, wavenumber) * s + n(0, 3)),
+                sp.sin(n(wavenumber / 2, wavenumber) * s + n(0, 3)),
+                sp.sin(n(1, wavenumber / 2 + 1) * s**2 + n(0, 3)),
+                sp.exp(-n(0.5, wavenumber) * (s - n(0, 1)) ** 2),
                 sp.cos(n(1, wavenumber) * s) + n(-1, 1) * s,
                 sp.exp(n(-2, 1) * s),
-                1 / (1 + n(0.1, wavenumber / 4) * s**2),
+                1 / (1 + n(0.1, wavenumber / 2) * s**2),
                 sp.log(n(1.5, 3) + s),
-                sp.tanh(n(0.5, wavenumber / 3) * (s - n(0.2, 0.8))) + n(0, 1),
+                sp.tanh(n(0.5, wavenumber / 2) * (s - n(0.2, 0.8))) + n(0, 1),
                 1 + n(-2, 2) * s + n(-1, 1) * s**3,
             ]
         )
@@ -85,7 +88,8 @@ class Case:
         return sp.Symbol(name)
 
     def statement(self, left: sp.Expr) -> str:
-        return f"{text(left)} = {text(left.xreplace(self.fields))}"
+        right = left.xreplace(self.fields)
+        return f"{text(left)} = {text(right.evalf(17) if right.is_number else right)}"
 
     def equation(self, left: sp.Expr) -> None:
         self.equations.append(self.statement(left))
@@ -260,13 +264,13 @@ def pde_system(c: Case) -> None:
 FAMILIES: dict[str, Callable[[Case], None]] = {
     **{f.__name__: f for f in (first_order, two_point, wide_range, layer, many_periods, beam, ring, sphere)},
     **{f.__name__: f for f in (ode_system, plate, pde_system)},
-    "elliptic_2": lambda c: elliptic(c, (X, Y), 12),
-    "parabolic_2": lambda c: evolution(c, (X,), 10, 1),
-    "wave_2": lambda c: evolution(c, (X,), 10, 2),
-    "elliptic_3": lambda c: elliptic(c, (X, Y, Z), 5),
-    "parabolic_3": lambda c: evolution(c, (X, Y), 5, 1),
-    "wave_3": lambda c: evolution(c, (X, Y), 5, 2),
-    "parabolic_4": lambda c: evolution(c, (X, Y, Z), 3.5, 1),
+    "elliptic_2": lambda c: elliptic(c, (X, Y), 16),
+    "parabolic_2": lambda c: evolution(c, (X,), 16, 1),
+    "wave_2": lambda c: evolution(c, (X,), 16, 2),
+    "elliptic_3": lambda c: elliptic(c, (X, Y, Z), 7),
+    "parabolic_3": lambda c: evolution(c, (X, Y), 7, 1),
+    "wave_3": lambda c: evolution(c, (X, Y), 7, 2),
+    "parabolic_4": lambda c: evolution(c, (X, Y, Z), 4.5, 1),
 }
 
 

@@ -46,6 +46,7 @@ struct Solution {
   Attempt best;
   int attempts = 0;
   reference::Reference reference;
+  double reference_seconds = 0;
 
   /// What the user should know: why the method is `penalty`, or why the tolerance was missed.
   std::vector<std::string> notes;

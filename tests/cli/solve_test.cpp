@@ -1,0 +1,104 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "support.h"
+
+namespace reprise::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Lt;
+
+constexpr auto family = R"toml(
+[study]
+seeds = 2
+epochs = 300
+
+[sweep]
+"network.hidden" = [[8], [10]]
+
+[problem.disc]  # singular at 0, on a grid that holds 0
+unknowns = ["u"]
+domain = ["0 <= r <= 1"]
+equations = ["u'' + u'/r = 4*a"]
+conditions = ["u'(0) = 0", "u(1) = a"]
+vary = { a = [1, 2] }
+
+[[transfer]]
+sources = ["disc"]
+targets = ["disc"]
+)toml";
+
+double last_number(const std::string& csv) { return std::stod(csv.substr(csv.rfind(',') + 1)); }
+
+TEST(SolveCommand, WritesOneRunThatOtherCommandsRead) {
+  const Folder folder;
+  const Arguments command{"solve", shipped("paper.toml"), "--problem", "potential1", "-o", "u.h5"};
+  const Outcome solved = folder.run(command);
+  ASSERT_EQ(solved.status, 0) << solved.err;
+  EXPECT_THAT(solved.out, AllOf(HasSubstr("estimated error"), HasSubstr("true error")));
+  EXPECT_THAT(folder.numbers("u.h5", "final_rms"), ElementsAre(Lt(1e-6)));
+  EXPECT_THAT(folder.strings("u.h5", "target"), ElementsAre("potential1"));
+  EXPECT_NEAR(last_number(folder.run({"eval", "u.h5", "--at", "x=0.5,y=0.5"}).out), 0.19926841,
+              1e-5);
+  EXPECT_THAT(folder.run({"summary", "u.h5"}).out, HasSubstr("potential1"));
+  EXPECT_EQ(folder.run(command).status, 0);
+}
+
+TEST(SolveCommand, TakesAMemberOfAFamilyOffItsSingularPoint) {
+  const Folder folder;
+  folder.write("s.toml", family);
+  const Outcome solved = folder.run({"solve", "s.toml", "--problem", "disc[a=2]", "-o", "u.h5"});
+  ASSERT_EQ(solved.status, 0) << solved.err;
+  EXPECT_NEAR(last_number(folder.run({"eval", "u.h5", "--at", "r=0.5"}).out), 0.5, 1e-6);
+}
+
+TEST(SolveCommand, ExitsWithThreeAndKeepsItsBest) {
+  const Folder folder;
+  const Outcome missed = folder.run({"solve", shipped("hard.toml"), "--problem", "U8",
+                                     "--tolerance", "1e-12", "--seconds", "0.3", "-o", "u.h5"});
+  EXPECT_EQ(missed.status, 3);
+  EXPECT_THAT(missed.err, HasSubstr("missed the tolerance"));
+  EXPECT_NEAR(last_number(folder.run({"eval", "u.h5", "--at", "x=0,t=1"}).out), 0.37, 0.1);
+}
+
+TEST(SolveCommand, RefusesBadRequestsAndTouchesNothing) {
+  const Folder folder;
+  const auto refusal = [&](Arguments arguments) {
+    arguments.insert(arguments.begin(), {"solve", shipped("lagaris.toml"), "-o", "u.h5"});
+    const Outcome outcome = folder.run(arguments);
+    EXPECT_EQ(outcome.status, 2);
+    return outcome.err;
+  };
+  EXPECT_THAT(refusal({}), HasSubstr("--problem"));
+  EXPECT_THAT(refusal({"--problem", "l1"}), HasSubstr("L1"));
+  EXPECT_THAT(refusal({"--problem", "L1", "--tolerance", "nan"}), HasSubstr("--tolerance"));
+  EXPECT_THAT(refusal({"--problem", "L1", "--library", "absent.h5"}), HasSubstr("absent.h5"));
+  EXPECT_THAT(folder.list(), ElementsAre());
+
+  ASSERT_EQ(folder.run({"solve", shipped("lagaris.toml"), "--problem", "L1", "-o", "u.h5"}).status,
+            0);
+  const std::string before = folder.read("u.h5");
+  EXPECT_THAT(refusal({"--problem", "L2"}), HasSubstr("--force"));
+  refusal({"--problem", "L1", "--library", "u.h5", "--force"});
+  EXPECT_EQ(folder.read("u.h5"), before);
+}
+
+TEST(SolveCommand, SaysWhichOfALibraryItStartsFrom) {
+  const Folder folder;
+  folder.write("s.toml", family);
+  ASSERT_EQ(folder.run({"run", "s.toml", "--set", "problem.disc.grid=midpoints", "-o", "known.h5"})
+                .status,
+            0);
+  const Outcome solved = folder.run({"solve", "s.toml", "--set", "problem.disc.vary.a=[1.5]",
+                                     "--library", "known.h5", "-o", "u.h5"});
+  EXPECT_EQ(solved.status, 0) << solved.err;
+  EXPECT_THAT(solved.out, HasSubstr("starting from disc[a="));
+}
+
+}  // namespace
+}  // namespace reprise::testing

@@ -1,0 +1,191 @@
+#include "reprise/solve/solve.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reprise/expr/program.h"
+#include "reprise/problem/samples.h"
+#include "reprise/solve/library.h"
+#include "support/studies.h"
+
+namespace reprise::solve {
+namespace {
+
+using problem::Problem;
+using support::problem_from;
+using ::testing::Contains;
+using ::testing::HasSubstr;
+
+/// Ample, so that no result depends on the clock.
+constexpr double ample_seconds = 200;
+
+Problem shipped(const std::string& name) {
+  const std::string file = name[0] == 'L' ? "lagaris" : "hard";
+  const study::Study study =
+      study::load(study::read_source(SOURCE_FOLDER "/studies/" + file + ".toml", {}));
+  return *std::ranges::find(study.settings[0].problems, name, &Problem::name);
+}
+
+Problem ordinary(const std::string& domain, const std::string& equation,
+                 const std::string& conditions, const std::string& rest = "") {
+  return problem_from("unknowns = ['u']\ndomain = ['" + domain + "']\nequations = ['" + equation +
+                      "']\nconditions = [" + conditions + "]\n" + rest);
+}
+
+std::vector<double> values(const Solution& solution, int unknown, const problem::Points& points) {
+  const expr::Expr formula = expr::Expr::field({unknown});
+  const auto& [model, weights] = solution.best.network;
+  return train::evaluate(model, weights, {&formula, 1}, points)[0];
+}
+
+double value(const Solution& solution, int unknown, const expr::Point& point) {
+  return values(solution, unknown, problem::Points(std::vector{point}))[0];
+}
+
+double true_error(const Problem& problem, const Solution& solution) {
+  const problem::Points points = problem::scattered(problem, 500, 12345);
+  double sum = 0;
+  for (int k = 0; k < std::ssize(problem.exact); ++k) {
+    const std::vector<double> wanted = expr::evaluate(problem.exact[k].formula, points.list());
+    const std::vector<double> found = values(solution, k, points);
+    const double size = problem::finite_rms(wanted);
+    for (std::size_t i = 0; i < found.size(); ++i)
+      sum += std::pow((found[i] - wanted[i]) / size, 2);
+  }
+  return problem.exact.empty() ? HUGE_VAL : std::sqrt(sum / 500);
+}
+
+void expect_solved(const Problem& problem, Options options = {}) {
+  options.seconds = ample_seconds;
+  const Solution solution = solve(problem, options);
+  EXPECT_LE(solution.best.error, options.tolerance);
+  EXPECT_LE(true_error(problem, solution), options.tolerance);
+}
+
+class ShippedCase : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(ShippedCase, ReachesTheTolerance) { expect_solved(shipped(GetParam())); }
+
+TEST_P(ShippedCase, ReachesItWithoutAReference) {
+  expect_solved(shipped(GetParam()), {.use_reference = false});
+}
+
+INSTANTIATE_TEST_SUITE_P(Solve, ShippedCase,
+                         ::testing::Values("L1", "L2", "L3", "L4", "L5", "L6", "L7", "L8", "U1",
+                                           "U2", "U3", "U4", "U5", "U6", "U7", "U10", "U11", "U12"),
+                         [](const auto& given) { return given.param; });
+
+TEST(Solve, TurnsToPenaltyAtACornerThatDisagrees) {
+  const Solution solution = solve(shipped("U8"), {.tolerance = 1e-3, .seconds = ample_seconds});
+  EXPECT_LE(solution.best.error, 1e-3);
+  EXPECT_EQ(solution.best.network.model.method, problem::Method::penalty);
+  EXPECT_THAT(solution.notes, Contains(HasSubstr("x = 1, t = 0")));
+  EXPECT_NEAR(value(solution, 0, {0, 1}), 0.36955572, 1e-3);
+  EXPECT_NEAR(value(solution, 0, {0.5, 0.1}), 0.91541969, 1e-3);
+}
+
+TEST(Solve, IsNotFooledByATinyLossOverALongTime) {
+  const Solution solution =
+      solve(shipped("U9"), {.seconds = ample_seconds, .use_reference = false});
+  EXPECT_LE(solution.best.error, 1e-5);
+  EXPECT_NEAR(value(solution, 0, {10}), 17.444998, 1e-3);
+  EXPECT_NEAR(value(solution, 1, {10}), 2.785150, 1e-3);
+  EXPECT_NEAR(value(solution, 1, {200}), 11.600928, 1e-3);
+}
+
+TEST(Solve, ReachesATightTolerance) { expect_solved(shipped("L8"), {.tolerance = 1e-10}); }
+
+TEST(Solve, FollowsGrowthFromNearlyNothing) {
+  expect_solved(ordinary("0 <= t <= 40", "u_t = u*(1 - u)", "'u(0) = 1e-9'",
+                         "exact = '1/(1 + (1e9 - 1)*exp(-t))'"));
+}
+
+TEST(Solve, ResolvesAThinLayer) {
+  expect_solved(ordinary("-1 <= x <= 1", "1e-5*u_xx + x*u_x = 0", "'u(-1) = -1', 'u(1) = 1'",
+                         "exact = 'erf(x/sqrt(2e-5))'"));
+}
+
+TEST(Solve, MeetsANonlinearCondition) {
+  expect_solved(ordinary("0 <= x <= 1", "u_xx = u",
+                         "'u(0) = 1', 'u_x(1) + u(1)^4 = exp(1) + exp(4)'", "exact = 'exp(x)'"));
+}
+
+TEST(Solve, JudgesFourVariablesByItself) {
+  expect_solved(problem_from(R"toml(
+    unknowns = ["u"]
+    domain = ["0 <= x <= 1", "0 <= y <= 1", "0 <= z <= 1", "0 <= t <= 1"]
+    equations = ["u_t + u_x + u_y - u_z + u = 0"]
+    conditions = ["u(0, y, z, t) = exp(-t)*sin(y + z - t)", "u(x, 0, z, t) = exp(-t)*sin(x + z - t)",
+                  "u(x, y, 1, t) = exp(-t)*sin(x + y + 1 - t)", "u(x, y, z, 0) = sin(x + y + z)"]
+    exact = "exp(-t)*sin(x + y + z - t)")toml"),
+                {.tolerance = 1e-4, .use_reference = false});
+}
+
+TEST(Solve, TakesTheBranchOfTheGuess) {
+  const auto peak = [](const std::string& guess) {
+    const Problem bratu =
+        ordinary("0 <= x <= 1", "u_xx + exp(u) = 0", "'u(0) = 0', 'u(1) = 0'", guess);
+    return value(solve(bratu, {.seconds = ample_seconds}), 0, {0.5});
+  };
+  EXPECT_NEAR(peak(""), 0.140539, 1e-5);
+  EXPECT_NEAR(peak("guess = '16*x*(1 - x)'"), 4.091467, 1e-4);
+}
+
+TEST(Solve, NeverReadsExact) {
+  Problem problem = shipped("L6");
+  const Solution informed = solve(problem, {.seconds = ample_seconds});
+  problem.exact[0].formula = 7.0;
+  const Solution misled = solve(problem, {.seconds = ample_seconds});
+  EXPECT_EQ(informed.best.network.weights, misled.best.network.weights);
+  EXPECT_EQ(informed.best.error, misled.best.error);
+}
+
+// However far these get in their time, they must not claim a solution that does not exist.
+TEST(Solve, ClaimsNothingWhereThereIsNoSolution) {
+  for (const Problem& problem :
+       {ordinary("0 <= t <= 2", "u_t = u^2", "'u(0) = 1'"),
+        ordinary("0 <= x <= 1", "u_xx + 3.53*exp(u) = 0", "'u(0) = 0', 'u(1) = 0'")}) {
+    EXPECT_GT(solve(problem, {.tolerance = 1e-4, .seconds = 0.5}).best.error, 1e-4);
+  }
+}
+
+LibraryEntry entry_of(const std::string& name, const Solution& solution) {
+  const auto& [model, weights] = solution.best.network;
+  return {name, model.recipe, model.method, weights};
+}
+
+/// Solves `target` from a library that holds the solution of `like`.
+void expect_head_start(const Problem& like, const Problem& target, double tolerance) {
+  Options options{.tolerance = tolerance, .seconds = ample_seconds};
+  const Solution known = solve(like, options);
+  const std::vector library{entry_of("like", known)};
+  LibraryChoice choice = choose_from_library(target, library);
+  EXPECT_THAT(choice.account, HasSubstr("the layout of like"));
+  options.head_start = std::move(choice.head_start);
+  const Solution solution = solve(target, options);
+  EXPECT_LE(solution.best.error, tolerance);
+  EXPECT_LE(solution.attempts, 2);
+  EXPECT_GT(known.attempts, 2);
+}
+
+TEST(Library, SkipsTheNarrowNetworks) {
+  expect_head_start(shipped("U4"), shipped("U4"), 1e-5);
+  expect_head_start(shipped("U8"), shipped("U8"), 2e-3);
+  const auto layer = [](const std::string& width) {
+    return ordinary("-1 <= x <= 1", width + "*u_xx + x*u_x = 0", "'u(-1) = -1', 'u(1) = 1'");
+  };
+  expect_head_start(layer("1e-5"), layer("1.1e-5"), 1e-5);
+}
+
+TEST(Library, FallsBackToScratch) {
+  const std::vector library{entry_of("waves", solve(shipped("U6"), {.seconds = ample_seconds}))};
+  const LibraryChoice choice = choose_from_library(shipped("U3"), library);
+  EXPECT_FALSE(choice.head_start);
+  EXPECT_THAT(choice.account, HasSubstr("from scratch"));
+}
+
+}  // namespace
+}  // namespace reprise::solve
