@@ -44,7 +44,14 @@ for option in "$@"; do
   options+=("$option")
 done
 
-"${launcher[@]}" "$REPRISE" run "${options[@]}" "${output[@]}" --require-progress &
+# A launcher that has to kill a slow rank hides status 75, so the messages are the better witness.
+messages=$(mktemp -d)
+trap 'rm -rf "$messages"' EXIT
+mkfifo "$messages/pipe"
+tee "$messages/copy" <"$messages/pipe" >&2 &
+
+"${launcher[@]}" "$REPRISE" run "${options[@]}" "${output[@]}" --require-progress \
+  2>"$messages/pipe" &
 running=$!
 trap 'interrupted=true; kill -USR1 "$running" 2>/dev/null || true' USR1
 interrupted=true
@@ -52,8 +59,12 @@ while $interrupted; do
   interrupted=false status=0
   wait "$running" || status=$?
 done
+trap '' USR1
+wait
 
-if [[ $status -eq 75 ]]; then
+# A job that is being cancelled stops in the same way, but is no longer running.
+if [[ $status -ne 0 ]] && grep -q 'Stopped.* To go on' "$messages/copy" &&
+  [[ $(squeue --noheader --jobs="$job" --format=%T) == RUNNING ]]; then
   echo "Requeueing job $job." >&2
   scontrol requeue "$job"
 fi

@@ -22,15 +22,16 @@ export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=no
 
 fail() {
   echo "FAILED: $*"
-  squeue
-  tail -n 30 ./*.out
+  squeue -t all
+  tail -n 30 ./*.out "$(dirname "$SLURM_CONF")"/slurm*.log
   exit 1
 }
 
 await() {
-  for _ in $(seq 900); do
+  local deadline=$((SECONDS + 90))
+  while ((SECONDS < deadline)); do
     "$@" && return
-    sleep 0.1
+    sleep 0.2
   done
   fail "waiting for: $*"
 }
@@ -67,7 +68,9 @@ stop_and_await_requeue() {
   scancel --batch --signal=USR1 "$1"
   await in_state "$1" PENDING
 }
-release() { scontrol update jobid="$1" StartTime=now; }
+
+# A node refuses a job in the very second in which it revoked that job's credential.
+release() { scontrol update jobid="$1" StartTime=now+2; }
 
 write_study whole.toml 10 12
 "$REPRISE" run whole.toml -o whole.h5 >/dev/null
@@ -101,6 +104,14 @@ for name in srun mpirun; do
   logged stuck-$name.out "before any new run had finished" || fail "it does not say why it failed"
 done
 unset REPRISE_LAUNCHER
+
+echo "A stop that srun ends by force, since one rank does not answer"
+write_study frozen.toml 10 $endless
+job=$(submit frozen)
+await has_runs frozen.h5
+kill -STOP "$(scontrol listpids "$job" | awk '$3 == "0" && $5 == "1" { print $1 }')"
+stop_and_await_requeue "$job"
+scancel "$job"
 
 echo "An array, each task stopped and requeued, and its merge"
 write_study array.toml 10 $endless
