@@ -69,10 +69,11 @@ class Corners {
     for (const Statement& equation : problem_.equations)
       add(equation, equation.formula, {}, relations);
     if (const auto conflict = first_conflict(std::move(relations))) {
-      return warning(problem_, conflict->relation.origin->place,
-                     "the conditions and the equation disagree " + explain(*conflict),
-                     "The solution is not smooth there. Under `trial`, training grows steep units, "
-                     "which are harmful to reuse.");
+      return warning(
+          problem_, conflict->relation.origin->place,
+          "the conditions and the equation disagree " + explain(*conflict),
+          "The solution is not smooth there. Under `trial`, training can grow steep units, "
+          "which are harmful to reuse.");
     }
     return std::nullopt;
   }

@@ -11,6 +11,6 @@ split -l 1 tests/fuzz/seeds.txt "$folder/corpus/seed-"
 "${CLANG:-clang++}" -std=c++20 -g -O1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer,address,undefined \
   -fno-sanitize-recover=all -Iinclude -Isrc tests/fuzz/parser.cpp src/expr/*.cpp \
   src/base/error.cpp src/base/fingerprint.cpp src/base/spelling.cpp \
-  $(pkg-config --cflags --libs fmt libxxhash) -o "$folder/parser"
-"$folder/parser" -max_total_time="${1:-120}" -max_len=512 -timeout=10 -print_final_stats=1 \
+  $(pkg-config --cflags --libs fmt libhwy libxxhash) -o "$folder/parser"
+"$folder/parser" -max_total_time="${1:-120}" -max_len=512 -len_control=0 -timeout=10 \
   -artifact_prefix="$folder/" "$folder/corpus"
