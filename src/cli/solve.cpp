@@ -24,7 +24,7 @@
 namespace reprise::cli {
 namespace {
 
-struct Request {
+struct SolveOptions {
   std::string study, output, problem;
   std::vector<std::string> overrides, libraries;
   bool force = false, verbose = false, no_reference = false;
@@ -54,7 +54,7 @@ study::Study overridden(study::Source source, std::initializer_list<std::string>
 }
 
 /// The study as `solve` sees it, with one setting and no transfers, and the problem's index.
-std::pair<study::Study, int> load_checked(const Request& request) {
+std::pair<study::Study, int> load_for_solving(const SolveOptions& request) {
   const study::Source source = study::read_source(request.study, request.overrides);
   study::Study study = study::load(source);
   std::vector<std::string> warnings = study.warnings;
@@ -80,7 +80,7 @@ void print_line(std::string_view name, const std::string& text) {
 }
 
 /// The best seed of each kind of scratch run that has the problem's variables and unknowns.
-std::vector<solve::LibraryEntry> read_libraries(const Request& request,
+std::vector<solve::LibraryEntry> read_libraries(const SolveOptions& request,
                                                 const problem::Problem& problem) {
   std::vector<solve::LibraryEntry> entries;
   for (const std::string& path : request.libraries) {
@@ -106,7 +106,7 @@ std::vector<solve::LibraryEntry> read_libraries(const Request& request,
   return entries;
 }
 
-std::string describe(const solve::Attempt& attempt) {
+std::string describe_attempt(const solve::Attempt& attempt) {
   const train::Model& model = attempt.network.model;
   return fmt::format("{}, {} {} units, {}", study::name_of(model.method),
                      grouped(model.shape.hidden[0]), study::name_of(model.shape.activation),
@@ -114,8 +114,8 @@ std::string describe(const solve::Attempt& attempt) {
 }
 
 /// Stores the network as a run of no epochs, and returns its measures.
-train::Verdict write(store::SolutionFile& file, const study::Source& source, int index,
-                     const solve::Solution& solution) {
+train::Verdict write_solution(store::SolutionFile& file, const study::Source& source, int index,
+                              const solve::Solution& solution) {
   const auto& [found, weights] = solution.best.network;
   const study::Study study = overridden(
       source, {fmt::format("study.methods=[\"{}\"]", study::name_of(found.method)), "study.seeds=1",
@@ -132,12 +132,13 @@ train::Verdict write(store::SolutionFile& file, const study::Source& source, int
   return run.verdict;
 }
 
-void report(const Request& request, const problem::Problem& problem,
-            const solve::Solution& solution, const train::Verdict& verdict, double seconds) {
+void report_solution(const SolveOptions& request, const problem::Problem& problem,
+                     const solve::Solution& solution, const train::Verdict& verdict,
+                     double seconds) {
   const solve::Attempt& best = solution.best;
   const double tolerance = request.options.tolerance;
   print_line("problem", problem.name);
-  print_line("network", describe(best));
+  print_line("network", describe_attempt(best));
   print_line("estimated error", fmt::format("{:.1e} (relative RMS, {})", best.error,
                                             best.by_reference ? "against the classical reference"
                                                               : "from independent solves"));
@@ -159,12 +160,12 @@ void report(const Request& request, const problem::Problem& problem,
   for (const std::string& note : solution.notes) fmt::print(stderr, "note: {}\n", note);
 }
 
-ExitStatus execute(const Request& request) {
+ExitStatus run_solve(const SolveOptions& request) {
   const auto began = std::chrono::steady_clock::now();
   const auto seconds = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   };
-  const auto [study, index] = load_checked(request);
+  const auto [study, index] = load_for_solving(request);
   const problem::Problem& problem = study.settings.front().problems[index];
   std::vector<std::filesystem::path> inputs{request.study};
   inputs.insert(inputs.end(), request.libraries.begin(), request.libraries.end());
@@ -181,11 +182,11 @@ ExitStatus execute(const Request& request) {
   options.progress = [&](const solve::Attempt& attempt) {
     if (!request.verbose && seconds() < 1) return;
     fmt::print(stderr, "{:6.2f} s  {}: residual {:.1e}, estimated error {:.1e}\n", seconds(),
-               describe(attempt), attempt.residual, attempt.error);
+               describe_attempt(attempt), attempt.residual, attempt.error);
   };
   const solve::Solution solution = solve::solve(problem, options);
-  const train::Verdict verdict = write(file, study.source, index, solution);
-  report(request, problem, solution, verdict, seconds());
+  const train::Verdict verdict = write_solution(file, study.source, index, solution);
+  report_solution(request, problem, solution, verdict, seconds());
   if (solution.best.error <= options.tolerance) return ExitStatus::done;
   fmt::print(stderr,
              "error: missed the tolerance of {:g}; the best network, with an estimated error of "
@@ -208,7 +209,7 @@ CLI::Validator between(double low, double high) {
 }  // namespace
 
 Action declare_solve(CLI::App& command) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<SolveOptions>();
   command.description("Solve one problem to a tolerance, choosing method, network and points");
   command.footer(
       "Exits with 3 if the tolerance is missed; the best network is still written.\n"
@@ -232,7 +233,7 @@ Action declare_solve(CLI::App& command) {
                    "Judge without the classical reference");
   command.add_flag("--force", request->force, "Replace an output that holds other results");
   command.add_flag("-v,--verbose", request->verbose, "Show every network tried");
-  return [request] { return execute(*request); };
+  return [request] { return run_solve(*request); };
 }
 
 }  // namespace reprise::cli

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "interpolation.h"
+#include "kinks.h"
 #include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
@@ -208,6 +209,19 @@ void verify(const Problem& problem, const Scales& scales,
                    use_penalty);
 }
 
+void refuse_jumps(const Problem& problem, const Form& form, std::string_view origin,
+                  const std::string& remedy) {
+  const std::optional<Crossing> jump = differentiated_jump(problem, form);
+  if (!jump) return;
+  const Axis& axis = problem.domain[jump->first];
+  const double where = std::abs(jump->second) < 1e-9 * (axis.high - axis.low) ? 0 : jump->second;
+  throw InputError(problem.place,
+                   fmt::format("in problem {}, {} a kink or jump at {} = {:g}, which would stay in "
+                               "the solution for any network",
+                               problem.name, origin, axis.name, where),
+                   remedy);
+}
+
 std::vector<LinearCondition> linear_conditions(const Problem& problem) {
   std::vector<LinearCondition> conditions;
   for (const Statement& condition : problem.conditions) {
@@ -241,6 +255,7 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
     }
     free[k] = factor * Expr::field({.unknown = k});
   }
+  refuse_jumps(problem, known, "the guess has", "give a smooth guess");
   std::vector<Interpolation> steps = boolean_sum(problem, conditions, false);
   const auto with_zero_data = [&](Form form) {
     for (const Interpolation& step : steps) step.impose_zero(form);
@@ -254,6 +269,7 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
   for (const Interpolation& step : steps) step.impose(known);
   verify(problem, scales, conditions, known, free);
   std::ranges::transform(known, free, known.begin(), std::plus());
+  refuse_jumps(problem, known, "the conditions give the trial solution", use_penalty);
   return known;
 }
 

@@ -94,8 +94,9 @@ TEST(SolveCommand, SaysWhichOfALibraryItStartsFrom) {
   ASSERT_EQ(folder.run({"run", "s.toml", "--set", "problem.disc.grid=midpoints", "-o", "known.h5"})
                 .status,
             0);
-  const Outcome solved = folder.run({"solve", "s.toml", "--set", "problem.disc.vary.a=[1.5]",
-                                     "--library", "known.h5", "-o", "u.h5"});
+  const Outcome solved =
+      folder.run({"solve", "s.toml", "--set", "problem.disc.vary.a=[1.5, 3]", "--problem",
+                  "disc[a=1.5]", "--library", "known.h5", "-o", "u.h5"});
   EXPECT_EQ(solved.status, 0) << solved.err;
   EXPECT_THAT(solved.out, HasSubstr("starting from disc[a="));
 }

@@ -159,6 +159,13 @@ TEST(Form, RefusesWhatNoPolynomialCanMeet) {
   expect_refusal({"", square, {"u_y(0, y) = 1"}}, HasSubstr("u_y(0, y) = 1"));
 }
 
+TEST(Form, RefusesAKinkThatTheEquationWouldNotSee) {
+  expect_refusal({"", square, {"u(x, 0) = abs(x - 0.5)"}}, HasSubstr("at x = 0.5"));
+  expect_refusal({"", square, {"u(x, 0) = sign(x - 0.3)"}}, HasSubstr("at x = 0.3"));
+  EXPECT_NO_THROW(trial_form(problem_of({"", square, {"u(x, 0) = abs(x - 0.5)^3 + abs(x + 1)"}})));
+  EXPECT_NO_THROW(trial_form(problem_of({"", square, {"u(0, y) = abs(y - 0.5)"}})));
+}
+
 TEST(Scales, AreWithinAFactorOfSixOfTheSolutionsPeak) {
   const auto equation = [](const std::string& text) {
     return "unknowns = ['u']\nequations = [\"" + text + "\"]";
