@@ -22,7 +22,7 @@
 namespace reprise::cli {
 namespace {
 
-struct Options {
+struct CheckOptions {
   std::string study;
   std::vector<std::string> overrides;
   bool all = false;
@@ -128,7 +128,7 @@ std::string in_units(double amount, std::initializer_list<std::pair<const char*,
   return fmt::format("{} {}", amount < 10 ? fmt::format("{:.2g}", amount) : grouped(amount), name);
 }
 
-ExitStatus check(const Options& options) {
+ExitStatus check(const CheckOptions& options) {
   if (options.keys) {
     fmt::print("{}", study::key_reference());
     return ExitStatus::done;
@@ -162,7 +162,7 @@ ExitStatus check(const Options& options) {
 }  // namespace
 
 Action declare_check(CLI::App& command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CheckOptions>();
   command.description("Validate a study without training, and show what it will do and cost.");
   command.add_option("STUDY", options->study, "The study file");
   command

@@ -24,7 +24,7 @@
 namespace reprise::cli {
 namespace {
 
-struct Options {
+struct EvalOptions {
   std::string results;
   std::int64_t run = 0;
   std::string points;
@@ -74,7 +74,7 @@ Columns reference_values(const reference::Reference& reference, const problem::P
 /// Prints a solution at the points that it is given, a block of them at a time.
 class Tabulator {
  public:
-  Tabulator(train::Model model, network::Weights weights, const Options& options)
+  Tabulator(train::Model model, network::Weights weights, const EvalOptions& options)
       : model_(std::move(model)), weights_(std::move(weights)) {
     expr::Scope scope = problem::scope_of(model_.problem);
     std::vector<std::string> header = scope.variables;
@@ -222,7 +222,7 @@ void add_grid(int count, Tabulator& table) {
   }
 }
 
-Tabulator open_run(const Options& options) {
+Tabulator open_run(const EvalOptions& options) {
   const store::Results results(options.results);
   const auto runs = std::ssize(results.rows());
   if (options.run < 0 || options.run >= runs) {
@@ -246,7 +246,7 @@ Tabulator open_run(const Options& options) {
   return {results.model(row.kind), results.final_weights(options.run), options};
 }
 
-ExitStatus evaluate(const Options& options) {
+ExitStatus evaluate(const EvalOptions& options) {
   if (options.points.empty() && options.at.empty() && options.grid == 0) {
     throw InputError({}, "no points are given", "Add --points FILE.csv, --at x=0.5 or --grid N.");
   }
@@ -266,7 +266,7 @@ ExitStatus evaluate(const Options& options) {
 }  // namespace
 
 Action declare_eval(CLI::App& command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<EvalOptions>();
   command.description("Print a trained solution, and its derivatives, at any points, as CSV.");
   command.add_option("OUT.h5", options->results, "A result file of `run` or `solve`")->required();
   command.add_option("--run", options->run, "Which run of the file, from 0 (default 0)")

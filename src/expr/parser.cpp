@@ -23,6 +23,13 @@ struct Context {
 
 Expr value_of(const std::string& name, Parameter& parameter, Context& context);
 
+/// Whether the formula holds a step along that axis, whose derivative is no function.
+bool has_jump(const Expr& e, int axis) {
+  if (operand_count(e.op()) == 0 || !e.depends_on(axis)) return false;
+  return e.op() == Op::sign || has_jump(e.left(), axis) ||
+         (operand_count(e.op()) == 2 && has_jump(e.right(), axis));
+}
+
 /// Recursive descent on:
 ///   sum     = product {(+ | -) product}
 ///   product = signed {(* | /) signed}
@@ -293,6 +300,14 @@ class Parser {
          "Bring in an unknown for a lower derivative, and write a system.");
   }
 
+  void refuse_jump(const Expr& formula, int axis, const Token& at) const {
+    if (!has_jump(formula, axis)) return;
+    fail(at,
+         fmt::format("this derivative would lose a jump (sign or heaviside) along {}",
+                     scope_.variables[axis]),
+         "Use a smooth step, as in tanh((x - 0.5)/0.01), or make the flux an unknown of its own.");
+  }
+
   Expr differentiate(const Expr& formula, int axis, const Token& at) const {
     for (const Field& field : fields(formula)) {
       check_order(total(field.orders) + 1, at);
@@ -311,6 +326,7 @@ class Parser {
         fail(prime, "a prime needs a problem of one variable", "Name the variable, as in u_x.");
       }
       check_order(order, prime);
+      if (order == 1) refuse_jump(formula, 0, prime);
       formula = differentiate(formula, 0, prime);
     }
     return formula;
@@ -332,6 +348,7 @@ class Parser {
         fail(*list[i].start, "the order of a derivative must be a whole number", remedy);
       }
       check_order(order += times, name);
+      refuse_jump(list[0].value, by.value.axis(), name);
       for (int done = 0; done < times; ++done)
         result = differentiate(result, by.value.axis(), name);
     }

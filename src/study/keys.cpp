@@ -12,7 +12,6 @@
 namespace reprise::study {
 namespace {
 
-using Kind = Value::Kind;
 using train::Recipe;
 
 /// Declares a key. `fallback` is TOML, or empty for none; `store` is a member or a function.
@@ -44,7 +43,7 @@ Type<std::vector<std::int64_t>> seeds() {
   const auto number = whole(1, limits::seeds);
   const auto list = list_of(whole(0, 999'999'999'999'999), Items::distinct);
   return {number.description + ", or a list of seeds, each from 0", [=](const Value& value) {
-            if (value.is(Kind::list)) return list.read(value);
+            if (value.is(Value::Kind::list)) return list.read(value);
             std::vector<std::int64_t> all(number.read(value));
             std::iota(all.begin(), all.end(), 0);
             return all;
@@ -56,7 +55,7 @@ Type<int> word_or_count(const std::vector<std::string>& words, int least, int mo
   const Type<int> named = word(words), number = count(least, most);
   return {named.description + ", or " + number.description,
           [=, size = static_cast<int>(words.size())](const Value& value) {
-            return value.is(Kind::text) ? named.read(value) - size : number.read(value);
+            return value.is(Value::Kind::text) ? named.read(value) - size : number.read(value);
           }};
 }
 
@@ -73,7 +72,7 @@ Type<std::vector<int>> layers() {
 template <typename T>
 Type<std::map<std::string, T>> table_of(const Type<T>& item) {
   return {"a table that gives each name " + item.description, [=](const Value& value) {
-            if (!value.is(Kind::table))
+            if (!value.is(Value::Kind::table))
               throw Mismatch{&value, "Write { name = ..., other = ... }."};
             std::map<std::string, T> table;
             for (const Value& each : value.items) table[each.key] = item.read(each);

@@ -10,8 +10,6 @@
 namespace reprise::study {
 namespace {
 
-using Kind = Value::Kind;
-
 std::vector<std::string> key_names(const std::string& section) {
   std::vector<std::string> names;
   for (const KeyInfo* key : all_keys()) {
@@ -33,7 +31,7 @@ std::vector<std::string> key_names(const std::string& section) {
 }
 
 void require_table(const Value& value, const std::string& header) {
-  if (value.is(Kind::table)) return;
+  if (value.is(Value::Kind::table)) return;
   throw InputError(value.place, fmt::format("{} must be a table", header),
                    fmt::format("Write [{}] on a line of its own, with its keys below.", header));
 }
@@ -53,7 +51,7 @@ void check_problems(const Value& section) {
     if (!table.added) in_file.push_back(table.key);
   }
   for (const Value& table : section.items) {
-    if (!table.is(Kind::table)) {
+    if (!table.is(Value::Kind::table)) {
       throw InputError(table.key_place,
                        fmt::format("the problem with the key '{}' has no name", table.key),
                        "Write [problem.NAME] above its keys, as in [problem.heat].");
@@ -87,7 +85,7 @@ void check_layout(const Value& document) {
       require_table(section, "sweep");
     } else if (section.key == "problem") {
       check_problems(section);
-    } else if (section.key == "transfer" && section.is(Kind::list)) {
+    } else if (section.key == "transfer" && section.is(Value::Kind::list)) {
       for (const Value& block : section.items) check_table(block, "transfer", "transfer");
     } else {
       check_table(section, section.key, section.key);
@@ -96,8 +94,9 @@ void check_layout(const Value& document) {
 }
 
 void fill_defaults(Value& document) {
-  if (const Value* lone = document.find("transfer"); lone == nullptr || !lone->is(Kind::list)) {
-    Value list{Kind::list, document.place};
+  if (const Value* lone = document.find("transfer");
+      lone == nullptr || !lone->is(Value::Kind::list)) {
+    Value list{Value::Kind::list, document.place};
     if (lone != nullptr) list.items.push_back(*lone);
     document.assign({"transfer"}, list);
   }

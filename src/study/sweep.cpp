@@ -14,8 +14,6 @@
 namespace reprise::study {
 namespace {
 
-using Kind = Value::Kind;
-
 struct SweptKey {
   Path path;
   const Value* list;
@@ -48,7 +46,7 @@ SweptKey read_swept_key(const Value& list) {
     throw InputError(list.key_place, fmt::format("unknown key '{}' in the sweep", list.key),
                      suggestion(list.key, known, "keys that can be swept"));
   }
-  if (!list.is(Kind::list) || list.items.empty()) {
+  if (!list.is(Value::Kind::list) || list.items.empty()) {
     throw InputError(list.place, fmt::format("the sweep of {} has no list of values", list.key),
                      R"(Write it as in "network.hidden" = [[5], [10]].)");
   }
@@ -124,9 +122,9 @@ void check_problem_count(const std::vector<SweptKey>& keys, double count) {
 void add_value(const SweptKey& key, const Value& value, Setting& setting) {
   SweptValue& swept = setting.swept[key.list->key];
   swept.text = to_toml(value);
-  if (value.is(Kind::number)) swept.number = value.number;
+  if (value.is(Value::Kind::number)) swept.number = value.number;
   setting.name += fmt::format("{}{}={}", setting.name.empty() ? "" : ",", key.list->key,
-                              value.is(Kind::text) ? value.text : swept.text);
+                              value.is(Value::Kind::text) ? value.text : swept.text);
   if (key.recipe_key != nullptr) key.recipe_key->read(value, setting.recipe);
 }
 

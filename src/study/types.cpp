@@ -13,17 +13,15 @@
 namespace reprise::study {
 namespace {
 
-using Kind = Value::Kind;
-
 double number_in(const Value& value) {
-  if (value.is(Kind::number)) {
+  if (value.is(Value::Kind::number)) {
     if (!std::isfinite(value.number)) throw Mismatch{&value, "Give a finite number."};
     return value.number;
   }
   double number = 0;
   const char* end = value.text.data() + value.text.size();
   const auto read = std::from_chars(value.text.data(), end, number);
-  if (!value.is(Kind::text) || read.ec != std::errc()) throw Mismatch{&value};
+  if (!value.is(Value::Kind::text) || read.ec != std::errc()) throw Mismatch{&value};
   throw Mismatch{&value, *read.ptr == ','
                              ? "Write a decimal point, not a decimal comma; a list goes in [ ]."
                          : read.ptr == end ? "Write the number without quotes."
@@ -72,7 +70,7 @@ Type<int> word(const std::vector<std::string>& choices) {
               ? fmt::format(R"("{}")", *last)
               : fmt::format(R"("{}" or "{}")", fmt::join(choices.begin(), last, R"(", ")"), *last),
           [=](const Value& value) {
-            if (!value.is(Kind::text)) throw Mismatch{&value};
+            if (!value.is(Value::Kind::text)) throw Mismatch{&value};
             const auto found = std::ranges::find(choices, value.text);
             if (found == choices.end()) {
               const bool near = nearest(value.text, choices).has_value();
@@ -84,14 +82,14 @@ Type<int> word(const std::vector<std::string>& choices) {
 
 Type<Value> text(std::string description) {
   return {std::move(description), [](const Value& value) {
-            if (!value.is(Kind::text)) throw Mismatch{&value, "Write it in quotes."};
+            if (!value.is(Value::Kind::text)) throw Mismatch{&value, "Write it in quotes."};
             return value;
           }};
 }
 
 Type<Value> formula() {
   return {"a number or a formula", [](const Value& value) {
-            if (!value.is(Kind::text)) number_in(value);
+            if (!value.is(Value::Kind::text)) number_in(value);
             return value;
           }};
 }

@@ -15,8 +15,6 @@
 namespace reprise::study {
 namespace {
 
-using Kind = Value::Kind;
-
 constexpr int max_table_depth = 32;
 
 std::string formatted(const toml::node& node) {
@@ -47,7 +45,7 @@ struct Converter {
   }
 
   Value convert(const toml::node& node, int depth = 0) const {
-    Value value{Kind::table, place_of(node.source())};
+    Value value{Value::Kind::table, place_of(node.source())};
     if (depth > max_table_depth) {
       throw InputError(value.place, "tables and lists nest too deeply",
                        "No key needs over 6 levels.");
@@ -59,16 +57,16 @@ struct Converter {
         value.items.back().key_place = place_of(key.source());
       }
     } else if (const toml::array* list = node.as_array()) {
-      value.kind = Kind::list;
+      value.kind = Value::Kind::list;
       for (const toml::node& item : *list) value.items.push_back(convert(item, depth + 1));
     } else if (node.is_number()) {
-      value.kind = Kind::number;
+      value.kind = Value::Kind::number;
       value.number = node.is_integer() ? static_cast<double>(node.as_integer()->get())
                                        : node.as_floating_point()->get() + 0.0;
     } else if (const auto* text = node.as_string()) {
-      value = {Kind::text, place_of_text(node.source(), text->get()), 0, text->get()};
+      value = {Value::Kind::text, place_of_text(node.source(), text->get()), 0, text->get()};
     } else {
-      value.kind = Kind::other;
+      value.kind = Value::Kind::other;
       value.text = formatted(node);
     }
     return value;
@@ -99,7 +97,7 @@ void flatten(const Value& table, const Path& prefix, Value& flat) {
   for (const Value& item : table.items) {
     Path path = prefix.empty() ? parse_path(item.key, item.key_place) : prefix;
     if (!prefix.empty()) path.push_back(item.key);
-    if (item.is(Kind::table)) {
+    if (item.is(Value::Kind::table)) {
       flatten(item, path, flat);
     } else if (flat.find(to_toml(path)) != nullptr) {
       throw InputError(item.key_place, fmt::format("{} is swept twice", to_toml(path)),
@@ -112,7 +110,7 @@ void flatten(const Value& table, const Path& prefix, Value& flat) {
 
 void flatten_sweep(Value& document) {
   const Value* sweep = document.find("sweep");
-  if (sweep == nullptr || !sweep->is(Kind::table)) return;
+  if (sweep == nullptr || !sweep->is(Value::Kind::table)) return;
   Value flat;
   flatten(*sweep, {}, flat);
   document.item("sweep", {}).items = std::move(flat.items);
@@ -140,9 +138,9 @@ void assign_within(Value& target, std::span<const std::string> path, const Value
     placed.key_place = origin;
     placed.added = target.added;
     target = std::move(placed);
-  } else if (target.is(Kind::table)) {
+  } else if (target.is(Value::Kind::table)) {
     assign_within(target.item(path[0], origin), path.subspan(1), value);
-  } else if (target.is(Kind::list) && target.key == "transfer") {
+  } else if (target.is(Value::Kind::list) && target.key == "transfer") {
     std::size_t index = 0;
     if (std::from_chars(path[0].data(), path[0].data() + path[0].size(), index).ec != std::errc()) {
       for (Value& block : target.items) assign_within(block, path, value);
@@ -159,7 +157,7 @@ void assign_within(Value& target, std::span<const std::string> path, const Value
 
 void write_entries(const Value& table, const std::string& prefix, std::string& text) {
   for (const Value& item : table.items) {
-    if (item.is(Kind::table) && !item.items.empty()) {
+    if (item.is(Value::Kind::table) && !item.items.empty()) {
       write_entries(item, prefix + key_text(item.key) + ".", text);
     } else if (!prefix.empty() || item.key != "transfer") {
       text += prefix + entry_text(item) + "\n";
@@ -170,7 +168,7 @@ void write_entries(const Value& table, const std::string& prefix, std::string& t
 }  // namespace
 
 const Value* Value::find(std::string_view name) const {
-  if (!is(Kind::table)) return nullptr;
+  if (!is(Value::Kind::table)) return nullptr;
   const auto found = std::ranges::lower_bound(items, name, std::less<>(), &Value::key);
   return found != items.end() && found->key == name ? &*found : nullptr;
 }
@@ -201,7 +199,7 @@ Value parse_value(const std::string& text, const Place& place) {
   const std::optional<Value> table = try_parse("value = " + text, place);
   if (table && table->items.size() == 1) return table->items[0];
   const std::size_t first = std::min(text.size(), text.find_first_not_of(' '));
-  return {Kind::text, place, 0, text.substr(first, text.find_last_not_of(' ') + 1 - first)};
+  return {Value::Kind::text, place, 0, text.substr(first, text.find_last_not_of(' ') + 1 - first)};
 }
 
 Path parse_path(const std::string& key, const Place& place) {
@@ -228,13 +226,14 @@ std::string to_toml(const Value& value) {
   std::vector<std::string> items;
   items.reserve(value.items.size());
   for (const Value& item : value.items) {
-    items.push_back(value.is(Kind::table) ? entry_text(item) : to_toml(item));
+    items.push_back(value.is(Value::Kind::table) ? entry_text(item) : to_toml(item));
   }
   switch (value.kind) {
-    case Kind::table: return items.empty() ? "{}" : fmt::format("{{ {} }}", fmt::join(items, ", "));
-    case Kind::list: return fmt::format("[{}]", fmt::join(items, ", "));
-    case Kind::number: return fmt::format("{}", value.number);
-    case Kind::text: return string_text(value.text);
+    case Value::Kind::table:
+      return items.empty() ? "{}" : fmt::format("{{ {} }}", fmt::join(items, ", "));
+    case Value::Kind::list: return fmt::format("[{}]", fmt::join(items, ", "));
+    case Value::Kind::number: return fmt::format("{}", value.number);
+    case Value::Kind::text: return string_text(value.text);
     default: return value.text;
   }
 }

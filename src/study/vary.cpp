@@ -13,8 +13,6 @@
 namespace reprise::study {
 namespace {
 
-using Kind = Value::Kind;
-
 template <typename T>
 T read_part(const Value& range, const std::string& name, const Type<T>& type) {
   const Value* part = range.find(name);
@@ -33,7 +31,8 @@ T read_part(const Value& range, const std::string& name, const Type<T>& type) {
 double read_end(const Value& range, const std::string& name) {
   const Value end = read_part(range, name, formula());
   expr::Scope none;
-  return end.is(Kind::number) ? end.number : expr::parse({end.text, end.place}, none).value();
+  return end.is(Value::Kind::number) ? end.number
+                                     : expr::parse({end.text, end.place}, none).value();
 }
 
 /// To 13 digits of `size`, so that a range through 0.3 or 0 holds the same number as a list would.
@@ -61,7 +60,7 @@ std::vector<Value> range_values(const Value& range) {
     throw InputError(range.place, fmt::format("the log range of {} reaches 0", range.key),
                      "Give `from` and `to` the same sign, with neither 0.");
   }
-  std::vector<Value> values(count, {Kind::number, range.place, from});
+  std::vector<Value> values(count, {Value::Kind::number, range.place, from});
   for (std::int64_t i = 1; i < count; ++i) {
     const double share = static_cast<double>(i) / static_cast<double>(count - 1);
     const double number = log ? from * std::pow(to / from, share) : from + (to - from) * share;
@@ -77,7 +76,7 @@ std::vector<Value> range_values(const Value& range) {
 Type<std::vector<Value>> varied_values() {
   return {"a list of numbers or formulas, or a range { from = 1, to = 4, count = 7 }",
           [](const Value& given) {
-            std::vector<Value> values = given.is(Kind::table)
+            std::vector<Value> values = given.is(Value::Kind::table)
                                             ? range_values(given)
                                             : list_of(formula(), Items::some).read(given);
             std::unordered_set<std::string> labels;
@@ -93,7 +92,7 @@ Type<std::vector<Value>> varied_values() {
 }
 
 std::string label(const Value& value) {
-  return value.is(Kind::number) ? fmt::format("{:.6g}", value.number) : value.text;
+  return value.is(Value::Kind::number) ? fmt::format("{:.6g}", value.number) : value.text;
 }
 
 bool next_combination(std::span<std::size_t> indices, std::span<const std::size_t> sizes) {

@@ -89,7 +89,7 @@ Sample random_sample(Random& random, int depth, bool with_unknown) {
   }
 }
 
-Expr read(const std::string& text) {
+Expr parsed(const std::string& text) {
   Scope scope{variables, unknowns};
   return parse({text}, scope);
 }
@@ -119,16 +119,16 @@ void for_samples(std::uint64_t seed, bool with_unknown,
 
 TEST(Properties, AParsedFormulaHasTheValueOfItsText) {
   for_samples(1, true, [](const Sample& sample, const Point& p, double u) {
-    EXPECT_PRED3(agree, evaluate(with_value(read(sample.text), u), p), sample.value(p[0], p[1], u),
-                 1e-12);
+    EXPECT_PRED3(agree, evaluate(with_value(parsed(sample.text), u), p),
+                 sample.value(p[0], p[1], u), 1e-12);
   });
 }
 
 TEST(Properties, APrintedFormulaParsesBack) {
   for_samples(2, true, [](const Sample& sample, const Point& p, double) {
-    const std::vector solution{read("sin(x + 2*y)")};
-    const Expr formula = hold(derivative(read(sample.text), 0), {std::nullopt, 0.25});
-    const Expr again = read(print(formula, variables, unknowns));
+    const std::vector solution{parsed("sin(x + 2*y)")};
+    const Expr formula = hold(derivative(parsed(sample.text), 0), {std::nullopt, 0.25});
+    const Expr again = parsed(print(formula, variables, unknowns));
     EXPECT_PRED3(agree, evaluate(substitute(again, solution), p),
                  evaluate(substitute(formula, solution), p), 1e-12);
   });
@@ -137,8 +137,8 @@ TEST(Properties, APrintedFormulaParsesBack) {
 TEST(Properties, DerivativesMatchDifferences) {
   int caught = 0;
   for_samples(3, true, [&](const Sample& sample, const Point& p, double u) {
-    const Expr formula = read(sample.text);
-    const std::vector solution{read("x*y + x^2")};
+    const Expr formula = parsed(sample.text);
+    const std::vector solution{parsed("x*y + x^2")};
     const Real along_x =
         slope([&](Real x) { return sample.value(x, p[1], x * p[1] + x * x); }, p[0]);
     EXPECT_PRED3(agree, evaluate(substitute(derivative(formula, 0), solution), p), along_x, 1e-8);
@@ -155,14 +155,14 @@ TEST(Properties, MixedDerivativesMatchDifferences) {
   for_samples(4, false, [](const Sample& sample, const Point& p, double) {
     const Real expected = slope(
         [&](Real x) { return slope([&](Real y) { return sample.value(x, y, 0); }, p[1]); }, p[0]);
-    EXPECT_PRED3(agree, evaluate(derivative(read(sample.text), Orders{1, 1}), p), expected, 1e-7);
+    EXPECT_PRED3(agree, evaluate(derivative(parsed(sample.text), Orders{1, 1}), p), expected, 1e-7);
   });
 }
 
 TEST(Properties, AFormulaCalledLinearIsLinear) {
   int linear = 0;
   for_samples(5, true, [&](const Sample& sample, const Point& p, double u) {
-    const Expr formula = read(sample.text);
+    const Expr formula = parsed(sample.text);
     if (!formula.has_fields() || !is_linear(formula)) return;
     ++linear;
     EXPECT_PRED3(agree, evaluate(without_fields(formula) + u * partial(formula, {}), p),
@@ -177,7 +177,7 @@ TEST(Properties, OneProgramGivesManyFormulasAtManyPoints) {
   std::vector<Expr> formulas;
   for (int i = 0; i < 60; ++i) {
     samples.push_back(i % 10 == 9 ? samples[i / 2] : random_sample(random, i % 5, false));
-    formulas.push_back(read(samples.back().text));
+    formulas.push_back(parsed(samples.back().text));
   }
   std::vector<Point> points(300);
   for (Point& point : points) point = {random.uniform(-1, 1), random.uniform(-1, 1)};
@@ -197,7 +197,7 @@ TEST(Properties, DamagedTextIsParsedOrRefusedWithARemedy) {
   for_samples(8, true, [&](const Sample& sample, const Point&, double) {
     std::string text = sample.text;
     text[random.below(text.size())] = characters[random.below(characters.size())];
-    refused += support::refusal_of([&] { read(text); }) == "accepted" ? 0 : 1;
+    refused += support::refusal_of([&] { parsed(text); }) == "accepted" ? 0 : 1;
   });
   EXPECT_GT(refused, 200);
 }

@@ -15,7 +15,7 @@ using support::study_from;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-const std::string spring = R"([problem.spring]
+const std::string free_spring = R"([problem.spring]
 unknowns = ["u"]
 domain = ["0 <= t <= L"]
 equations = ["u'' + R*u' + k*u = 0"]
@@ -40,7 +40,7 @@ std::vector<std::uint64_t> identities(const Study& study) {
 }
 
 TEST(Load, FillsInTheDefaults) {
-  const Study study = study_from(spring);
+  const Study study = study_from(free_spring);
   EXPECT_THAT(study.methods, ElementsAre(problem::Method::penalty, problem::Method::trial));
   EXPECT_EQ(study.seeds.size(), 25);
   EXPECT_EQ(study.schedule.kept.size(), 2001);
@@ -59,7 +59,7 @@ network = { hidden = [4, 5], activation = "sin", scale = "none" }
 optimizer = { name = "adam", learning_rate = 0.5, beta1 = 0 }
 error.points = 23
 output.record = 4
-)" + spring);
+)" + free_spring);
   const train::Recipe& recipe = study.settings[0].recipe;
   EXPECT_THAT(study.seeds, ElementsAre(7, 3));
   EXPECT_THAT(study.schedule.kept, ElementsAre(0, 4, 8, 10));
@@ -72,14 +72,14 @@ output.record = 4
   EXPECT_EQ(recipe.optimizer.learning_rate, 0.5);
   EXPECT_EQ(recipe.error_points.kind, train::ErrorPoints::Kind::even);
   EXPECT_EQ(recipe.error_points.count, 23);
-  EXPECT_EQ(study_from(spring, {"error.points=training"}).settings[0].recipe.error_points.kind,
+  EXPECT_EQ(study_from(free_spring, {"error.points=training"}).settings[0].recipe.error_points.kind,
             train::ErrorPoints::Kind::training);
 }
 
 TEST(Load, KeepsAbout64LogSpacedEpochs) {
   for (const int epochs : {0, 1, 2, 9, 63, 64, 65, 100, 2000, 10'000'000}) {
     const std::vector<int> kept =
-        study_from(spring, {"output.record=log", "study.epochs=" + std::to_string(epochs)})
+        study_from(free_spring, {"output.record=log", "study.epochs=" + std::to_string(epochs)})
             .schedule.kept;
     EXPECT_EQ(kept.size(), std::min(64, epochs + 1));
     EXPECT_EQ(kept.front(), 0);
@@ -91,7 +91,7 @@ TEST(Load, KeepsAbout64LogSpacedEpochs) {
 
 TEST(Load, PutsParametersInDomainsAndConditions) {
   const problem::Problem problem =
-      study_from(spring, {"problem.spring.parameters.L=2*pi"}).settings[0].problems[0];
+      study_from(free_spring, {"problem.spring.parameters.L=2*pi"}).settings[0].problems[0];
   EXPECT_EQ(problem.domain[0].high, 2 * std::numbers::pi);
   EXPECT_EQ(problem::site_of(problem.conditions[1])[0], 2 * std::numbers::pi);
   EXPECT_EQ(parameter(problem, "k"), std::numbers::pi);
@@ -105,7 +105,7 @@ TEST(Load, TakesAConditionWhereItHolds) {
 }
 
 TEST(Load, InheritsAllButExactAndVary) {
-  const Study study = study_from(spring + R"(points = 7
+  const Study study = study_from(free_spring + R"(points = 7
 exact = "t"
 vary.R = [1, 2]
 [problem.stiff]
@@ -125,21 +125,21 @@ parameters.L = 9
 }
 
 TEST(Load, VariesParameters) {
-  EXPECT_THAT(
-      names_in(study_from(
-          spring + "vary = { k = [0.123456789, 'sin(t)'], R = { from = 1, to = 2, count = 2 } }")),
-      ElementsAre("spring[R=1,k=0.123457]", "spring[R=1,k=sin(t)]", "spring[R=2,k=0.123457]",
-                  "spring[R=2,k=sin(t)]"));
-  EXPECT_EQ(identities(study_from(spring + "vary.k = { from = -0.1, to = 0.4, count = 6 }")),
-            identities(study_from(spring + "vary.k = [-0.1, 0, 0.1, 0.2, 0.3, 0.4]")));
-  EXPECT_EQ(identities(study_from(spring +
+  EXPECT_THAT(names_in(study_from(
+                  free_spring +
+                  "vary = { k = [0.123456789, 'sin(t)'], R = { from = 1, to = 2, count = 2 } }")),
+              ElementsAre("spring[R=1,k=0.123457]", "spring[R=1,k=sin(t)]",
+                          "spring[R=2,k=0.123457]", "spring[R=2,k=sin(t)]"));
+  EXPECT_EQ(identities(study_from(free_spring + "vary.k = { from = -0.1, to = 0.4, count = 6 }")),
+            identities(study_from(free_spring + "vary.k = [-0.1, 0, 0.1, 0.2, 0.3, 0.4]")));
+  EXPECT_EQ(identities(study_from(free_spring +
                                   "vary.k = { from = 1e-3, to = 1, count = 4, spacing = 'log' }")),
-            identities(study_from(spring + "vary.k = [0.001, 0.01, 0.1, 1]")));
+            identities(study_from(free_spring + "vary.k = [0.001, 0.01, 0.1, 1]")));
 }
 
 TEST(Load, ResolvesSetThenSweepThenExtendsThenVary) {
   const Study study =
-      study_from(spring + R"([problem.heir]
+      study_from(free_spring + R"([problem.heir]
 extends = "spring"
 vary.k = [5]
 [sweep]
@@ -162,7 +162,7 @@ vary.k = [5]
 }
 
 TEST(Load, ReadsTransfers) {
-  const Study study = study_from(spring + R"(vary.k = [3, 1, 2]
+  const Study study = study_from(free_spring + R"(vary.k = [3, 1, 2]
 [[transfer]]
 sources = ["spring", "spring[k=1]"]
 targets = "spring[k = 2]"
@@ -185,9 +185,10 @@ chain = "spring"
 }
 
 TEST(Load, OrdersProblemsByNameWithNumbersInSequence) {
-  EXPECT_THAT(names_in(study_from(
-                  spring + "[problem.p10]\nextends = 'spring'\n[problem.p9]\nextends = 'spring'")),
-              ElementsAre("p9", "p10", "spring"));
+  EXPECT_THAT(
+      names_in(study_from(free_spring +
+                          "[problem.p10]\nextends = 'spring'\n[problem.p9]\nextends = 'spring'")),
+      ElementsAre("p9", "p10", "spring"));
 }
 
 TEST(Load, TakesAFileAsPeopleSaveAndTypeIt) {
@@ -198,7 +199,7 @@ TEST(Load, TakesAFileAsPeopleSaveAndTypeIt) {
       "equations = \"\"\"\r\nθ″ + R·θ′\r\n + κ × θ = 0\"\"\"\r\n"
       "conditions = [\r\n \" θ( 0 )−1 = 0 \",\r\n \"θ_τ(L)=0\",\r\n]\r\n"
       "parameters = { R = 0.0, \"κ\" = 1, L = '2' }\r\n";
-  EXPECT_EQ(identities(study_from(typed)), identities(study_from(spring)));
+  EXPECT_EQ(identities(study_from(typed)), identities(study_from(free_spring)));
   EXPECT_EQ(
       parameter(study_from(typed, {"problem.Feder ä.parameters.κ = 4"}).settings[0].problems[0],
                 "κ"),
