@@ -5,13 +5,13 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "reprise/network/kernel.h"
+#include "reprise/optim/optimizer.h"
+#include "reprise/simd/instructions.h"
 #include "reprise/store/batch.h"
-#include "reprise/train/trainer.h"
 
 namespace reprise::campaign {
 namespace {
-
-constexpr std::size_t lanes = train::batch_size;
 
 /// A task of this length makes messages cost nothing, and leaves no rank idle for long at the end.
 constexpr double task_seconds = 0.05;
@@ -23,7 +23,16 @@ constexpr std::size_t most_task_bytes = 256 << 20;
 /// Until a task has been timed.
 constexpr double seconds_per_operation = 2e-11;
 
-std::size_t most_in_task(const study::Study& study, const study::Kind& kind) {
+/// The runs that train side by side. Long runs go in tasks of no more, so that none that has
+/// finished waits for others to reach the journal.
+std::size_t lanes_of(const study::Study& study, const study::Kind& kind) {
+  const train::Recipe& recipe = study.settings[kind.setting].recipe;
+  const bool together = optim::is_elementwise(recipe.optimizer.algorithm) &&
+                        network::is_shallow(train::shape_of(target_of(study, kind), recipe));
+  return together ? simd::lanes() : 1;
+}
+
+std::size_t most_in_task(const study::Study& study, const study::Kind& kind, std::size_t lanes) {
   if (kind.stage >= 0) return 1;
   const store::RecordHead layout = store::layout_of(study, kind);
   const std::size_t bytes = std::max(layout.offset_of(store::part_count),
@@ -106,10 +115,16 @@ void Scheduler::make_queues() {
       problems_.resize(problems.size(), {ranks_, {}});
       problems_[problem].queues.push_back(entry->second);
       const double cost = rough_cost(study, kind);
-      queues_.push_back({{}, problem, feeds, SIZE_MAX, cost, cost * seconds_per_operation});
+      queues_.push_back({{},
+                         problem,
+                         feeds,
+                         lanes_of(study, kind),
+                         SIZE_MAX,
+                         cost,
+                         cost * seconds_per_operation});
     }
     if (Queue& queue = queues_[entry->second]; added || kind.sources.count > 1) {
-      queue.most = std::min(queue.most, most_in_task(study, kind));
+      queue.most = std::min(queue.most, most_in_task(study, kind, queue.lanes));
     }
   }
 }
@@ -152,6 +167,7 @@ int Scheduler::choose(int rank) {
 }
 
 std::size_t Scheduler::task_size(const Queue& queue, int idle) const {
+  const std::size_t lanes = queue.lanes;
   const double vectors = std::clamp(task_seconds / (queue.seconds * lanes), 1.0, 1e6);
   std::size_t size = std::min({std::size_t(vectors) * lanes, queue.most, queue.ready.size()});
   if (idle > 1) {
@@ -183,7 +199,7 @@ std::vector<std::uint32_t> Scheduler::next(int rank, int idle) {
 
 void Scheduler::finish(std::span<const std::uint32_t> runs, double seconds) {
   Queue& queue = queues_[queue_of_[runs.front() / plan_.seeds]];
-  if (seconds > 0) queue.seconds = seconds / double(std::max(runs.size(), lanes));
+  if (seconds > 0) queue.seconds = seconds / double(std::max(runs.size(), queue.lanes));
   remaining_ -= runs.size();
   remaining_cost_ -= queue.cost * double(runs.size());
   for (const std::uint32_t run : runs) {

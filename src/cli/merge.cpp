@@ -12,13 +12,13 @@
 namespace reprise::cli {
 namespace {
 
-struct Options {
+struct MergeOptions {
   std::vector<std::string> parts;
   std::string output;
   bool force = false;
 };
 
-ExitStatus merge(const Options& options) {
+ExitStatus merge(const MergeOptions& options) {
   const std::vector<std::filesystem::path> parts(options.parts.begin(), options.parts.end());
   Summariser summariser;
   const store::Results results =
@@ -32,7 +32,7 @@ ExitStatus merge(const Options& options) {
 }  // namespace
 
 Action declare_merge(CLI::App& command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<MergeOptions>();
   command.description("Join the shards of a study, and print its summary.");
   command.add_option("PART", options->parts, "Every file of `run --shard I/N`, in any order")
       ->required();

@@ -11,7 +11,7 @@
 namespace reprise::cli {
 namespace {
 
-struct Options {
+struct RunOptions {
   std::string study, output, shard = "0/1";
   campaign::Request request;
 };
@@ -33,7 +33,7 @@ study::Shard parse_shard(std::string_view text) {
   return shard;
 }
 
-ExitStatus run(Options& options) {
+ExitStatus run(RunOptions& options) {
   campaign::Request& request = options.request;
   request.study = options.study;
   request.output = options.output;
@@ -55,7 +55,7 @@ ExitStatus run(Options& options) {
 }  // namespace
 
 Action declare_run(CLI::App& command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RunOptions>();
   command.description("Run a study, alone or under mpirun or srun, and print its summary.");
   command.add_option("STUDY", options->study, "The study file")->required();
   command.add_option("-o,--output", options->output, "The result file")

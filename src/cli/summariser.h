@@ -11,7 +11,7 @@ class Summariser {
  public:
   store::Annotate annotate() {
     return [this](const store::Results& results) {
-      return std::vector{analysis::summary_table(results, of(results))};
+      return analysis::summary_table(results, of(results));
     };
   }
 

@@ -28,8 +28,9 @@ Bytes read_block(const File& file, std::uint64_t offset, std::uint64_t size) {
 std::uint64_t find_mark(const File& file, std::uint64_t offset, std::uint64_t size) {
   for (; offset < size; offset += block_size - format_mark().size()) {
     const Bytes block = read_block(file, offset, size);
-    const auto found = std::ranges::search(block, format_mark());
-    if (!found.empty()) return offset + (found.begin() - block.begin());
+    const ByteView mark = format_mark();
+    const auto found = std::search(block.begin(), block.end(), mark.begin(), mark.end());
+    if (found != block.end()) return offset + (found - block.begin());
   }
   return size;
 }

@@ -105,6 +105,8 @@ Netcdf::Netcdf(const std::filesystem::path& path, Mode mode) : path_(path), mode
     check(file_ = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
     return;
   }
+  // A buffer would be written on closing a dataset, where a failure goes unreported.
+  check(H5Pset_sieve_buf_size(access, 0));
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
   const Handle creation = own(H5Pcreate(H5P_FILE_CREATE));
   check(H5Pset_link_creation_order(creation, in_creation_order));
@@ -175,8 +177,6 @@ void Netcdf::write(const Dataset& dataset, Type type, const void* values, std::s
   }
   if (count == 0) return;
   check(H5Dwrite(made, native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
-  // Closing would write what is buffered, but could not report a failure.
-  check(H5Dflush(made));
 }
 
 void Netcdf::write(const Dataset& dataset, const std::vector<std::string>& texts) {

@@ -49,7 +49,7 @@ void write_table(Netcdf& file, const Table& table) {
           file.dimension(table.dimension, values.size());
           file.write({column.name, {table.dimension}, column.description}, values);
         },
-        column.values);
+        column.make_values ? column.make_values() : column.values);
   }
 }
 
@@ -158,9 +158,7 @@ Results ResultWriter::finish(const Annotate& annotate, std::optional<std::uint64
   Results results(std::move(state_));
   write_attributes(netcdf_, results, request);
   write_tables(netcdf_, results);
-  if (annotate) {
-    for (const Table& table : annotate(results)) write_table(netcdf_, table);
-  }
+  if (annotate) write_table(netcdf_, annotate(results));
   netcdf_.close();
   file_->sync();
   return results;

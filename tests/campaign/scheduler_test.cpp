@@ -80,6 +80,14 @@ TEST(Scheduler, KeepsAProblemOnOneRankWhileThereAreOthers) {
   EXPECT_LE(references, 100 + 4 * 3);
 }
 
+TEST(Scheduler, GivesLongRunsOfOneLaneOneAtATime) {
+  const store::Scope scope =
+      scope_from(support::family, {"study.seeds=50", "optimizer.name=lm", "study.epochs=1000000"});
+  Scheduler scheduler(
+      scope, [](std::uint32_t) { return false; }, 1);
+  EXPECT_EQ(scheduler.next(0, 1).size(), 1);
+}
+
 TEST(Scheduler, SharesFewRunsAmongAllRanks) {
   const store::Scope scope =
       scope_from(support::family, {"study.seeds=4", "study.methods=['trial']"});

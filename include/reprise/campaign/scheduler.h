@@ -31,7 +31,8 @@ class Scheduler {
   struct Queue {
     std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> ready;
     int problem = 0;
-    bool feeds = false;    // whether other runs wait for these
+    bool feeds = false;  // whether other runs wait for these
+    std::size_t lanes = 1;
     std::size_t most = 1;  // in a task, for the size of its messages
     double cost = 0;       // of a run, roughly
     double seconds = 0;    // the same, as last measured

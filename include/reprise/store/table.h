@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <variant>
@@ -12,9 +11,14 @@ namespace reprise::store {
 
 /// A dataset at the root of the result file.
 struct Column {
+  using Values = std::variant<std::vector<double>, std::vector<std::string>>;
+
   std::string name;
   std::string description;
-  std::variant<std::vector<double>, std::vector<std::int64_t>, std::vector<std::string>> values;
+  Values values;
+
+  /// In place of `values`, called when their turn comes: one column at a time is then in memory.
+  std::function<Values()> make_values{};
 };
 
 /// Columns of one length along a dimension: a new one, or "run", or "kinds" (the listed ones).
@@ -23,7 +27,7 @@ struct Table {
   std::vector<Column> columns;
 };
 
-/// Given a result file that lacks nothing else, returns the tables to add before it appears.
-using Annotate = std::function<std::vector<Table>(const Results&)>;
+/// Given a result file that lacks nothing else, returns a table to add before it appears.
+using Annotate = std::function<Table(const Results&)>;
 
 }  // namespace reprise::store
