@@ -24,3 +24,9 @@ foreach(name IN LISTS modules ITEMS cli)
   endif()
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endforeach()
+
+add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run.sh $<TARGET_FILE:reprise>)
+set_tests_properties(slurm PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+
+add_executable(intake EXCLUDE_FROM_ALL benchmarks/intake.cpp)
+target_link_libraries(intake PRIVATE reprise_campaign)

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -13,6 +12,7 @@
 
 #include "commands.h"
 #include "reprise/base/error.h"
+#include "reprise/base/memory.h"
 #include "reprise/base/spelling.h"
 #include "reprise/farm/team.h"
 
@@ -97,9 +97,6 @@ ExitStatus report_errors(const Action& action) {
 int main(int argc, char** argv) {
   // A limit on the size of files is to be an error with a message, as a full disk is.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Buffers of curves come and go all the time; given back to the kernel, each must be cleared
-  // anew.
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  reprise::keep_freed_memory();
   return int(reprise::cli::report_errors([&] { return reprise::cli::dispatch(argc, argv); }));
 }

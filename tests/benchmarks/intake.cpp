@@ -7,6 +7,7 @@
 #include <ctime>
 #include <exception>
 
+#include "reprise/base/memory.h"
 #include "reprise/campaign/campaign.h"
 #include "reprise/campaign/task.h"
 
@@ -64,6 +65,7 @@ void measure(const campaign::Request& request) {
 }  // namespace reprise
 
 int main(int argc, char** argv) {
+  reprise::keep_freed_memory();
   try {
     if (argc < 3) throw std::invalid_argument("usage: intake STUDY OUT.h5 [KEY=VALUE...]");
     reprise::measure({argv[1], argv[2], {argv + 3, argv + argc}, {}, true});
