@@ -113,6 +113,19 @@ void add_scores(const Results& results, Similarities& group, std::size_t seeds) 
   }
 }
 
+/// As many as take some seconds, by counted operations.
+int affordable_seeds(const Results& results, std::span<const Similarities> all) {
+  constexpr double budget = 2e9;    // in one epoch of every probe
+  constexpr double overhead = 1e4;  // of each probe, in the same unit
+  double operations = 1;
+  for (const Similarities& group : all) {
+    for (const Link& link : group.links) {
+      operations += overhead + results.facts(group.kinds[link.target]).epoch_operations;
+    }
+  }
+  return static_cast<int>(std::clamp(budget / operations, 1.0, 25.0));
+}
+
 double affinity(const Link& link) { return std::isnan(link.gain) ? link.score : link.gain; }
 
 /// By source. Half the best gain is asked for, or a source of some use to all would join them all.
@@ -172,14 +185,8 @@ std::vector<int> find_classes(int problems, std::span<const Link> links, double 
 std::vector<Similarities> find_similarities(const Results& results, const ClassOptions& options) {
   const Gains gains = measured_gains(results);
   std::vector<Similarities> all = by_setting_and_method(results);
-  std::size_t links = 1;
-  for (Similarities& group : all) {
-    add_links(results, group, gains, options.most_sources);
-    links += group.links.size();
-  }
-  constexpr std::size_t probes = 60'000;  // a few seconds' work for the paper's network
-  const std::size_t seeds =
-      options.seeds > 0 ? options.seeds : std::clamp<std::size_t>(probes / links, 1, 25);
+  for (Similarities& group : all) add_links(results, group, gains, options.most_sources);
+  const int seeds = options.seeds > 0 ? options.seeds : affordable_seeds(results, all);
   for (Similarities& group : all) {
     add_scores(results, group, seeds);
     group.representatives = find_classes(group.kinds.size(), group.links, options.least_gain);

@@ -107,13 +107,11 @@ store::Table summary_table(const store::Results& results, const Summary& summary
   const std::size_t kinds = results.plan().listed;
   store::Table table{"kinds", {}};
   for (const Field& field : fields_of(summary)) {
-    store::Column column{"summary_" + field.name, field.description, {}};
-    if (field.number) {
-      column.values = by_kind(summary, kinds, field.number, unmeasured);
-    } else {
-      column.values = by_kind(summary, kinds, field.word, std::string());
-    }
-    table.columns.push_back(std::move(column));
+    const auto make_values = [&summary, kinds, field]() -> store::Column::Values {
+      if (field.number) return by_kind(summary, kinds, field.number, unmeasured);
+      return by_kind(summary, kinds, field.word, std::string());
+    };
+    table.columns.push_back({"summary_" + field.name, field.description, {}, make_values});
   }
   return table;
 }

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <functional>
 
 #include "reprise/analysis/report.h"
 #include "reprise/base/spelling.h"
@@ -22,6 +22,33 @@ std::string resolution_note(std::span<const int> epochs) {
       epochs.size(), epochs[early] - epochs[early - 1], epochs[early_index(epochs)], widest);
 }
 
+bool is_compared(const KindSummary& kind) { return kind.pairs > 0; }
+
+bool has_bound(const KindSummary& kind) {
+  return std::ranges::any_of(kind.comparison.speed_ups,
+                             [](const SpeedUp& each) { return each.bound != Bound::exact; });
+}
+
+bool is_mixed(const KindSummary& kind) {
+  return kind.verdict == Verdict::unclear &&
+         (kind.early_verdict == Verdict::helps || kind.final_verdict == Verdict::helps);
+}
+
+struct Note {
+  std::function<bool(const KindSummary&)> concerns;
+  std::string text;
+};
+
+std::vector<std::string> that_apply(const Summary& summary, std::initializer_list<Note> notes) {
+  std::vector<std::string> texts;
+  for (const Note& note : notes) {
+    if (!note.text.empty() && std::ranges::any_of(summary.kinds, note.concerns)) {
+      texts.push_back(note.text);
+    }
+  }
+  return texts;
+}
+
 }  // namespace
 
 std::string completeness_note(const store::Results& results) {
@@ -39,61 +66,48 @@ std::string completeness_note(const store::Results& results) {
   return note;
 }
 
+std::vector<std::string> legend(const Summary& summary) {
+  return that_apply(
+      summary,
+      {{[](const KindSummary&) { return true; },
+        "Medians, but for the mean. Residual: on unseen points; unseen: that over the residual on "
+        "the training points; steep: the steepest unit against the grid spacing."},
+       {is_compared,
+        fmt::format("Brackets hold 95% bootstrap intervals. Reuse is better where speed-ups are "
+                    "over 1, the gain over 0 and the error ratio under 1. Verdicts are corrected "
+                    "for {}. Repay: the targets that repay the sources.",
+                    counted(summary.tests, "test"))},
+       {has_bound,
+        "< and >: a bound, since the median run of one side never stayed under that error."},
+       {is_mixed,
+        "Unclear (early): helps early but ends worse. Unclear (late): harms early but ends "
+        "better."}});
+}
+
 std::vector<std::string> notes(const store::Results& results, const Summary& summary) {
   using Kind = KindSummary;
-  std::vector<std::string> notes;
-  const auto note_if_any = [&](const auto& holds, std::string text) {
-    if (!text.empty() && std::ranges::any_of(summary.kinds, holds))
-      notes.push_back(std::move(text));
-  };
-  const auto compared = [](const Kind& kind) { return kind.pairs > 0; };
-  note_if_any(
-      [](const Kind&) { return true; },
-      "Medians, but for the mean. Residual: on unseen points; unseen: that over the "
-      "residual on the training points; steep: the steepest unit against the grid spacing.");
-  note_if_any(compared,
-              fmt::format("Brackets hold 95% bootstrap intervals. Reuse is better where speed-ups "
-                          "are over 1, the gain over 0 and the error ratio under 1. Verdicts are "
-                          "corrected for {} tests. Repay: the targets that repay the sources.",
-                          summary.tests));
-  note_if_any(compared, resolution_note(results.study().schedule.kept));
-  note_if_any(
-      [](const Kind& kind) {
-        return std::ranges::any_of(kind.comparison.speed_ups,
-                                   [](const SpeedUp& each) { return each.bound != Bound::exact; });
-      },
-      "< and >: a bound, since the median run of one side never stayed under that error.");
-  note_if_any(
-      [](const Kind& kind) {
-        return kind.verdict == Verdict::unclear &&
-               (kind.early_verdict == Verdict::helps || kind.final_verdict == Verdict::helps);
-      },
-      "Unclear (early): helps early but ends worse. Unclear (late): harms early but ends better.");
-  note_if_any(
-      [](const Kind& kind) { return kind.pairs > 0 && kind.pairs < int{fewest_for_interval}; },
-      fmt::format("Fewer than {} seeds give no interval and no verdict: raise study.seeds.",
-                  fewest_for_interval));
-  note_if_any(
-      [](const Kind& kind) { return kind.diverged > 0; },
-      "A diverged run counts as an infinite error, and as one that never reaches an error.");
-  note_if_any(
-      [](const Kind& kind) { return kind.fell_back > 0; },
-      "Some runs rejected every source and started from scratch: see `fell_back` in --csv.");
-  note_if_any(
-      [](const Kind& kind) { return kind.verdict == Verdict::not_solved; },
-      "Not solved: the relative error ends above 10%, on both sides of a comparison. Raise "
-      "study.epochs, network.hidden or problem.NAME.points, or try optimizer.name = \"lm\".");
-  note_if_any(
-      [](const Kind& kind) { return kind.verdict == Verdict::under_resolved; },
-      "Under-resolved: in most runs the final RMS is over 3x the curve's last value, so the "
-      "curves miss the error. Raise problem.NAME.points, or error.points.");
-  note_if_any(&Kind::below_reference,
-              "~: under 3x the numerical reference's own error, which cannot resolve it. Give "
-              "problem.NAME.exact if it is known.");
-  note_if_any([](const Kind& kind) { return !kind.has_reference; },
-              "Problems without an RMS have no reference solution: their runs are compared by the "
-              "residual on unseen points, and have no speed-up. Give problem.NAME.exact for one.");
-  return notes;
+  return that_apply(
+      summary,
+      {{is_compared, resolution_note(results.study().schedule.kept)},
+       {[](const Kind& kind) { return is_compared(kind) && kind.pairs < int{fewest_for_interval}; },
+        fmt::format("Fewer than {} seeds give no interval and no verdict: raise study.seeds.",
+                    fewest_for_interval)},
+       {[](const Kind& kind) { return kind.diverged > 0; },
+        "A diverged run counts as an infinite error, and as one that never reaches an error."},
+       {[](const Kind& kind) { return kind.fell_back > 0; },
+        "Some runs rejected every source and started from scratch: see `fell_back` in --csv."},
+       {[](const Kind& kind) { return kind.verdict == Verdict::not_solved; },
+        "Not solved: the relative error ends above 10%, on both sides of a comparison. Raise "
+        "study.epochs, network.hidden or problem.NAME.points, or try optimizer.name = \"lm\"."},
+       {[](const Kind& kind) { return kind.verdict == Verdict::under_resolved; },
+        "Under-resolved: in most runs the final RMS is over 3x the curve's last value, so the "
+        "curves miss the error. Raise problem.NAME.points, or error.points."},
+       {&Kind::below_reference,
+        "An RMS marked ~ (`below_reference` in --csv) is under 3x the numerical reference's own "
+        "error, so the reference cannot resolve it. Give problem.NAME.exact if it is known."},
+       {[](const Kind& kind) { return !kind.has_reference; },
+        "Problems without an RMS have no reference solution: their runs are ranked by the "
+        "residual on unseen points, and have no speed-up. Give problem.NAME.exact for one."}});
 }
 
 }  // namespace reprise::analysis

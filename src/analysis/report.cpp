@@ -162,6 +162,7 @@ void print_tables(std::FILE* out, const Results& results, const Summary& summary
     fmt::print(out, "These tables stop at {} rows. `reprise summary` shows all {} kinds of run.\n",
                most_kinds, summary.kinds.size());
   }
+  for (const std::string& text : legend(summary)) print_wrapped(out, text);
   for (const std::string& text : notes(results, summary)) print_wrapped(out, text);
 }
 

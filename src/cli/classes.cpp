@@ -12,11 +12,11 @@
 namespace reprise::cli {
 
 Action declare_classes(CLI::App& command) {
-  struct Options : analysis::ClassOptions {
+  struct ClassesOptions : analysis::ClassOptions {
     std::string file;
     bool csv = false;
   };
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ClassesOptions>();
   command.description("Score how well each problem's weights start the others, and find classes.");
   command.add_option("RESULTS", options->file, "A result file")->required();
   command.add_flag("--csv", options->csv, "Print every pair's score, gain and classes as CSV");

@@ -12,12 +12,12 @@
 namespace reprise::cli {
 
 Action declare_summary(CLI::App& command) {
-  struct Options {
+  struct SummaryOptions {
     std::string file;
     bool csv = false;
     std::optional<double> target_error;
   };
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SummaryOptions>();
   command.description("Compare each kind of run with scratch: errors, speed-ups and verdicts.");
   command.add_option("RESULTS", options->file, "A result file; the study may be unfinished")
       ->required();

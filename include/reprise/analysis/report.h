@@ -12,7 +12,7 @@
 namespace reprise::analysis {
 
 /// The columns of `summary --csv` that do not name a kind, as datasets `summary_COLUMN` along the
-/// kinds of a finished result file.
+/// kinds of a finished result file. The summary must outlive the table.
 store::Table summary_table(const store::Results& results, const Summary& summary);
 
 void print_csv(std::FILE* out, const store::Results& results, const Summary& summary);
@@ -23,6 +23,9 @@ void print_tables(std::FILE* out, const store::Results& results, const Summary& 
 
 /// Says that the results are unfinished or a shard; empty if they are whole.
 std::string completeness_note(const store::Results& results);
+
+/// How to read the tables.
+std::vector<std::string> legend(const Summary& summary);
 
 /// What a reader of the numbers must know, with the keys to change.
 std::vector<std::string> notes(const store::Results& results, const Summary& summary);
