@@ -10,19 +10,20 @@
 namespace reprise::solve {
 namespace {
 
-/// Even grids with their faces, where errors are largest. No network is trained on them.
+/// An even grid with its faces, where errors are largest, and where that must be coarse, points
+/// between. No network is trained on them.
 problem::Points judging_points(const problem::Problem& problem, bool skip_corners) {
-  constexpr std::array counts{4001, 101, 16, 8};
-  problem::Points grid = even_grid(problem, counts.at(problem.dimension() - 1));
-  if (!skip_corners) return grid;
-  std::vector<expr::Point> kept;
+  constexpr std::array counts{4001, 101, 13, 7};
+  const problem::Points grid = even_grid(problem, counts.at(problem.dimension() - 1));
+  const problem::Points between = scattered(problem, problem.dimension() > 2 ? 3000 : 0, 2'000'000);
+  std::vector<expr::Point> kept(between.list().begin(), between.list().end());
   std::ranges::copy_if(grid.list(), std::back_inserter(kept), [&](const expr::Point& point) {
     int faces = 0;
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       const problem::Axis& range = problem.domain[axis];
       if (point[axis] == range.low || point[axis] == range.high) ++faces;
     }
-    return faces < 2;
+    return faces < 2 || !skip_corners;
   });
   return problem::Points(std::move(kept));
 }

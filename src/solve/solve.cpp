@@ -70,7 +70,7 @@ class Search {
     const int dimension = problem.dimension();
     if (trial_) ladders_.push_back({&*trial_, Layout(Activation::sin, dimension), 1});
     ladders_.push_back(
-        {&penalty_, Layout(Activation::tanh, dimension), dimension > 2 ? 50.0 : 1.5});
+        {&penalty_, Layout(Activation::tanh, dimension), dimension > 2 ? 50.0 : dimension == 2 && trial_ ? 3.0 : 1.5});
     if (!trial_ || dimension > 1) {
       ladders_.push_back({&penalty_, Layout(Activation::sin, dimension),
                           trial_ ? (dimension > 2 ? 50.0 : 10.0) : 1.0});
@@ -162,6 +162,10 @@ class Search {
 
   bool is_finished() const {
     if (solution_.attempts == 0) return false;
+    // No width mends a solution that blows up, or one that rounding alone throws off its course.
+    const bool chaotic = marched_ && marched_->error > options_.tolerance && own_error_ < 2 * marched_->error;
+    const bool hopeless = chaotic || (!stuck_.empty() && solution_.attempts > 5);
+    if (hopeless && assessor_.reference_error() > options_.tolerance) return true;
     // A margin is worth having while it is cheap.
     const double goal = options_.tolerance * (budget_.work() < 2e10 ? 0.4 : 0.9);
     return solution_.best.error <= goal || own_error_ < 1e-3 * options_.tolerance ||
