@@ -97,12 +97,13 @@ class Integrator {
     return std::isfinite(peak(slopes) + peak(form_.initial));
   }
 
-  /// Errors are relative to each component, until it falls far below `scale`.
+  /// Errors are relative to each component, until it falls very far below `scale`: a population
+  /// that has all but died out may grow again.
   std::optional<Solution> run(double tolerance, double scale) {
     constexpr int most_steps = 10'000;  // beyond which the problem is stiff, or long
     Steps steps(0, start_);
     int count = 0;
-    auto stepper = odeint::make_dense_output(tolerance * 1e-3 * scale, tolerance,
+    auto stepper = odeint::make_dense_output(tolerance * 1e-25 * scale, tolerance,
                                              odeint::runge_kutta_dopri5<Vector>());
     for (const int direction : {-1, 1}) {
       Vector y = form_.initial;

@@ -14,7 +14,8 @@ namespace {
 /// between. No network is trained on them.
 problem::Points judging_points(const problem::Problem& problem, bool skip_corners) {
   constexpr std::array counts{4001, 101, 13, 7};
-  const problem::Points grid = even_grid(problem, counts.at(problem.dimension() - 1));
+  problem::Points grid = even_grid(problem, counts.at(problem.dimension() - 1));
+  if (problem.dimension() < 3 && !skip_corners) return grid;  // as a grid, it is quick to read
   const problem::Points between = scattered(problem, problem.dimension() > 2 ? 3000 : 0, 2'000'000);
   std::vector<expr::Point> kept(between.list().begin(), between.list().end());
   std::ranges::copy_if(grid.list(), std::back_inserter(kept), [&](const expr::Point& point) {

@@ -180,6 +180,16 @@ void Collocation::start_afresh() {
   LeastSquares(network_.model, std::move(wishes), budget_).minimise(network_.weights, 10);
 }
 
+void Collocation::start_level(double level) {
+  copy(
+      [&](const problem::Points& points) {
+        Values values;
+        for (const double size : sizes_) values.emplace_back(points.size(), level * size);
+        return values;
+      },
+      true);
+}
+
 bool Collocation::solve(int most_steps) {
   return solve(network_.model.problem.equations, most_steps);
 }

@@ -67,6 +67,9 @@ class Collocation {
   /// Starts from the guess, or else from a flat function that meets the conditions.
   void start_afresh();
 
+  /// Starts from constants, of `level` times the unknowns' sizes, as far as the conditions allow.
+  void start_level(double level);
+
   /// Minimises the misses of the equations and conditions. Returns whether it reached a minimum.
   bool solve(int most_steps);
 

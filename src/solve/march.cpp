@@ -81,20 +81,18 @@ class Marcher {
 
   /// From the start to one end of the axis. Returns the time reached.
   double march_to(double end) {
-    const problem::Axis& range = model_.problem.domain[evolution_.axis];
-    const double length = range.high - range.low;
     sizes_ = model_.scales.unknown;
     floor_ = sizes_;
-    for (double& size : floor_) size *= 1e-12;
+    for (double& size : floor_) size *= depth();
     earlier_ = nullptr;
-    double time = evolution_.start, width = length / 8;
-    const double narrowest = length * (is_ordinary() ? 1e-13 : 1e-2);
+    double time = evolution_.start, width = length() / 8;
+    const double narrowest = length() * (is_ordinary() ? 1e-13 : 1e-2);
     while (time != end && width > narrowest && budget_.seconds_left() > 0) {
       const double left = std::abs(end - time);
       const double next = left < 1.2 * width ? end : time + std::copysign(width, end - time);
       if (next == time) break;
       const auto [accepted, growth] = try_window(time, next);
-      width = std::min(std::abs(next - time) * growth, length / 4);
+      width = std::min(std::abs(next - time) * growth, length() / 4);
       if (accepted) time = next;
     }
     return time;
@@ -116,12 +114,17 @@ class Marcher {
     return train::make_model(problem, model_.recipe, earlier_ ? later : model_.method, scales);
   }
 
+  double length() const { return 2 * model_.scales.radius[evolution_.axis]; }
   bool is_ordinary() const { return layout_.dimension == 1; }
+
+  /// How far into a decay an unknown keeps its relative accuracy, since it may grow again. Marches
+  /// of different accuracies differ in this too, and so disagree where it was not far enough.
+  double depth() const { return std::pow(accuracy_, 4); }
 
   /// The relative residual over the accuracy.
   double excess(Collocation& window) const {
     window.measure(floor_);
-    window.measure_derivatives(2 * model_.scales.radius[0]);
+    window.measure_derivatives(length());
     return window.diagnose().residual / accuracy_;
   }
 
@@ -131,6 +134,7 @@ class Marcher {
         window_model(from, to), layout_, budget_,
         earlier_ ? std::optional(Collocation::Handover{earlier_, evolution_.axis}) : std::nullopt);
     window.start_afresh();
+    if (is_ordinary()) window.measure_derivatives(length());
     const bool converged = window.solve(10);
     std::pair result(converged, converged ? 1.2 : 0.4);
     if (is_ordinary()) {
@@ -139,14 +143,13 @@ class Marcher {
         window.solve(3);
         over = excess(window);
       }
-      result = {over <= 1, std::clamp(0.9 * std::pow(over, -1.0 / 14), 0.25, 2.0)};
+      result = {over <= 1, std::clamp(0.9 * std::pow(over, -1.0 / 14), 0.25, over <= 1 ? 2 : 0.7)};
     }
     if (!result.first) return result;
     earlier_ = &windows.insert_or_assign(std::min(from, to), window.network()).first->second;
-    // An unknown keeps its relative accuracy far into a decay, since it may grow again.
     sizes_ = window.sizes();
     for (std::size_t k = 0; k < sizes_.size(); ++k)
-      floor_[k] = std::max(floor_[k], 1e-12 * sizes_[k]);
+      floor_[k] = std::max(floor_[k], depth() * sizes_[k]);
     return result;
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <condition_variable>
 #include <mutex>
@@ -69,8 +70,10 @@ class Search {
         assessor_(penalty_, find_reference(), !trial_) {
     const int dimension = problem.dimension();
     if (trial_) ladders_.push_back({&*trial_, Layout(Activation::sin, dimension), 1});
-    ladders_.push_back(
-        {&penalty_, Layout(Activation::tanh, dimension), dimension > 2 ? 50.0 : dimension == 2 && trial_ ? 3.0 : 1.5});
+    ladders_.push_back({&penalty_, Layout(Activation::tanh, dimension),
+                        dimension > 2              ? 50.0
+                        : dimension == 2 && trial_ ? 3.0
+                                                   : 1.5});
     if (!trial_ || dimension > 1) {
       ladders_.push_back({&penalty_, Layout(Activation::sin, dimension),
                           trial_ ? (dimension > 2 ? 50.0 : 10.0) : 1.0});
@@ -163,7 +166,8 @@ class Search {
   bool is_finished() const {
     if (solution_.attempts == 0) return false;
     // No width mends a solution that blows up, or one that rounding alone throws off its course.
-    const bool chaotic = marched_ && marched_->error > options_.tolerance && own_error_ < 2 * marched_->error;
+    const bool chaotic =
+        marched_ && marched_->error > options_.tolerance && own_error_ < 2 * marched_->error;
     const bool hopeless = chaotic || (!stuck_.empty() && solution_.attempts > 5);
     if (hopeless && assessor_.reference_error() > options_.tolerance) return true;
     // A margin is worth having while it is cheap.
@@ -241,8 +245,15 @@ class Search {
       const March marched = march(penalty_, *evolution_, window, 0, budget_);
       if (marched.solution) return fit_from(ladder, marched.solution);
     }
-    if (ladder.rungs % 2 == 0) return fit_from(ladder, {});
-    return fit(ladder, [](Collocation& collocation) {
+    // At 0 a term like u^3 has no slope, and one like log u no value.
+    constexpr std::array levels{1.0, -1.0, 0.1, 5.0};
+    const int turn = restarts_++;
+    if (turn % 3 == 2) return fit_from(ladder, {});
+    return fit(ladder, [&](Collocation& collocation) {
+      if (turn % 3 == 1) {
+        collocation.start_level(levels.at(turn / 3 % levels.size()));
+        return collocation.solve(40);
+      }
       collocation.start_afresh();
       return collocation.solve_by_continuation();
     });
@@ -260,14 +271,15 @@ class Search {
                         : fit_from(ladder, rough_);
     const double work = budget_.work() - before;
     const bool astray =
-        next.attempt.residual > std::max(3e-3, least_residual_ / 2) && least_residual_ > 3e-3;
-    if (!linear_ && !marched_ && astray && ladder.rungs > 0 && 20 * work < budget_.affordable()) {
+        next.attempt.residual >= std::max(3e-3, least_residual_ / 2) && least_residual_ > 3e-3;
+    if (!linear_ && !marched_ && astray && solution_.attempts > 0 &&
+        20 * work < budget_.affordable()) {
       Fit other = fit_anew(ladder);
       if (other.attempt.residual < next.attempt.residual) next = std::move(other);
     }
     ladder.gain = ladder.rungs++ == 0 ? 1 : ladder.diagnosis.residual / next.attempt.residual;
     ladder.diagnosis = next.diagnosis;
-    ladder.last_work = work + 1e6;
+    ladder.last_work = std::max(work, 4 * std::pow(ladder.layout.units(), 3)) + 1e6;
     ladder.work += budget_.work() - before;
     take(next.attempt, next.converged);
     ladder.error = std::min(ladder.error, next.attempt.error);
@@ -335,6 +347,7 @@ class Search {
   std::vector<Ladder> ladders_;
   std::optional<Marched> marched_;
   std::string stuck_;
+  int restarts_ = 0;
 
   // The network with the least residual is the start of the next: the reference has no say in it.
   Approximation rough_;

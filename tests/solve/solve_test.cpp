@@ -103,6 +103,16 @@ TEST(Solve, FollowsGrowthFromNearlyNothing) {
                          "exact = '1/(1 + (1e9 - 1)*exp(-t))'"));
 }
 
+TEST(Solve, FollowsADecayThatTurnsToGrowth) {
+  expect_solved(ordinary("0 <= t <= 60", "u_t = (t - 30)*u/15", "'u(0) = 1'",
+                         "exact = 'exp((t^2/2 - 30*t)/15)'"));
+}
+
+TEST(Solve, LeavesAStartAtWhichTheEquationHasNoValue) {
+  expect_solved(ordinary("0 <= x <= 1", "u_xx = log(u/(2 + cos(pi*x))) - pi^2*cos(pi*x)",
+                         "'u_x(0) = 0', 'u_x(1) = 0'", "exact = '2 + cos(pi*x)'"));
+}
+
 TEST(Solve, ResolvesAThinLayer) {
   expect_solved(ordinary("-1 <= x <= 1", "1e-5*u_xx + x*u_x = 0", "'u(-1) = -1', 'u(1) = 1'",
                          "exact = 'erf(x/sqrt(2e-5))'"));
