@@ -1,6 +1,6 @@
 #include "reprise/campaign/campaign.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

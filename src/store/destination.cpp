@@ -1,7 +1,7 @@
 #include "destination.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <system_error>

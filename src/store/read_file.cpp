@@ -1,5 +1,5 @@
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -67,6 +67,7 @@ void read_facts(const Netcdf& file, State& state) {
   const auto unit_factors = column<std::int8_t>(file, "scale_unit_factor", entries);
   const auto operations = column<double>(file, "epoch_operations", entries * methods);
   std::vector<std::vector<double>> scales;
+  scales.reserve(scale_tables.size());
   for (const ScaleTable& table : scale_tables) {
     scales.push_back(file.has(table.name) ? file.read<double>(table.name) : std::vector<double>());
   }

@@ -32,7 +32,8 @@ Contents read_contents(const File& file) {
   return contents;
 }
 
-Results finished_part(std::shared_ptr<const File> file, const Contents& contents, Scope scope) {
+Results finished_part(std::shared_ptr<const File> file, const Contents& contents,
+                      const Scope& scope) {
   const Catalog& catalog = *scope.catalog;
   const study::Plan& plan = catalog.plan;
   std::vector<const Contents::Entry*> of_run(plan.kinds.size() * plan.seeds);

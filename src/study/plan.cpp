@@ -1,6 +1,6 @@
 #include "reprise/study/plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

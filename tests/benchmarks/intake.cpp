@@ -1,7 +1,7 @@
 // Measures how many finished runs rank 0 takes in a second, from workers that skip training.
 // Usage: mpirun -n RANKS intake STUDY OUT.h5 [KEY=VALUE...]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <ctime>

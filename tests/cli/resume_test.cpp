@@ -88,10 +88,10 @@ class Resume : public ::testing::Test {
   /// Starts the study with a last problem whose runs take a minute, and waits for the others.
   Process start_endless(const Arguments& more = {}, int ranks = 0) {
     folder.write("s.toml", support::family + "[problem.z]\nextends='a'\npoints=20000\n");
-    const Process process = folder.start(with({"run", "s.toml", "-o", "out.h5", "--set",
-                                               "study.epochs=40000", "--set", "output.record=100"},
-                                              more),
-                                         ranks);
+    Process process = folder.start(with({"run", "s.toml", "-o", "out.h5", "--set",
+                                         "study.epochs=40000", "--set", "output.record=100"},
+                                        more),
+                                   ranks);
     await_journal(process, record_bytes);
     return process;
   }
