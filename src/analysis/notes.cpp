@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "reprise/analysis/report.h"
@@ -86,12 +87,16 @@ std::vector<std::string> legend(const Summary& summary) {
 
 std::vector<std::string> notes(const store::Results& results, const Summary& summary) {
   using Kind = KindSummary;
+  // The smallest p-value of n pairs is 2 / 2^n.
+  const auto needed = static_cast<int>(
+      std::ceil(std::log2(2 * std::max<double>(1, summary.tests) / (1 - confidence))));
   return that_apply(
       summary,
       {{is_compared, resolution_note(results.study().schedule.kept)},
-       {[](const Kind& kind) { return is_compared(kind) && kind.pairs < int{fewest_for_interval}; },
-        fmt::format("Fewer than {} seeds give no interval and no verdict: raise study.seeds.",
-                    fewest_for_interval)},
+       {[needed](const Kind& kind) { return is_compared(kind) && kind.pairs < needed; },
+        fmt::format(
+            "An interval needs {} seeds, and among {} a verdict needs about {}: raise study.seeds.",
+            fewest_for_interval, counted(summary.tests, "test"), needed)},
        {[](const Kind& kind) { return kind.diverged > 0; },
         "A diverged run counts as an infinite error, and as one that never reaches an error."},
        {[](const Kind& kind) { return kind.fell_back > 0; },

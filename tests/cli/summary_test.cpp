@@ -161,6 +161,22 @@ TEST_F(Summary, SaysWhenTheCurvesMissTheError) {
   EXPECT_THAT(ran.out, AllOf(HasSubstr("under-resolved"), HasSubstr("problem.NAME.points")));
 }
 
+TEST_F(Summary, SaysWhenSeedsAreTooFewForAVerdict) {
+  EXPECT_THAT(run("sources = ['b']", {"--set", "study.seeds=6"}).out, HasSubstr("needs about 7"));
+}
+
+TEST_F(Summary, RanksByTheResidualWithoutAReference) {
+  // No real function meets this equation.
+  const Outcome ran = run("sources = ['b']", {"--set", "problem.a.equations=[\"u'^2 = -k\"]"});
+  EXPECT_THAT(ran.out, HasSubstr("ranked by the residual"));
+  const Record row = only(table(), {{"source", "b"}});
+  const Record scratch = only(table(), {{"source", "scratch"}, {"target", "a"}});
+  EXPECT_EQ(row.at("median_final_rms") + row.at("gain"), "");
+  EXPECT_DOUBLE_EQ(
+      std::stod(row.at("error_ratio")),
+      std::stod(row.at("median_final_residual")) / std::stod(scratch.at("median_final_residual")));
+}
+
 TEST_F(Summary, CountsDivergedRuns) {
   run("sources = ['b']", {"--set", "optimizer={name='adam', learning_rate=1e300}"});
   const Record row = only(table(), {{"source", "b"}});
