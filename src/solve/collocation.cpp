@@ -255,7 +255,7 @@ Diagnosis Collocation::diagnose() const {
   expr::Point roughness{};
   for (int axis = 0; axis < dimension; ++axis) {
     std::vector<double>& needs = diagnosis.needs[axis];
-    needs.resize(dimension == 1 ? std::max(8, count / 12) : 16);
+    needs.resize(dimension == 1 ? std::clamp(count / 16, 8, 80) : 16);
     std::vector<double> counts(needs.size(), 1e-9);
     for (size_t i = 0; i < misses.size(); ++i) {
       const double place = layout_.place_of(angles[i % count][axis]);

@@ -35,12 +35,12 @@ Mesh::Mesh() : nodes_{0, 1} {}
 
 Mesh Mesh::through(std::span<const double> breaks) {
   Mesh mesh;
-  mesh.nodes_.resize(16 * (breaks.size() - 1) + 1);
+  mesh.nodes_.resize(8 * (breaks.size() - 1) + 1);
   for (std::size_t i = 0; i < mesh.nodes_.size(); ++i) {
     const double place = static_cast<double>(i) / static_cast<double>(mesh.nodes_.size() - 1);
     mesh.nodes_[i] = interpolate(breaks, place);
   }
-  smooth(mesh.nodes_, 32);
+  smooth(mesh.nodes_, 128);
   return mesh;
 }
 

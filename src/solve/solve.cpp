@@ -134,7 +134,7 @@ class Search {
       if (ladder.layout.has_waves()) continue;
       ladder.layout.meshes[0] = Mesh::through(fine.breaks);
       ladder.layout.resolution[0] =
-          std::clamp(8.0 * static_cast<double>(fine.breaks.size()), 40.0, 1000.0);
+          std::clamp(10.0 * static_cast<double>(fine.breaks.size()), 40.0, 1000.0);
       ladder.last_work = 6 * std::pow(ladder.layout.units(), 3) + 1e7;
     }
   }
@@ -180,8 +180,8 @@ class Search {
   Ladder* most_promising() {
     const double least = std::ranges::min(ladders_, {}, &Ladder::error).error;
     const auto price = [&](const Ladder& ladder) {
-      const double behind =
-          std::min(50.0, std::max(ladder.error, 1e-300) / std::max(least, 1e-300));
+      const double most_behind = ladder.rungs == 0 && marched_ ? 1 : 50;
+      const double behind = ladder.error > least ? std::min(most_behind, ladder.error / least) : 1;
       const double price = (ladder.work + ladder.next_work()) * ladder.handicap * behind;
       return ladder.retired ? HUGE_VAL : ladder.gain > 4 ? price / 10 : price;
     };
@@ -199,7 +199,8 @@ class Search {
                                     std::cbrt(budget_.affordable() / ladder.last_work)});
     if (!(growth > 1.15)) return false;
     layout = layout.grown(growth, ladder.diagnosis.shares);
-    for (int axis = 0; axis < layout.dimension && !layout.has_waves(); ++axis) {
+    if (layout.has_waves() || marched_) return true;  // the windows gave a smoother mesh
+    for (int axis = 0; axis < layout.dimension; ++axis) {
       layout.meshes[axis] = layout.meshes[axis].refined(ladder.diagnosis.needs[axis]);
     }
     return true;
