@@ -164,6 +164,11 @@ class Marcher {
 
 }  // namespace
 
+bool is_ordinary_start(const Problem& problem) {
+  return problem.dimension() == 1 &&
+         sequel(problem, 0, 0).conditions.size() <= problem.conditions.size();
+}
+
 March march(const train::Model& model, const Evolution& evolution, const Layout& layout,
             double accuracy, Budget& budget) {
   Marcher marcher(model, evolution, layout, accuracy, budget);

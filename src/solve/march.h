@@ -20,6 +20,10 @@ struct March {
   std::optional<double> stuck_at;
 };
 
+/// Whether an evolution problem has one variable, and a condition for each order of each unknown.
+/// With fewer, as in a disc, what picks the solution lies elsewhere, and windows would not feel it.
+bool is_ordinary_start(const problem::Problem& problem);
+
 /// Solves window after window, each from the end of the one before. Over a long time one loss has
 /// many minima, and barely feels errors that grow later; over a short one it has neither fault.
 /// In one variable, each window's relative residual is under `accuracy`. In more, `layout` gives

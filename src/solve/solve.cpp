@@ -12,6 +12,7 @@
 
 #include "reprise/problem/samples.h"
 #include "solve/assessor.h"
+#include "solve/ladder.h"
 #include "solve/march.h"
 
 namespace reprise::solve {
@@ -19,9 +20,6 @@ namespace {
 
 using network::Activation;
 using problem::Method;
-
-/// Of the output layer: the least-squares matrix then takes about 2 GB.
-constexpr double most_weights = 6000;
 
 reference::Reference reference_within(const problem::Problem& problem, double accuracy,
                                       double seconds) {
@@ -36,26 +34,8 @@ reference::Reference reference_within(const problem::Problem& problem, double ac
   return reference::numerical_reference(problem, alarm.get_token(), accuracy);
 }
 
-/// A sequence of ever wider networks of one kind, under one method.
-struct Ladder {
-  const train::Model* model;
-  Layout layout;  // of the last rung, or of the first if none is climbed
-  double handicap;
-
-  int rungs = 0;
-  Diagnosis diagnosis{};
-  double error = 1;  // the least so far
-  double gain = 1;   // by which the last rung cut the residual
-  double work = 0, last_work = 1e7;
-  bool retired = false;
-
-  double growth() const {
-    if (rungs == 0) return 1;
-    if (!layout.has_waves()) return last_work < 4e8 ? 1.25 : 1.45;  // the mesh needs rounds
-    return last_work < 1e8 ? 1.9 : 1.6;
-  }
-  double next_work() const { return last_work * std::pow(growth(), 3); }
-};
+/// A relative residual above this may belong to no solution at all.
+constexpr double far_residual = 3e-3;
 
 class Search {
  public:
@@ -67,25 +47,16 @@ class Search {
         evolution_(evolution_of(problem)),
         penalty_(train::make_model(problem, {}, Method::penalty)),
         trial_(trial_model()),
-        assessor_(penalty_, find_reference(), !trial_) {
-    const int dimension = problem.dimension();
-    if (trial_) ladders_.push_back({&*trial_, Layout(Activation::sin, dimension), 1});
-    ladders_.push_back({&penalty_, Layout(Activation::tanh, dimension),
-                        dimension > 2              ? 50.0
-                        : dimension == 2 && trial_ ? 3.0
-                                                   : 1.5});
-    if (!trial_ || dimension > 1) {
-      ladders_.push_back({&penalty_, Layout(Activation::sin, dimension),
-                          trial_ ? (dimension > 2 ? 50.0 : 10.0) : 1.0});
-    }
+        assessor_(penalty_, find_reference(), !trial_),
+        ladders_(make_ladders(penalty_, trial_ ? &*trial_ : nullptr)) {
     for (const double size : penalty_.scales.unknown) least_sizes_.push_back(1e-6 * size);
   }
 
   Solution run() {
-    if (evolution_ && problem_.dimension() == 1) march_ahead();
+    if (evolution_ && is_ordinary_start(problem_)) march_ahead(*evolution_);
     if (options_.head_start) resume(*options_.head_start);
     while (!is_finished()) {
-      Ladder* ladder = most_promising();
+      Ladder* ladder = most_promising(ladders_);
       if (ladder == nullptr) break;
       climb(*ladder);
     }
@@ -115,22 +86,23 @@ class Search {
   }
 
   /// Solves an initial-value problem in windows, twice to learn the error. Rungs then only copy it.
-  void march_ahead() {
+  void march_ahead(const Evolution& evolution) {
     const Layout layout(Activation::sin, 1);
     const double accuracy = std::clamp(1e-5 * options_.tolerance, 1e-12, 1e-9);
     Budget half(budget_.seconds_left() / 2);
-    const March fine = march(*ladders_[0].model, *evolution_, layout, accuracy, half);
+    const March fine = march(*ladders_[0].model, evolution, layout, accuracy, half);
     if (fine.stuck_at) {
       stuck_ = fmt::format("the solution seems to blow up or cease to exist near {} = {:.6g}",
                            problem_.domain[0].name, *fine.stuck_at);
     }
     if (!fine.solution) return;
-    const March coarse = march(*ladders_[0].model, *evolution_, layout, 30 * accuracy, half);
+    const March coarse = march(*ladders_[0].model, evolution, layout, 30 * accuracy, half);
     if (!coarse.solution) return;
     Values values = fine.solution(assessor_.points());
     const double error = assessor_.distance(coarse.solution(assessor_.points()), values);
     marched_ = {fine.solution, std::move(values), error};
     for (Ladder& ladder : ladders_) {
+      ladder.copies = true;
       if (ladder.layout.has_waves()) continue;
       ladder.layout.meshes[0] = Mesh::through(fine.breaks);
       ladder.layout.resolution[0] =
@@ -176,43 +148,13 @@ class Search {
            budget_.seconds_left() < 0;
   }
 
-  /// Shares the work among the ladders, with more for one that is ahead or gaining fast.
-  Ladder* most_promising() {
-    const double least = std::ranges::min(ladders_, {}, &Ladder::error).error;
-    const auto price = [&](const Ladder& ladder) {
-      const double most_behind = ladder.rungs == 0 && marched_ ? 1 : 50;
-      const double behind = ladder.error > least ? std::min(most_behind, ladder.error / least) : 1;
-      const double price = (ladder.work + ladder.next_work()) * ladder.handicap * behind;
-      return ladder.retired ? HUGE_VAL : ladder.gain > 4 ? price / 10 : price;
-    };
-    Ladder& ladder = *std::ranges::min_element(ladders_, {}, price);
-    return ladder.retired ? nullptr : &ladder;
-  }
-
-  /// Widens the layout as planned, or as far as time and memory allow. False if that is too little.
-  bool widen(Ladder& ladder) const {
-    if (ladder.rungs == 0) return true;
-    Layout& layout = ladder.layout;
-    const double weights =
-        layout.units() * (marched_ ? 1.0 : static_cast<double>(problem_.unknowns.size()));
-    const double growth = std::min({ladder.growth(), most_weights / weights,
-                                    std::cbrt(budget_.affordable() / ladder.last_work)});
-    if (!(growth > 1.15)) return false;
-    layout = layout.grown(growth, ladder.diagnosis.shares);
-    if (layout.has_waves() || marched_) return true;  // the windows gave a smoother mesh
-    for (int axis = 0; axis < layout.dimension; ++axis) {
-      layout.meshes[axis] = layout.meshes[axis].refined(ladder.diagnosis.needs[axis]);
-    }
-    return true;
-  }
-
   struct Fit {
     Attempt attempt;
     Diagnosis diagnosis;
     bool converged;
   };
 
-  /// Fits a network of the ladder's present layout by `method`, which says whether it converged.
+  /// Fits a network of the ladder's present layout by `how`, which says whether it converged.
   template <typename How>
   Fit fit(const Ladder& ladder, const How& how) {
     Collocation collocation(*ladder.model, ladder.layout, budget_);
@@ -221,6 +163,13 @@ class Search {
     const Diagnosis diagnosis = collocation.diagnose();
     return {
         {collocation.network(), collocation.points(), diagnosis.residual}, diagnosis, converged};
+  }
+
+  Fit fit_copy(const Ladder& ladder, const Approximation& original) {
+    return fit(ladder, [&](Collocation& collocation) {
+      collocation.copy(original, false);
+      return true;
+    });
   }
 
   Fit fit_from(const Ladder& ladder, const Approximation& start) {
@@ -261,18 +210,13 @@ class Search {
   }
 
   void climb(Ladder& ladder) {
-    ladder.retired = !widen(ladder);
+    ladder.retired = !ladder.widen(budget_);
     if (ladder.retired) return;
     const double before = budget_.work();
-    Fit next = marched_ ? fit(ladder,
-                              [&](Collocation& collocation) {
-                                collocation.copy(marched_->solution, false);
-                                return true;
-                              })
-                        : fit_from(ladder, rough_);
+    Fit next = marched_ ? fit_copy(ladder, marched_->solution) : fit_from(ladder, rough_);
     const double work = budget_.work() - before;
-    const bool astray =
-        next.attempt.residual >= std::max(3e-3, least_residual_ / 2) && least_residual_ > 3e-3;
+    const bool astray = next.attempt.residual >= std::max(far_residual, least_residual_ / 2) &&
+                        least_residual_ > far_residual;
     if (!linear_ && !marched_ && astray && solution_.attempts > 0 &&
         20 * work < budget_.affordable()) {
       Fit other = fit_anew(ladder);
@@ -319,7 +263,7 @@ class Search {
       notes.emplace_back(
           "the networks agree with one another but not with the classical reference; if the "
           "problem has several solutions, pick one with a `guess`");
-    } else if (!linear_ && !(least_residual_ < 3e-3)) {
+    } else if (!linear_ && !(least_residual_ < far_residual)) {
       notes.emplace_back(
           "no network came near to meeting the equations; there may be no solution, or a `guess` "
           "may lead to it");

@@ -75,14 +75,22 @@ class Case:
     def positive(self) -> sp.Expr:
         """A coefficient, constant or not."""
         variable = self.rng.choice(list(self.domain))
-        return self.number(0.5, 2) * self.rng.choice([1, 1 + self.unit(variable) ** 2, 2 + sp.sin(variable)])
+        return self.number(0.5, 2) * self.rng.choice(
+            [1, 1 + self.unit(variable) ** 2, 2 + sp.sin(variable)]
+        )
 
-    def d(self, unknown: str, *by: sp.Symbol, at: tuple[sp.Symbol, float] | None = None) -> sp.Symbol:
+    def d(
+        self, unknown: str, *by: sp.Symbol, at: tuple[sp.Symbol, float] | None = None
+    ) -> sp.Symbol:
         """A symbol for a derivative of an unknown, perhaps on a face."""
         name = unknown + ("_" + "".join(map(str, by)) if by else "")
         value = sp.diff(self.solution[unknown], *by) if by else self.solution[unknown]
         if at:
-            name += "(" + ", ".join(repr(float(at[1])) if v == at[0] else str(v) for v in self.domain) + ")"
+            name += (
+                "("
+                + ", ".join(repr(float(at[1])) if v == at[0] else str(v) for v in self.domain)
+                + ")"
+            )
             value = value.subs(*at)
         self.fields[sp.Symbol(name)] = value
         return sp.Symbol(name)
@@ -97,14 +105,19 @@ class Case:
     def condition(self, left: sp.Expr) -> None:
         self.conditions.append(self.statement(left))
 
-    def start(self, unknown: str, variable: sp.Symbol, order: int, where: float | None = None) -> None:
+    def start(
+        self, unknown: str, variable: sp.Symbol, order: int, where: float | None = None
+    ) -> None:
         face = (variable, self.domain[variable][0] if where is None else where)
         for k in range(order):
             self.condition(self.d(unknown, *[variable] * k, at=face))
 
     def ends(self, unknown: str, variable: sp.Symbol, kinds: Sequence[str] = ENDS) -> None:
         for outward, end in zip((-1, 1), self.domain[variable], strict=True):
-            value, slope = self.d(unknown, at=(variable, end)), self.d(unknown, variable, at=(variable, end))
+            value, slope = (
+                self.d(unknown, at=(variable, end)),
+                self.d(unknown, variable, at=(variable, end)),
+            )
             transfer = self.number(0.3, 4)
             left = {
                 "value": value,
@@ -123,7 +136,9 @@ class Case:
     def reaction(self, unknown: str) -> sp.Expr:
         """A term that rises with the unknown, nonlinear half the time."""
         u = self.d(unknown)
-        return self.positive() * u + self.number(0.3, 3) * self.rng.choice([0, 0, 0, u**3, sp.exp(u), sp.sinh(u)])
+        return self.positive() * u + self.number(0.3, 3) * self.rng.choice(
+            [0, 0, 0, u**3, sp.exp(u), sp.sinh(u)]
+        )
 
     def laplacian(self, unknown: str, variables: Sequence[sp.Symbol]) -> sp.Expr:
         return sum(self.d(unknown, v, v) for v in variables)
@@ -132,11 +147,16 @@ class Case:
         """The study file, without the solution."""
         keys = {
             "unknowns": list(self.solution),
-            "domain": [f"{float(low)!r} <= {v} <= {float(high)!r}" for v, (low, high) in self.domain.items()],
+            "domain": [
+                f"{float(low)!r} <= {v} <= {float(high)!r}"
+                for v, (low, high) in self.domain.items()
+            ],
             "equations": self.equations,
             "conditions": self.conditions,
         }
-        return "[problem.p]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+        return "[problem.p]\n" + "".join(
+            f"{key} = {json.dumps(value)}\n" for key, value in keys.items()
+        )
 
 
 def first_order(c: Case) -> None:
@@ -155,15 +175,21 @@ def two_point(c: Case) -> None:
 
 def wide_range(c: Case) -> None:
     c.domain[X] = (c.number(0.005, 0.2), c.number(5, 100))
-    c.solution["u"] = sp.Integer(10) ** c.rng.randint(-6, 6) * (X ** c.number(-1.5, -0.3) + sp.log(X) + sp.sqrt(X))
-    c.equation(X**2 * c.d("u", X, X) + c.number(0, 2) * X * c.d("u", X) - c.number(0.5, 4) * c.d("u"))
+    c.solution["u"] = sp.Integer(10) ** c.rng.randint(-6, 6) * (
+        X ** c.number(-1.5, -0.3) + sp.log(X) + sp.sqrt(X)
+    )
+    c.equation(
+        X**2 * c.d("u", X, X) + c.number(0, 2) * X * c.d("u", X) - c.number(0.5, 4) * c.d("u")
+    )
     c.ends("u", X, ("value",))
 
 
 def layer(c: Case) -> None:
     c.axis(X)
     thickness, s = sp.Rational(1, round(10 ** c.rng.uniform(1.3, 3))), c.unit(X)
-    c.solution["u"] = c.smooth(4) + c.rng.choice([sp.exp(-s / thickness), sp.tanh((s - c.number(0.3, 0.7)) / thickness / 4)])
+    c.solution["u"] = c.smooth(4) + c.rng.choice(
+        [sp.exp(-s / thickness), sp.tanh((s - c.number(0.3, 0.7)) / thickness / 4)]
+    )
     c.equation(-thickness * c.d("u", X, X) - c.rng.choice([0, 1]) * c.d("u", X) + c.reaction("u"))
     c.ends("u", X, ("value",))
 
@@ -197,8 +223,14 @@ def ring(c: Case) -> None:
 
 def sphere(c: Case) -> None:
     c.domain[X] = (0, c.number(1, 6))
-    c.solution["u"] = (1 + c.number(0.2, 2) * X**2) ** c.number(-1, -0.3) + sp.cos(c.number(0.5, 3) * X) / 4
-    c.equation(c.d("u", X, X) + c.rng.choice([1, 2]) * c.d("u", X) / X + c.d("u") ** c.rng.choice([1, 3, 5]))
+    c.solution["u"] = (1 + c.number(0.2, 2) * X**2) ** c.number(-1, -0.3) + sp.cos(
+        c.number(0.5, 3) * X
+    ) / 4
+    c.equation(
+        c.d("u", X, X)
+        + c.rng.choice([1, 2]) * c.d("u", X) / X
+        + c.d("u") ** c.rng.choice([1, 3, 5])
+    )
     c.start("u", X, 2)
 
 
@@ -229,7 +261,9 @@ def evolution(c: Case, space: Sequence[sp.Symbol], wavenumber: float, order: int
         c.axis(variable)
     wraps = len(space) < 3 and c.rng.random() < 0.25
     c.solution["u"] = c.smooth(wavenumber, periodic=X if wraps else None)
-    lower = c.rng.choice([0, c.reaction("u"), c.d("u") * c.d("u", X) if order == 1 else sp.sin(c.d("u"))])
+    lower = c.rng.choice(
+        [0, c.reaction("u"), c.d("u") * c.d("u", X) if order == 1 else sp.sin(c.d("u"))]
+    )
     c.equation(c.d("u", *[T] * order) - c.number(0.05, 1.5) * c.laplacian("u", space) + lower)
     for variable in space:
         if wraps and variable == X:
@@ -262,7 +296,10 @@ def pde_system(c: Case) -> None:
 
 
 FAMILIES: dict[str, Callable[[Case], None]] = {
-    **{f.__name__: f for f in (first_order, two_point, wide_range, layer, many_periods, beam, ring, sphere)},
+    **{
+        f.__name__: f
+        for f in (first_order, two_point, wide_range, layer, many_periods, beam, ring, sphere)
+    },
     **{f.__name__: f for f in (ode_system, plate, pde_system)},
     "elliptic_2": lambda c: elliptic(c, (X, Y), 16),
     "parabolic_2": lambda c: evolution(c, (X,), 16, 1),

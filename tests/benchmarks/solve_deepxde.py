@@ -70,7 +70,13 @@ def train_deepxde(seed: int, began: float) -> None:
 
 def time_deepxde(python: str, seed: int) -> float:
     command = [python, __file__, "--train", str(seed), str(time.time())]
-    done = subprocess.run(command, env={**os.environ, "DDE_BACKEND": "pytorch"}, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command,
+        env={**os.environ, "DDE_BACKEND": "pytorch"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     crossed = re.search(r"crossed (\S+)", done.stdout)
     return float(crossed[1]) if crossed else float("inf")
 
@@ -79,14 +85,20 @@ def time_reprise(program: str, tolerance: float) -> tuple[float, str]:
     with tempfile.TemporaryDirectory() as folder:
         command = [program, "solve", str(STUDY), "--problem", "potential1", "-o", f"{folder}/u.h5"]
         began = time.perf_counter()
-        done = subprocess.run([*command, "--tolerance", str(tolerance)], capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            [*command, "--tolerance", str(tolerance)], capture_output=True, text=True, check=True
+        )
         return time.perf_counter() - began, done.stdout
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--program", default="build/reprise")
-    parser.add_argument("--python", help="an interpreter with DeepXDE; without it, only our times are taken")
+    parser.add_argument(
+        "--python", help="an interpreter with DeepXDE; without it, only our times are taken"
+    )
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--train", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -99,9 +111,13 @@ def main() -> None:
     for tolerance in (TARGET, 1e-8):
         runs = [time_reprise(args.program, tolerance) for _ in range(11)]
         medians[tolerance] = statistics.median(seconds for seconds, _ in runs)
-        reference = statistics.median(float(re.findall(r"reference +(\S+) s", out)[0]) for _, out in runs)
+        reference = statistics.median(
+            float(re.findall(r"reference +(\S+) s", out)[0]) for _, out in runs
+        )
         error = re.findall(r"true error +(\S+)", runs[0][1])[0]
-        print(f"reprise solve, tolerance {tolerance:g}: {medians[tolerance]:.3f} s, relative RMS {error}")
+        print(
+            f"reprise solve, tolerance {tolerance:g}: {medians[tolerance]:.3f} s, relative RMS {error}"
+        )
         print(f"  of which the classical reference: {reference:.4f} s")
     if args.python:
         theirs = [time_deepxde(args.python, seed) for seed in range(args.seeds)]

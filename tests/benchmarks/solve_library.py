@@ -24,7 +24,12 @@ class Family:
     unseen: float
 
     def study(self, values: tuple[float, ...]) -> str:
-        keys = {"unknowns": ["u"], "domain": self.domain, "equations": [self.equation], "conditions": self.conditions}
+        keys = {
+            "unknowns": ["u"],
+            "domain": self.domain,
+            "equations": [self.equation],
+            "conditions": self.conditions,
+        }
         lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
         return "\n".join(["[problem.p]", *lines, f"vary.a = {list(values)}", "points = 20", ""])
 
@@ -33,7 +38,11 @@ STRIP, SQUARE = ["-1 <= x <= 1", "0 <= t <= 1"], ["0 <= x <= 1", "0 <= y <= 1"]
 SIDES = ["u(0, y) = 0", "u(1, y) = 0", "u(x, 0) = 0", "u(x, 1) = 0"]
 FAMILIES = {
     "Burgers": Family(
-        STRIP, "u_t + u*u_x = a*u_xx", ["u(-1, t) = 0", "u(1, t) = 0", "u(x, 0) = -sin(pi*x)"], (0.025, 0.04), 0.03
+        STRIP,
+        "u_t + u*u_x = a*u_xx",
+        ["u(-1, t) = 0", "u(1, t) = 0", "u(x, 0) = -sin(pi*x)"],
+        (0.025, 0.04),
+        0.03,
     ),
     "Allen-Cahn": Family(
         STRIP,
@@ -55,7 +64,9 @@ FAMILIES = {
 
 def timed(*command: object) -> tuple[float, subprocess.CompletedProcess[str]]:
     before = cpu_seconds()
-    done = subprocess.run([*map(str, command), "--force"], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [*map(str, command), "--force"], capture_output=True, text=True, check=False
+    )
     if done.returncode not in (0, 3):
         raise SystemExit(done.stderr)
     return cpu_seconds() - before, done
@@ -77,7 +88,9 @@ def measure(program: str, family: Family, folder: Path) -> list[str]:
         seconds, done = timed(program, "solve", study, "-o", folder / "out.h5", *library)
         alone = alone or seconds
         remarks = [f"{alone / seconds:.1f}x"] * bool(library)
-        remarks += ["from scratch"] * ("from scratch" in done.stdout) + ["missed"] * (done.returncode == 3)
+        remarks += ["from scratch"] * ("from scratch" in done.stdout) + ["missed"] * (
+            done.returncode == 3
+        )
         cells.append(", ".join([f"{seconds:.2f} s", *remarks]))
     return cells
 
@@ -89,7 +102,10 @@ def main() -> None:
     print("| Family | Alone | Library from `solve` | Library from `run` |\n|---|---|---|---|")
     for name, family in FAMILIES.items():
         with tempfile.TemporaryDirectory() as folder:
-            print(f"| {name} | {' | '.join(measure(args.program, family, Path(folder)))} |", flush=True)
+            print(
+                f"| {name} | {' | '.join(measure(args.program, family, Path(folder)))} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

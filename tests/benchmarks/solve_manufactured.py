@@ -37,11 +37,19 @@ def true_error(program: str, case: Case, folder: Path) -> float:
     """The relative RMS of the worst unknown."""
     low, high = np.array(list(case.domain.values()), dtype=float).T
     points = np.random.default_rng(0).uniform(low, high, (2000, len(low)))
-    np.savetxt(folder / "points.csv", points, delimiter=",", header=",".join(map(str, case.domain)), comments="")
+    np.savetxt(
+        folder / "points.csv",
+        points,
+        delimiter=",",
+        header=",".join(map(str, case.domain)),
+        comments="",
+    )
     command = [program, "eval", str(folder / "out.h5"), "--points", str(folder / "points.csv")]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     found = np.loadtxt(io.StringIO(printed), delimiter=",", skiprows=1)[:, len(low) :].T
-    wanted = np.array([sp.lambdify(list(case.domain), u)(*points.T) for u in case.solution.values()])
+    wanted = np.array(
+        [sp.lambdify(list(case.domain), u)(*points.T) for u in case.solution.values()]
+    )
     return float(np.max(np.linalg.norm(found - wanted, axis=1) / np.linalg.norm(wanted, axis=1)))
 
 
@@ -49,7 +57,14 @@ def solve(program: str, case: Case, options: list[str]) -> Outcome:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "study.toml").write_text(case.study())
-        command = [program, "solve", str(folder / "study.toml"), "-o", str(folder / "out.h5"), *options]
+        command = [
+            program,
+            "solve",
+            str(folder / "study.toml"),
+            "-o",
+            str(folder / "out.h5"),
+            *options,
+        ]
         before = cpu_seconds()
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         seconds = cpu_seconds() - before
@@ -57,13 +72,17 @@ def solve(program: str, case: Case, options: list[str]) -> Outcome:
         if not estimate:
             print(done.stderr.strip()[-300:])
             return Outcome(done.returncode, np.nan, np.nan, seconds)
-        return Outcome(done.returncode, true_error(program, case, folder), float(estimate[1]), seconds)
+        return Outcome(
+            done.returncode, true_error(program, case, folder), float(estimate[1]), seconds
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="build/reprise")
-    parser.add_argument("--first", type=int, default=90000, help="first seed; those under 9000 served development")
+    parser.add_argument(
+        "--first", type=int, default=90000, help="first seed; those under 9000 served development"
+    )
     parser.add_argument("--count", type=int, default=216)
     parser.add_argument("--step", type=int, default=1, help="18 stays within one family")
     parser.add_argument("--tolerance", type=float, default=1e-5)
@@ -75,14 +94,23 @@ def main() -> None:
         family, case = make_case(seed)
         o = solve(args.program, case, ["--tolerance", str(args.tolerance), *args.options])
         families[family].append(o)
-        print(f"{seed} {family:13} exit {o.status} error {o.error:.1e} claim {o.estimate:.1e} {o.seconds:.2f} s", flush=True)
+        print(
+            f"{seed} {family:13} exit {o.status} error {o.error:.1e} claim {o.estimate:.1e} {o.seconds:.2f} s",
+            flush=True,
+        )
 
     everything = [o for outcomes in families.values() for o in outcomes]
-    print("\n| Family | Exit 0 | Worst error at exit 0 | Median CPU s | Longest |\n|---|---|---|---|---|")
+    print(
+        "\n| Family | Exit 0 | Worst error at exit 0 | Median CPU s | Longest |\n|---|---|---|---|---|"
+    )
     for family, outcomes in {**families, "all": everything}.items():
-        errors, seconds = [o.error for o in outcomes if o.status == 0], [o.seconds for o in outcomes]
+        errors, seconds = (
+            [o.error for o in outcomes if o.status == 0],
+            [o.seconds for o in outcomes],
+        )
         worst = np.max(errors, initial=0)
-        print(f"| {family} | {len(errors)}/{len(outcomes)} | {worst:.1e} | {np.median(seconds):.2f} | {max(seconds):.1f} |")
+        times = f"{np.median(seconds):.2f} | {max(seconds):.1f}"
+        print(f"| {family} | {len(errors)}/{len(outcomes)} | {worst:.1e} | {times} |")
     raise SystemExit(not worst <= 10 * args.tolerance or len(errors) < 0.95 * len(everything))
 
 

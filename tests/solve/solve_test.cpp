@@ -113,6 +113,10 @@ TEST(Solve, LeavesAStartAtWhichTheEquationHasNoValue) {
                          "'u_x(0) = 0', 'u_x(1) = 0'", "exact = '2 + cos(pi*x)'"));
 }
 
+TEST(Solve, TakesTheSolutionThatIsFiniteAtTheCentre) {
+  expect_solved(ordinary("0 <= r <= 1", "u_rr + u_r/r = 4", "'u(1) = 1'", "exact = 'r^2'"));
+}
+
 TEST(Solve, ResolvesAThinLayer) {
   expect_solved(ordinary("-1 <= x <= 1", "1e-5*u_xx + x*u_x = 0", "'u(-1) = -1', 'u(1) = 1'",
                          "exact = 'erf(x/sqrt(2e-5))'"));
