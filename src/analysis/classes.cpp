@@ -39,6 +39,7 @@ std::vector<Similarities> by_setting_and_method(const Results& results) {
     groups[{kind.setting, kind.method}].kinds.push_back(index);
   }
   std::vector<Similarities> all;
+  all.reserve(groups.size());
   for (auto& [key, group] : groups) all.push_back(std::move(group));
   return all;
 }

@@ -30,6 +30,7 @@ TEST(Classes, GiveEachProblemTheRepresentativeThatServesItBest) {
   constexpr int problems = 12;
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<Link> links;
+    links.reserve(problems * problems);
     for (int pair = 0; pair < problems * problems; ++pair) {
       links.push_back({pair % problems, pair / problems, random.uniform(-1, 0.6)});
     }
