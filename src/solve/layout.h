@@ -23,7 +23,7 @@ struct Sample {
 /// They suit layers, corners and solutions of many scales.
 struct Layout {
   /// A small one to begin with.
-  Layout(network::Activation activation, int dimension);
+  Layout(network::Activation kind, int variables);
 
   /// The layout of a network that was made from one, as nearly as its weights tell.
   static std::optional<Layout> behind(const Network& network);

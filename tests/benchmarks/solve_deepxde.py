@@ -115,9 +115,7 @@ def main() -> None:
             float(re.findall(r"reference +(\S+) s", out)[0]) for _, out in runs
         )
         error = re.findall(r"true error +(\S+)", runs[0][1])[0]
-        print(
-            f"reprise solve, tolerance {tolerance:g}: {medians[tolerance]:.3f} s, relative RMS {error}"
-        )
+        print(f"solve to {tolerance:g}: {medians[tolerance]:.3f} s, relative RMS {error}")
         print(f"  of which the classical reference: {reference:.4f} s")
     if args.python:
         theirs = [time_deepxde(args.python, seed) for seed in range(args.seeds)]

@@ -95,13 +95,14 @@ def main() -> None:
         o = solve(args.program, case, ["--tolerance", str(args.tolerance), *args.options])
         families[family].append(o)
         print(
-            f"{seed} {family:13} exit {o.status} error {o.error:.1e} claim {o.estimate:.1e} {o.seconds:.2f} s",
+            f"{seed} {family:13} exit {o.status} {o.seconds:.2f} s",
+            f"error {o.error:.1e}, claimed {o.estimate:.1e}",
             flush=True,
         )
 
     everything = [o for outcomes in families.values() for o in outcomes]
     print(
-        "\n| Family | Exit 0 | Worst error at exit 0 | Median CPU s | Longest |\n|---|---|---|---|---|"
+        "\n| Family | Exit 0 | Worst error of those | Median CPU s | Most |\n|---|---|---|---|---|"
     )
     for family, outcomes in {**families, "all": everything}.items():
         errors, seconds = (
