@@ -101,8 +101,9 @@ void Assessor::conclude(Attempt& attempt, const Values& values, double own_estim
   attempt.error = own_estimate;
   if (!reference_) return;
   // The reference bounds the error from both sides; within the bounds it has nothing to say.
+  // The lower is wide, since a reference that ran out of work may think too well of itself.
   const double gap = distance(values, *reference_);
-  attempt.error = std::clamp(own_estimate, gap - 3 * reference_error_, gap + reference_error_);
+  attempt.error = std::clamp(own_estimate, gap - 10 * reference_error_, gap + reference_error_);
   attempt.by_reference = attempt.error != own_estimate;
 }
 

@@ -81,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="build/reprise")
     parser.add_argument(
-        "--first", type=int, default=90000, help="first seed; those under 9000 served development"
+        "--first", type=int, default=91000, help="first seed; lower ones served development"
     )
     parser.add_argument("--count", type=int, default=216)
     parser.add_argument("--step", type=int, default=1, help="18 stays within one family")
