@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -DNDEBUG")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 option(REPRISE_TESTS "Build the tests with the program" OFF)
 
 # Only the multiply-adds that the source spells out are fused, so every processor rounds alike.
@@ -34,7 +35,7 @@ reprise_module(store     PUBLIC reprise_study PRIVATE HDF5::HDF5 hdf5::hdf5_hl)
 reprise_module(farm      PUBLIC reprise_base PRIVATE Boost::mpi MPI::MPI_CXX Threads::Threads)
 reprise_module(analysis  PUBLIC reprise_store PRIVATE Boost::headers)
 reprise_module(campaign  PUBLIC reprise_analysis reprise_farm)
-reprise_module(solve     PUBLIC reprise_reuse PRIVATE Eigen3::Eigen)
+reprise_module(solve     PUBLIC reprise_reuse)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(reprise ${cli_sources})

@@ -1,10 +1,13 @@
 # reprise_module(NAME [PUBLIC ...] [PRIVATE ...]): the library of include/reprise/NAME and src/NAME.
 function(reprise_module name)
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-  if(NOT sources)
-    set(sources ${CMAKE_BINARY_DIR}/empty.cpp)
-    file(CONFIGURE OUTPUT ${sources} CONTENT "")
-  endif()
+  foreach(source IN LISTS sources)
+    # A file that includes itself once for each instruction set must be compiled alone.
+    file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")
+    if(includes_itself)
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
   add_library(reprise_${name} STATIC ${sources})
   target_include_directories(reprise_${name}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -1,6 +1,6 @@
 #include "reprise/analysis/classes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>

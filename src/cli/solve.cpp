@@ -1,6 +1,6 @@
 #include "reprise/solve/solve.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>

@@ -246,7 +246,9 @@ struct Loops {
   static void assign(Pass& pass, std::size_t inputs) {
     if (pass.counts != std::array{N0, N1, N2}) return;
     pass.forward = forward;
-    pass.backward = std::array{backward<1>, backward<2>, backward<3>, backward<4>}.at(inputs - 1);
+    pass.backward =
+        std::array<decltype(pass.backward), 4>{backward<1>, backward<2>, backward<3>, backward<4>}
+            .at(inputs - 1);
   }
 };
 

@@ -1,6 +1,6 @@
 #include "problem/complaints.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "reprise/problem/form.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -204,11 +204,11 @@ Interpolation::Interpolation(const Problem& problem, std::vector<LinearCondition
   const Candidates candidates = candidates_for(problem, functionals, held, kept);
 
   const std::vector<int> rows = independent_columns(candidates.values.transpose(), dependent);
-  const MatrixXd values = candidates.values(rows, Eigen::all);
+  const MatrixXd values = candidates.values(rows, Eigen::indexing::all);
   std::vector<int> columns = independent_columns(values, comfortable);
   if (columns.size() < rows.size()) columns = independent_columns(values, dependent);
   if (rows.empty() || columns.size() < rows.size()) return;
-  const MatrixXd weights = MatrixXd(values(Eigen::all, columns)).partialPivLu().inverse();
+  const MatrixXd weights = MatrixXd(values(Eigen::indexing::all, columns)).partialPivLu().inverse();
 
   for (int j = 0; j < std::ssize(rows) && rows[j] < std::ssize(conditions); ++j) {
     conditions_.push_back(conditions[rows[j]]);

@@ -1,6 +1,7 @@
 #include "reprise/store/merge.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
