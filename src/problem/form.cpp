@@ -175,6 +175,11 @@ std::optional<std::string> disagreement(const Problem& problem, const LinearCond
     const std::vector<double> second = on_data(missed, other);
     for (std::size_t i = 0; i < first.size(); ++i) {
       const double gap = std::abs(first[i] - second[i]);
+      if (!std::isfinite(gap)) {
+        return fmt::format("`{}` and `{}` have no finite value in common at the corner {}",
+                           missed.statement->text, other.statement->text,
+                           corner_name(problem, own.site, other.terms.front().field.site));
+      }
       if (gap <= std::max(largest, tolerance * std::abs(first[i]))) continue;
       largest = gap;
       worst = fmt::format(

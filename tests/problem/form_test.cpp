@@ -155,6 +155,8 @@ TEST(Form, NamesACornerWhereConditionsDisagree) {
 
 TEST(Form, RefusesWhatNoPolynomialCanMeet) {
   expect_refusal({"", line, {"u(0)^2 = 1", "u(2) = 0"}}, HasSubstr("nonlinear"));
+  expect_refusal({"", square, {"u_x(0, y) = 0", "u(x, 0) = sin(x)/x"}},
+                 HasSubstr("no finite value"));
   expect_refusal({"", line, {"u(0) = 1", "u(0) = 2"}}, HasSubstr("u(0) = 2"));
   expect_refusal({"", square, {"u_y(0, y) = 1"}}, HasSubstr("u_y(0, y) = 1"));
 }
