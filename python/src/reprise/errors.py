@@ -1,0 +1,21 @@
+"""The errors that the package raises on purpose."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and a remedy."""
+
+
+class ProgramError(RuntimeError):
+    """The `reprise` program is missing, or it failed."""
+
+
+def require_one_of(name: str, known: Collection[str], what: str) -> None:
+    if name in known:
+        return
+    nearest = get_close_matches(name, known, n=1)
+    listed = ", ".join(repr(each) for each in list(known)[:8]) + (" ..." if len(known) > 8 else "")
+    remedy = f"Did you mean {nearest[0]!r}?" if nearest else f"There are: {listed}."
+    raise InputError(f"there is no {what} {name!r}. {remedy}")

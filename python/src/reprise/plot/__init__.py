@@ -1,0 +1,26 @@
+"""One function a plot. Each draws on the axes `ax`, or on new ones, and returns them.
+
+Most take any selection of runs, such as `results.sel(target="diffusion1", method="trial")`.
+`matplotlib.rc_context(STYLE)` gives the look of the report.
+"""
+
+from reprise.plot.comparisons import comparisons, verdicts
+from reprise.plot.curves import learning_curves, loss_terms
+from reprise.plot.fields import error, solution
+from reprise.plot.finals import final_errors, problem_errors, sweep
+from reprise.plot.style import STYLE
+from reprise.plot.transfers import transfer_map
+
+__all__ = [
+    "STYLE",
+    "comparisons",
+    "error",
+    "final_errors",
+    "learning_curves",
+    "loss_terms",
+    "problem_errors",
+    "solution",
+    "sweep",
+    "transfer_map",
+    "verdicts",
+]

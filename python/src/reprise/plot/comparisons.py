@@ -1,0 +1,80 @@
+"""Each kind of reuse against scratch."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from reprise.errors import require_one_of
+from reprise.kinds import summary, with_reuse
+from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, remark, rows
+from reprise.plot.style import BLUE, GREY, VERMILION, kind_labels, kind_looks
+from reprise.text import counted
+
+_RATIOS = {
+    "early_speedup": "Early speed-up",
+    "final_speedup": "Final speed-up",
+    "target_speedup": "Speed-up to the target error",
+    "error_ratio": "Final error / scratch's",
+}
+_VERDICTS = {"unclear": (GREY, "o"), "helps": (BLUE, "^"), "harms": (VERMILION, "v")}
+
+
+def comparisons(
+    results: xr.Dataset, ax: Axes | None = None, *, measure: str = "early_speedup"
+) -> Axes:
+    """A row for each kind of reuse: a speed-up or `error_ratio`, with its 95% interval.
+
+    An arrowhead is a bound, and points to where the true value lies. An interval without an end
+    runs to the edge.
+    """
+    table = with_reuse(summary(results))
+    require_one_of(measure, [name for name in _RATIOS if name in table], "measure")
+    ax = given_or_new(ax)
+    looks = kind_looks(results, table)
+    centres = loggable(table[measure])
+    ends = table[[f"{measure}_low", f"{measure}_high"]].to_numpy()
+    bounds = table.get(f"{measure}_bound", np.zeros(len(table)))
+    for row, (centre, bound) in enumerate(zip(centres, bounds, strict=True)):
+        marker = ">" if bound > 0 else "<" if bound < 0 else "o"
+        ax.plot(centre, row, color=looks[row]["color"], marker=marker, markersize=5 if bound else 4)
+    shown = loggable([1, *ends.ravel()])
+    ax.update_datalim(np.column_stack([shown, shown]), updatey=False)
+    logarithmic(ax, "x", _RATIOS[measure], plain=True)
+    ends = ends.clip(*ax.get_xlim())
+    colours = [look["color"] for look in looks]
+    ax.hlines(range(len(table)), ends[:, 0], ends[:, 1], colours, linewidth=1)
+    ax.axvline(1, color="black", linewidth=0.6)
+    rows(ax, kind_labels(table))
+    return ax
+
+
+def verdicts(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True) -> Axes:
+    """A mark for each kind of reuse, by its gain and its final error: legible for thousands."""
+    table = with_reuse(summary(results))
+    ax = given_or_new(ax)
+    table = table.assign(ratio=loggable(table["error_ratio"]))
+    drawn = table[np.isfinite(table["gain"]) & table["ratio"].notna()]
+    is_crowded = len(drawn) > 500
+    for verdict, (colour, marker) in _VERDICTS.items():
+        kinds = drawn[drawn["verdict"] == verdict]
+        if len(kinds):
+            ax.plot(
+                kinds["gain"],
+                kinds["ratio"],
+                marker,
+                color=colour,
+                markersize=2.5 if is_crowded else 4,
+                markeredgewidth=0,
+                alpha=0.5 if is_crowded else 0.8,
+                rasterized=is_crowded,
+                label=verdict,
+            )
+    ax.axvline(0, color="black", linewidth=0.6)
+    ax.axhline(1, color="black", linewidth=0.6)
+    ax.set_xlabel("Gain")
+    logarithmic(ax, "y", _RATIOS["error_ratio"], plain=True)
+    if missing := len(table) - len(drawn):
+        text = f"Not drawn: {counted(missing, 'kind')} without a finite gain and error"
+        remark(ax, text, middle=drawn.empty)
+    add_legend(ax, legend)
+    return ax

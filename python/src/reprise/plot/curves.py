@@ -1,0 +1,135 @@
+"""Errors against the epoch."""
+
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator, StrMethodFormatter
+from numpy.typing import NDArray
+
+from reprise.errors import InputError, require_one_of
+from reprise.kinds import summary
+from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, remark
+from reprise.plot.style import as_line, kind_labels, line_looks
+from reprise.results import runs_of, study_value, values
+from reprise.text import counted
+
+Statistic = Literal["mean", "median"]
+
+_NAMES = {"rms": "RMS error", "e_de": r"$E_\mathrm{DE}$", "e_bc": r"$E_\mathrm{BC}$"}
+_MOST_VALUES = 8_000_000  # of one kind's curves, held at once
+_MOST_EPOCHS = 2500
+
+
+def _shown_epochs(epochs: int, runs: int) -> NDArray[np.intp]:
+    """All of them if memory allows, or else enough for both a linear and a logarithmic axis."""
+    most = int(np.clip(_MOST_VALUES // max(1, runs), 32, _MOST_EPOCHS))
+    if epochs <= most:
+        return np.arange(epochs)
+    spread = [np.linspace(0, epochs - 1, most // 2), np.geomspace(1, epochs - 1, most // 2)]
+    return np.unique(np.concatenate(spread).round().astype(np.intp))
+
+
+def _read(runs: xr.Dataset, curve: str) -> tuple[NDArray[Any], NDArray[np.float32]]:
+    """The epochs, and the values as [epoch][run]. A run is infinite from where it diverged."""
+    stored = runs.variables[curve]
+    if stored.ndim == 1:
+        stored = stored.set_dims(["run", "epoch"])
+    count, epochs = stored.shape
+    shown = _shown_epochs(epochs, count)
+    held = np.empty((len(shown), count), np.float32)
+    step = max(1, _MOST_VALUES // 2 // epochs)
+    for first in range(0, count, step):
+        held[:, first : first + step] = stored[first : first + step].values[:, shown].T
+    held[np.isnan(held)] = np.inf
+    return values(runs, "epoch")[shown], held
+
+
+def _centre(held: NDArray[np.float32], statistic: Statistic) -> NDArray[np.float64]:
+    require_one_of(statistic, ("mean", "median"), "statistic")
+    if statistic == "mean":
+        return loggable(held.mean(axis=1, dtype=np.float64))
+    with np.errstate(over="ignore"):
+        return loggable(np.median(held, axis=1))
+
+
+def _finish(ax: Axes, results: xr.Dataset, label: str, log_epochs: bool, legend: bool) -> Axes:
+    last = max(1, values(results, "epoch")[-1])
+    if log_epochs:
+        ax.set_xscale("symlog", linthresh=1, linscale=0.35)
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    else:
+        ax.locator_params(axis="x", nbins=5, integer=True)
+    ax.set(xlabel="Epoch", xlim=(0, last))
+    logarithmic(ax, "y", label)
+    diverged = np.count_nonzero(values(results, "status") == "diverged")
+    is_empty = not any(np.isfinite(line.get_xydata()).all(axis=1).any() for line in ax.lines)  # type: ignore[attr-defined]
+    if diverged:
+        remark(ax, f"{counted(diverged, 'run')} diverged", middle=is_empty)
+    elif is_empty:
+        remark(ax, "No value above 0", middle=True)
+    add_legend(ax, legend)
+    return ax
+
+
+def learning_curves(
+    results: xr.Dataset,
+    ax: Axes | None = None,
+    *,
+    statistic: Statistic = "median",
+    curve: str | None = None,
+    log_epochs: bool = False,
+    legend: bool = True,
+) -> Axes:
+    """A line for each kind of run: the mean over seeds, or the median in a band of the quartiles.
+
+    `curve` is "rms", "e_de" or "e_bc"; by default "rms", or "e_de" if there is no reference.
+    A diverged run counts as an infinite error, so a mean ends where its first run diverges.
+    """
+    table = summary(results)
+    curve = curve or ("rms" if table["has_reference"].any() else "e_de")
+    require_one_of(curve, _NAMES, "curve")
+    ax = given_or_new(ax)
+    looks = line_looks(results, table)
+    for kind, label, look in zip(table.index, kind_labels(table), looks, strict=True):
+        epochs, held = _read(runs_of(results, kind), curve)
+        ax.plot(epochs, _centre(held, statistic), label=label, **as_line(look))
+        if statistic == "median" and held.shape[1] > 1:
+            low, high = loggable(np.quantile(held, [0.25, 0.75], axis=1, method="nearest"))
+            ax.fill_between(epochs, low, high, color=look["color"], alpha=0.15, linewidth=0)
+    return _finish(ax, results, f"{statistic.title()} {_NAMES[curve]}", log_epochs, legend)
+
+
+def loss_terms(
+    results: xr.Dataset,
+    ax: Axes | None = None,
+    *,
+    statistic: Statistic = "mean",
+    log_epochs: bool = True,
+    legend: bool = True,
+) -> Axes:
+    """E_DE and E_BC of one kind of run, and their weighted sum where that is what was minimised."""
+    table = summary(results)
+    if len(table) != 1:
+        raise InputError(
+            f"these results hold {counted(len(table), 'kind')} of run. Select one, as in "
+            'results.sel(source="scratch", target=..., method="penalty").'
+        )
+    ax = given_or_new(ax)
+    kind = table.iloc[0]
+    epochs, equations = _read(results, "e_de")
+    lines: list[tuple[str, Any, str, str]] = [(_NAMES["e_de"], equations, "black", "-")]
+    if kind["method"] == "penalty":
+        conditions = _read(results, "e_bc")[1]
+        lines.append((_NAMES["e_bc"], conditions, "black", ":"))
+        if study_value(results, "network.scale", kind["setting_index"]) == "none":
+            eta = study_value(results, "study.penalty", kind["setting_index"])
+            with np.errstate(over="ignore", invalid="ignore"):
+                total = equations + eta * conditions
+            label = rf"$E = E_\mathrm{{DE}} + {eta:g}\,E_\mathrm{{BC}}$"
+            lines.insert(0, (label, total, "#AAAAAA", "-"))
+    for label, held, colour, dashes in lines:
+        ax.plot(epochs, _centre(held, statistic), label=label, color=colour, linestyle=dashes)
+    return _finish(ax, results, f"{statistic.title()} term of the loss", log_epochs, legend)

@@ -1,0 +1,99 @@
+"""Colours, markers and labels: a source looks the same in every plot of one file."""
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.colors import to_hex
+
+from reprise.results import values
+from reprise.text import for_plot
+
+STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-3, 4),
+    "axes.linewidth": 0.6,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9,
+    "font.size": 8.5,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "legend.handlelength": 2.6,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+    "xtick.labelsize": 8,
+    "xtick.major.width": 0.6,
+    "ytick.labelsize": 8,
+    "ytick.major.width": 0.6,
+}
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, VERMILION, GREY = "#0072B2", "#D55E00", "#777777"
+_COLOURS = [BLUE, VERMILION, "#009E73", "#E69F00", "#56B4E9", "#CC79A7"]
+_MARKERS = "os^DvP<X>p"
+_UNNAMED = {"scratch": "black", "auto": "#332288", "evolve": "#882255"}
+_DASHES: dict[str, Any] = {"guarded": (0, (4, 1.5)), "refit": (0, (5, 1.2, 1, 1.2))}
+_VARIANTS: list[Any] = [(0, (1, 1)), (0, (2.5, 2.5)), (0, (4, 1, 1, 1, 1, 1)), (0, (8, 2))]
+
+Look = dict[str, Any]
+
+
+def _ranked(rank: int) -> Look:
+    turn, colour = divmod(rank, len(_COLOURS))
+    return {"color": _COLOURS[colour], "marker": _MARKERS[turn % len(_MARKERS)]}
+
+
+def problem_looks(results: xr.Dataset) -> list[Look]:
+    """Only problems of one shape meet in a plot, so each shape starts the colours anew."""
+    sizes = [(values(results, f"problem_{of}")[0] != "").sum(1) for of in ("variable", "unknown")]
+    is_source = np.isin(np.arange(len(sizes[0])), values(results, "kind_source"))
+    problems = pd.DataFrame({"variables": sizes[0], "unknowns": sizes[1], "source": is_source})
+    sources_first = problems.sort_values("source", ascending=False, kind="stable")
+    ranks = sources_first.groupby(["variables", "unknowns"]).cumcount().sort_index()
+    return [_ranked(rank) for rank in ranks]
+
+
+def kind_looks(results: xr.Dataset, table: pd.DataFrame) -> list[Look]:
+    """Colour and marker tell the source, and dashes the way of reuse."""
+    problems = problem_looks(results)
+    looks: list[Look] = []
+    seen: dict[tuple[str, str], int] = {}
+    for source, index, reuse in table[["source", "source_index", "reuse"]].itertuples(index=False):
+        look = problems[index] if index >= 0 else {"color": _UNNAMED[source], "marker": "o"}
+        repeat = seen[source, reuse] = seen.get((source, reuse), -1) + 1
+        dashes = _VARIANTS[(repeat - 1) % len(_VARIANTS)] if repeat else _DASHES.get(reuse, "-")
+        looks.append(look | {"linestyle": dashes})
+    return looks
+
+
+def line_looks(results: xr.Dataset, table: pd.DataFrame) -> list[Look]:
+    """As `kind_looks`, unless all the kinds start alike and something else must tell them apart."""
+    if table["start"].nunique() == 1 and table["setting_index"].nunique() > 1:
+        shades = mpl.colormaps["viridis"](np.linspace(0, 0.85, len(table)))
+        return [
+            {"color": to_hex(shade), "marker": _MARKERS[place % len(_MARKERS)]}
+            for place, shade in enumerate(shades)
+        ]
+    if table["start"].nunique() == 1 and table["target_index"].nunique() > 1:
+        problems = problem_looks(results)
+        return [problems[index] for index in table["target_index"]]
+    return kind_looks(results, table)
+
+
+def as_line(look: Look) -> Look:
+    """Only sources past the first round of colours need markers along their lines."""
+    return look | ({"marker": "none"} if look["marker"] == _MARKERS[0] else {"markevery": 0.15})
+
+
+def kind_labels(table: pd.DataFrame) -> list[str]:
+    """Each kind's name, by what differs between the kinds."""
+    differing = [name for name in ("setting", "target", "method") if table[name].nunique() > 1]
+    if table["start"].nunique() > 1 or not differing:
+        differing.append("start")
+    rows = table[differing].itertuples(index=False)
+    return [for_plot(", ".join(row), 60) for row in rows]

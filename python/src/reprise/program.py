@@ -1,0 +1,126 @@
+"""Calls the `reprise` program, which alone evaluates networks and finds classes."""
+
+import io
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from reprise.errors import InputError, ProgramError
+from reprise.results import names_in, values
+from reprise.text import from_csv
+
+Program = str | os.PathLike[str]
+
+
+def find_program(program: Program = "reprise") -> str:
+    found = shutil.which(program)
+    if found is None:
+        where = "is not an executable file" if os.sep in str(program) else "is not on PATH"
+        raise ProgramError(f"the program `{program}` {where}")
+    return os.path.abspath(found)
+
+
+def _call(
+    results: xr.Dataset, program: Program, words: list[str], feed: str, seconds: float | None
+) -> io.StringIO:
+    command = [find_program(program), words[0], results.encoding["source"], *words[1:]]
+    name = f"`reprise {words[0]}`"
+    try:
+        done = subprocess.run(
+            command, input=feed.encode(), capture_output=True, timeout=seconds, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise ProgramError(f"{name} took over {seconds:g} s") from None
+    except OSError as error:
+        raise ProgramError(f"{command[0]} cannot be started: {error.strerror}") from error
+    if done.returncode != 0 or not done.stdout:
+        said = " ".join(done.stderr.decode(errors="replace").rpartition("error: ")[2].split())
+        raise ProgramError(f"{name} failed: {said or f'no output, status {done.returncode}'}")
+    return io.StringIO(done.stdout.decode(errors="replace"))
+
+
+def evaluate(
+    results: xr.Dataset,
+    run: int,
+    *,
+    at: Mapping[str, float] | None = None,
+    points: int | None = None,
+    program: Program = "reprise",
+) -> xr.Dataset:
+    """The trained solution of the run whose `number` is `run`, on a grid of `points` an axis.
+
+    `at` holds variables at values. If more than two are left, the last ones are held at the middle
+    of their ranges. The dataset has `network`, `reference` (NaN if there is none) and `error` along
+    `unknown`, and `residual` along `equation`.
+    """
+    rows = np.flatnonzero(values(results, "number") == run)
+    if rows.size == 0:
+        raise InputError(f"there is no run {run} in these results. See their `number`.")
+    setting, problem = (
+        int(values(results, f"{name}_index")[rows[0]]) for name in ("setting", "target")
+    )
+    axes = _axes(results, setting, problem, dict(at or {}), points)
+    mesh = np.meshgrid(*axes.values(), indexing="ij")
+    feed = pd.DataFrame({name: each.ravel() for name, each in zip(axes, mesh, strict=True)})
+    words = ["eval", "--run", str(run), "--points", "-", "--reference", "--residual"]
+    printed = _call(results, program, words, feed.to_csv(index=False), None)
+    columns = np.loadtxt(printed, delimiter=",", skiprows=1, ndmin=2).T[len(axes) :]
+
+    free = [name for name, axis in axes.items() if axis.ndim > 0]
+    columns = columns.reshape(-1, *(axes[name].size for name in free))
+    unknowns = names_in(results, "problem_unknown", setting, problem)
+    network, reference, residual = np.split(columns, [len(unknowns), 2 * len(unknowns)])
+    # A variable may be named like anything else here.
+    taken = {"network", "reference", "error", "residual", "unknown", "equation"}
+    key = {name: f"{name} " if name in taken else name for name in axes}
+    along = [key[name] for name in free]
+    return xr.Dataset(
+        {
+            "network": (["unknown", *along], network),
+            "reference": (["unknown", *along], reference),
+            "error": (["unknown", *along], network - reference),
+            "residual": (["equation", *along], residual),
+        },
+        {"unknown": unknowns, "equation": np.arange(1, len(residual) + 1)}
+        | {key[name]: axis for name, axis in axes.items()},
+        {"held": ", ".join(f"{name} = {axes[name]:g}" for name in axes if name not in free)},
+    )
+
+
+def _axes(
+    results: xr.Dataset, setting: int, problem: int, at: dict[str, float], points: int | None
+) -> dict[str, np.ndarray]:
+    names = names_in(results, "problem_variable", setting, problem)
+    if unknown := at.keys() - names:
+        raise InputError(f"there is no variable {min(unknown)!r}. There are: {', '.join(names)}.")
+    free = [name for name in names if name not in at][:2]
+    count = points or (1001 if len(free) == 1 else 101)
+    lows, highs = (values(results, f"problem_{end}")[setting, problem] for end in ("low", "high"))
+    return {
+        name: np.linspace(low, high, count)
+        if name in free
+        else np.array(at.get(name, (low + high) / 2), dtype=float)
+        for name, low, high in zip(names, lows, highs, strict=False)
+    }
+
+
+def classes(
+    results: xr.Dataset, *, program: Program = "reprise", seconds: float | None = None
+) -> pd.DataFrame:
+    """The table of `reprise classes --csv`, a row for each pair, within a limit on the time."""
+    words = ["setting", "method", "source", "target", "representative"]
+    table = pd.read_csv(
+        _call(results, program, ["classes", "--csv"], "", seconds),
+        dtype=dict.fromkeys(words, str),
+        keep_default_na=False,
+        na_values={"score": ["", "nan"], "gain": ["", "nan"]},
+    )
+    problems = set(values(results, "problems"))
+    for name in ("source", "target", "representative"):
+        table[name] = table[name].map(lambda cell: cell if cell in problems else from_csv(cell))
+    return table

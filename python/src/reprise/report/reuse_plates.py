@@ -1,0 +1,115 @@
+"""The figures of reuse as a whole: the comparisons with scratch, and the transfer map."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from reprise import plot
+from reprise.kinds import with_reuse
+from reprise.plot.transfers import MOST_NAMES, measured_pairs
+from reprise.report.findings import verdict_text
+from reprise.report.focus import Focus
+from reprise.report.plate import Plate, by_method, entitle, legend_below, panels
+
+MOST_ROWS = 40
+
+
+def _draw_rows(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
+    runs = focus.runs(kinds)
+    measures = ["early_speedup", "final_speedup", "error_ratio"]
+    axes = panels(figure, len(measures), len(measures), sharey=True)
+    for ax, measure in zip(axes, measures, strict=True):
+        plot.comparisons(runs, ax, measure=measure)
+        ax.set_xlabel(
+            ax.get_xlabel().replace(" ", "\n", 1)
+            if measure != "error_ratio"
+            else "Final error\n/ scratch's"
+        )
+        ax.tick_params(labelsize=7)
+        changes = kinds[["setting", "method", "target"]].apply(tuple, axis=1)
+        for row in (changes != changes.shift()).to_numpy().nonzero()[0][1:]:
+            ax.axhline(row - 0.5, color="#E6E6E6", linewidth=0.5)
+    place = axes[-1].get_yaxis_transform()
+    for row, (_, kind) in enumerate(kinds.iterrows()):
+        axes[-1].text(1.04, row, verdict_text(kind), transform=place, va="center", size=7)
+
+
+def _draw_marks(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
+    methods = by_method(kinds)
+    for ax, (method, own) in zip(panels(figure, len(methods), 2), methods, strict=True):
+        plot.verdicts(focus.runs(own), ax, legend=False)
+        entitle(ax, method)
+    legend_below(figure)
+
+
+def comparison_plates(focus: Focus) -> Iterator[Plate]:
+    kinds = with_reuse(focus.table)
+    if kinds.empty or not (kinds["pairs"] > 0).any():
+        return
+    kinds = kinds[kinds["pairs"] > 0]
+    section = "Reuse against scratch"
+    rows = kinds[kinds["setting"] == focus.setting]
+    if 0 < len(rows) <= MOST_ROWS:
+        yield Plate(
+            section,
+            "comparisons",
+            "Speed-ups and final errors",
+            "Speed-ups are taken at the error that scratch reaches after 10% (early) and 100% "
+            "(final) of the epochs. Lines are 95% intervals. An arrowhead is a bound: the median "
+            "run of one side never stayed under that error.",
+            0.8 + 0.19 * len(rows),
+            partial(_draw_rows, focus, rows),
+        )
+    if len(rows) > MOST_ROWS or len(kinds) > len(rows):
+        yield Plate(
+            section,
+            "verdicts",
+            "Gains and final errors",
+            "A mark for each kind of reuse in the study. The gain is the powers of ten by which "
+            "its error lies below scratch's over the first 10% of the epochs. Reuse is better to "
+            "the right and below.",
+            3.0,
+            partial(_draw_marks, focus, kinds),
+        )
+
+
+def map_plates(focus: Focus, classes: pd.DataFrame | None) -> Iterator[Plate]:
+    boxes = "" if classes is None else " Problems are ordered by class, and a box holds a class."
+    for method, kinds in by_method(focus.in_setting):
+        pairs = {"gain": measured_pairs(kinds).dropna(subset="gain")}
+        if classes is not None:
+            own = classes[(classes["method"] == method) & (classes["setting"] == focus.setting)]
+            pairs["score"] = own[own["source"] != own["target"]].dropna(subset="score")
+        for measure, shown in pairs.items():
+            if len(shown) < 2:
+                continue
+
+            def draw(figure: Figure, kinds: pd.DataFrame = kinds, measure: str = measure) -> None:
+                ax = figure.add_subplot()
+                plot.transfer_map(focus.runs(kinds), ax, classes=classes, measure=measure)
+                entitle(ax, kinds["method"].iloc[0])
+
+            word = "measured" if measure == "gain" else "predicted"
+            width, height = _map_size(shown)
+            yield Plate(
+                "Transfer map",
+                f"map {word} {method}",
+                f"The {word} gain of copying weights, under {method}",
+                f"Blue helps and red harms: a gain of 0.3 halves the early error. Grey has no "
+                f"value.{boxes}",
+                height,
+                draw,
+                width,
+            )
+
+
+def _map_size(pairs: pd.DataFrame) -> tuple[float, float]:
+    """Room for the cells along each axis, and for the names along the other."""
+    cells, names = [], []
+    for end in ("source", "target"):
+        count = pairs[end].nunique()
+        cells.append(min(4.4, max(1.3, 0.27 * count)))
+        names.append(0.3 if count > MOST_NAMES else 0.06 * min(32, pairs[end].str.len().max()))
+    return cells[0] + names[1] + 1.3, cells[1] + names[0] + 0.6

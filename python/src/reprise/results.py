@@ -1,0 +1,143 @@
+"""Opens a result file as a labelled dataset, and looks things up in it."""
+
+import os
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from reprise.errors import InputError
+
+FORMAT_VERSION = 1
+
+# Words for each run are slow to read, and the file's tables give the same.
+_WORDS = ["setting", "method", "target", "source", "reuse", "status"]
+_STATUSES = np.array(["finished", "converged", "diverged"], dtype=object)
+
+
+def open(path: str | os.PathLike[str]) -> xr.Dataset:
+    """The datasets of a result file. Curves and weights are read only when they are used.
+
+    Runs are indexed by `setting`, `method`, `target`, `source`, `reuse`, `block` and `seed`, and
+    `sel` takes any of these. `number` is a run's place in the file, as `evaluate` takes it.
+    """
+    file = Path(path).absolute()
+    try:
+        _require_file(file)
+        stored = xr.open_dataset(file, engine="netcdf4", drop_variables=_WORDS, decode_cf=False)
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, PermissionError) else "not a whole result file"
+        raise InputError(f"{path}: {cause}. Give the output of `reprise run`.") from error
+    try:
+        _require_format(file, stored)
+        results = _labelled(stored)
+    except InputError:
+        stored.close()
+        raise
+    except (KeyError, IndexError, OSError, RuntimeError, ValueError) as error:
+        stored.close()
+        raise InputError(f"{path}: the file is damaged ({error}). Run its study again.") from error
+    results.encoding["source"] = str(file)
+    results.set_close(stored.close)
+    return results
+
+
+def _require_file(file: Path) -> None:
+    if file.is_file() and file.suffix != ".journal":
+        return
+    if file.suffix == ".journal" or Path(f"{file}.journal").exists():
+        raise InputError(
+            f"{file}: the study is unfinished. The same `reprise run` command resumes it, and "
+            "`reprise summary` shows it so far."
+        )
+    cause = "this is not a file" if file.exists() else "there is no such file"
+    raise InputError(f"{file}: {cause}. Give the output of `reprise run`.")
+
+
+def _require_format(file: Path, stored: xr.Dataset) -> None:
+    if "format_version" not in stored.attrs:
+        raise InputError(f"{file}: not a result file of reprise. Give the output of `reprise run`.")
+    if (found := stored.attrs["format_version"]) != FORMAT_VERSION:
+        raise InputError(
+            f"{file}: the file has format {found}, and this package reads {FORMAT_VERSION}. "
+            "Install the package of the same version as the program."
+        )
+
+
+def _labelled(stored: xr.Dataset) -> xr.Dataset:
+    kind = values(stored, "kind")
+    factors = {name: pd.factorize(column) for name, column in kind_names(stored).items()}
+    index = pd.MultiIndex(
+        levels=[*(list(level) for _, level in factors.values()), list(values(stored, "seeds"))],
+        codes=[*(codes[kind] for codes, _ in factors.values()), values(stored, "seed_index")],
+        names=[*factors, "seed"],
+    )
+    return (
+        stored.drop_vars(["block", "seed"])
+        .assign_coords(xr.Coordinates.from_pandas_multiindex(index, "run"))
+        .assign_coords(number=("run", np.arange(len(kind))))
+        .assign(status=("run", _STATUSES[values(stored, "status_code")]))
+    )
+
+
+def values(results: xr.Dataset, name: str) -> NDArray[Any]:
+    """One whole dataset, with at least one dimension, even from a selection of a single run."""
+    return np.atleast_1d(results.variables[name].values)
+
+
+def kind_names(results: xr.Dataset, kinds: NDArray[Any] | slice = np.s_[:]) -> dict[str, Any]:
+    """The columns that name each kind of run."""
+
+    def named(dimension: str, indices: str) -> NDArray[Any]:
+        return values(results, dimension).astype(object)[values(results, indices)[kinds]]
+
+    reuse = named("reuses", "kind_reuse")
+    unnamed = np.where(np.isin(reuse, ["auto", "evolve"]), reuse, "scratch")
+    has_source = values(results, "kind_source")[kinds] >= 0
+    return {
+        "setting": named("settings", "kind_setting"),
+        "method": named("methods", "kind_method"),
+        "target": named("problems", "kind_target"),
+        "source": np.where(has_source, named("problems", "kind_source"), unnamed),
+        "reuse": reuse,
+        "block": values(results, "kind_block")[kinds],
+    }
+
+
+def runs_of(results: xr.Dataset, kinds: Any) -> xr.Dataset:
+    """The runs of one kind or of several, by their numbers."""
+    if results["kind"].ndim == 0:
+        return results
+    chosen = np.flatnonzero(np.isin(values(results, "kind"), kinds))
+    return results.isel({results["kind"].dims[0]: chosen})
+
+
+def names_in(results: xr.Dataset, table: str, setting: int, problem: int) -> list[str]:
+    """A problem's `problem_variable` or `problem_unknown` names, without the padding."""
+    return [str(name) for name in values(results, table)[setting, problem] if name]
+
+
+def swept_keys(results: xr.Dataset) -> list[str]:
+    return [str(key) for key in values(results, "swept_keys")] if "swept_keys" in results else []
+
+
+def study_value(results: xr.Dataset, key: str, setting: int) -> Any:
+    """The value of a key such as `study.penalty` in one setting."""
+    if key in (keys := swept_keys(results)):
+        text = values(results, "setting_text")[setting, keys.index(key)]
+        return tomllib.loads(f"value = {text}")["value"]
+    table, name = key.split(".")
+    return resolved_study(results)[table][name]
+
+
+def resolved_study(results: xr.Dataset) -> dict[str, Any]:
+    """The study, with its overrides and defaults filled in."""
+    return _parsed(results.attrs["study_resolved"])
+
+
+_parsed = lru_cache(maxsize=8)(tomllib.loads)
