@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the farm and the store. Needs GNU time, 6 GB of disk and the target `intake`.
-# Usage: tests/benchmarks/scale.sh BUILD_FOLDER [million|intake|ranks]...
+# Usage: tests/benchmarks/scale.sh BUILD_FOLDER [million|intake|ranks|crowd]...
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 build=$(realpath "$1")
@@ -42,12 +42,21 @@ ranks() {
   done
 }
 
-[[ $# -gt 0 ]] || set -- million intake ranks
+crowd() {
+  local run=("$build/reprise" run "$here/../../studies/paper.toml" --set study.seeds=4 -o)
+  timed "alone" "${run[@]}" alone.h5
+  timed "64 ranks" mpirun --oversubscribe --bind-to none -n 64 "${run[@]}" crowd.h5
+  cmp alone.h5 crowd.h5
+  echo "The two files are the same, byte for byte."
+}
+
+[[ $# -gt 0 ]] || set -- million intake ranks crowd
 for measurement in "$@"; do
   case $measurement in
     million) million ;;
     intake) intake ;;
     ranks) ranks ;;
+    crowd) crowd ;;
     *) echo "no measurement is called $measurement" >&2 && exit 2 ;;
   esac
 done
