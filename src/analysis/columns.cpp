@@ -111,7 +111,7 @@ store::Table summary_table(const store::Results& results, const Summary& summary
       if (field.number) return by_kind(summary, kinds, field.number, unmeasured);
       return by_kind(summary, kinds, field.word, std::string());
     };
-    table.columns.push_back({"summary_" + field.name, field.description, {}, make_values});
+    table.columns.push_back({"summary_" + field.name, field.description, make_values});
   }
   return table;
 }

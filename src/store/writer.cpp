@@ -49,7 +49,7 @@ void write_table(Netcdf& file, const Table& table) {
           file.dimension(table.dimension, values.size());
           file.write({column.name, {table.dimension}, column.description}, values);
         },
-        column.make_values ? column.make_values() : column.values);
+        column.make_values());
   }
 }
 

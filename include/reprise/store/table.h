@@ -15,10 +15,9 @@ struct Column {
 
   std::string name;
   std::string description;
-  Values values;
 
-  /// In place of `values`, called when their turn comes: one column at a time is then in memory.
-  std::function<Values()> make_values{};
+  /// Called when their turn comes, so that one column at a time is in memory.
+  std::function<Values()> make_values;
 };
 
 /// Columns of one length along a dimension: a new one, or "run", or "kinds" (the listed ones).
