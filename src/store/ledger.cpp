@@ -9,6 +9,8 @@
 namespace reprise::store {
 namespace {
 
+constexpr std::size_t most_kept_bytes = 32 << 20;
+
 bool is_result_of(const Results& file, const Scope& scope) {
   const Catalog& catalog = *scope.catalog;
   return same_words(file.study().source, catalog.study.source) &&
@@ -54,6 +56,11 @@ struct Ledger::State {
   Scope scope;
   Destination destination;
   std::vector<std::uint64_t> offsets;  // of each run's record in the journal, or 0
+
+  // A source is offered to many targets, and each read of the journal is a system call.
+  Bytes kept_offers;
+  std::vector<std::uint32_t> kept_at;  // where each run's offer ends in those, or 0
+
   JournalScan inherited;
   std::optional<Results> finished;
 
@@ -103,8 +110,18 @@ bool Ledger::has(std::uint32_t run) const { return state_->offsets[run] != 0; }
 
 void Ledger::append_offer(std::uint32_t run, std::size_t weights, Bytes& to) const {
   const std::size_t size = sizeof(RecordHead) + weights * sizeof(double);
+  State& state = *state_;
+  if (state.kept_at.empty()) state.kept_at.resize(state.offsets.size());
+  if (const std::uint32_t end = state.kept_at[run]) {
+    append(to, std::span(state.kept_offers).subspan(end - size, size));
+    return;
+  }
   to.resize(to.size() + size);
-  state_->destination.journal().read(state_->offsets[run], std::span(to).last(size));
+  state.destination.journal().read(state.offsets[run], std::span(to).last(size));
+  if (state.kept_offers.size() + size > most_kept_bytes) return;
+  state.kept_offers.reserve(most_kept_bytes);
+  append(state.kept_offers, std::span(to).last(size));
+  state.kept_at[run] = state.kept_offers.size();
 }
 
 void Ledger::add(const Batch& batch) {
