@@ -16,6 +16,8 @@ option(REPRISE_TESTS "Build the tests with the program" OFF)
 
 # Only the multiply-adds that the source spells out are fused, so every processor rounds alike.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra)
+# GCC takes the sources of a unity build for headers.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <map>
 #include <string>
@@ -15,6 +16,7 @@
 #include "reprise/base/memory.h"
 #include "reprise/base/spelling.h"
 #include "reprise/farm/team.h"
+#include "reprise/simd/instructions.h"
 
 namespace reprise::cli {
 namespace {
@@ -50,7 +52,21 @@ ExitStatus say_once(const Action& say) {
   return status;
 }
 
+/// For measuring one instruction set on a processor that has a better one.
+void obey_requested_instruction_set() {
+  const char* name = std::getenv("REPRISE_SIMD");
+  if (name == nullptr) return;
+  const std::vector<std::string> available = simd::instruction_sets();
+  if (std::ranges::find(available, name) == available.end()) {
+    throw InputError(
+        {}, fmt::format("REPRISE_SIMD={} is not an instruction set of this processor", name),
+        suggestion(name, available, "instruction sets"));
+  }
+  simd::use_instruction_set(name);
+}
+
 ExitStatus dispatch(int argc, char** argv) {
+  obey_requested_instruction_set();
   CLI::App app("Parameter studies of weight reuse in neural solvers of differential equations.",
                "reprise");
   app.set_version_flag("--version", "reprise " REPRISE_VERSION);
