@@ -39,10 +39,13 @@ reprise_module(analysis  PUBLIC reprise_store PRIVATE Boost::headers)
 reprise_module(campaign  PUBLIC reprise_analysis reprise_farm)
 reprise_module(solve     PUBLIC reprise_reuse)
 
+find_package(CLI11 REQUIRED)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(reprise ${cli_sources})
 target_link_libraries(reprise PRIVATE reprise_campaign reprise_solve CLI11::CLI11 Boost::headers)
 target_compile_definitions(reprise PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
+
+include(cmake/install.cmake)
 
 if(REPRISE_TESTS)
   enable_testing()

@@ -1,3 +1,9 @@
+# Scalable vectors cannot be members of arrays, and the x86 sets left out add only build time.
+add_library(highway INTERFACE)
+target_link_libraries(highway INTERFACE hwy::hwy)
+target_compile_definitions(highway INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
 # reprise_module(NAME [PUBLIC ...] [PRIVATE ...]): the library of include/reprise/NAME and src/NAME.
 function(reprise_module name)
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)

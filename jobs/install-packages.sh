@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs whichever of the packages for some purposes are missing, on Debian or Ubuntu.
-# Usage: install-packages.sh build|report|test|lint...
+# Usage: install-packages.sh build|report|test|ci...
 set -euo pipefail
 
 declare -A needs=(
@@ -9,7 +9,9 @@ declare -A needs=(
            libxxhash-dev"
   [report]="python3 python3-venv"
   [test]="libgtest-dev libgmock-dev"
-  [lint]="clang-format clang-tidy shellcheck"
+  # Slurm's packages start daemons, so only CI installs them.
+  [ci]="clang-format clang-tidy shellcheck chromium dpkg-dev file git
+        slurmctld slurmd slurm-client munge iproute2 hdf5-tools"
 )
 
 # Elsewhere, and in a conda environment, CMake names what is missing.

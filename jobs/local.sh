@@ -1,16 +1,24 @@
 #!/usr/bin/env bash
-# Builds reprise and runs a study on every core of this machine.
+# Builds reprise, runs a study on every core of this machine, and writes its report.
 # Usage: jobs/local.sh [STUDY [OPTION...]]
-# The result is NAME.h5 in the current folder, for a study NAME.toml. Options go to `reprise run`.
+# A study NAME.toml gives NAME.h5 and NAME-report/ in the current folder. Options go to
+# `reprise run`; --force also goes to the report.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 study=${1:-$root/studies/paper.toml}
 name=$(basename "$study" .toml)
 
-"$root/jobs/install-packages.sh" build
+"$root/jobs/install-packages.sh" build report
 cmake -S "$root" -B "$root/build" --log-level=WARNING >&2
 cmake --build "$root/build" --target reprise --parallel "$(nproc)" >&2
 
 # Containers often have no other user.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-mpirun "$root/build/reprise" run "$study" -o "$name.h5" "${@:2}"
+mpirun "$root/build/reprise" run "$study" -o "./$name.h5" "${@:2}"
+
+force=()
+[[ " ${*:2} " != *" --force "* ]] || force=(--force)
+"$root/jobs/install-python.sh"
+page=$("$root/build/venv/bin/reprise-report" "$PWD/$name.h5" -o "$PWD/$name-report" \
+  --program "$root/build/reprise" "${force[@]}")
+printf '\nThe report: %s\n' "$page"

@@ -1,8 +1,8 @@
 """Reads and draws the result files of `reprise`.
 
 results = reprise.open("paper.h5")
-results.rms.sel(source="diffusion2", target="diffusion1", method="trial")
-reprise.plot.learning_curves(results.sel(target="diffusion1", method="trial"))
+reprise.select(results, source="diffusion2", target="diffusion1", method="trial").rms
+reprise.plot.learning_curves(reprise.select(results, target="diffusion1", method="trial"))
 """
 
 from importlib.metadata import version
@@ -11,7 +11,7 @@ from reprise import plot
 from reprise.errors import InputError, ProgramError
 from reprise.kinds import summary
 from reprise.program import classes, evaluate
-from reprise.results import open
+from reprise.results import open, select
 
-__all__ = ["InputError", "ProgramError", "classes", "evaluate", "open", "plot", "summary"]
+__all__ = ["InputError", "ProgramError", "classes", "evaluate", "open", "plot", "select", "summary"]
 __version__ = version("reprise")

@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from reprise.errors import InputError
+from reprise.errors import InputError, require_one_of
 
 FORMAT_VERSION = 1
 
@@ -24,7 +24,7 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     """The datasets of a result file. Curves and weights are read only when they are used.
 
     Runs are indexed by `setting`, `method`, `target`, `source`, `reuse`, `block` and `seed`, and
-    `sel` takes any of these. `number` is a run's place in the file, as `evaluate` takes it.
+    `select` takes any of these. `number` is a run's place in the file, as `evaluate` takes it.
     """
     file = Path(path).absolute()
     try:
@@ -72,9 +72,11 @@ def _require_format(file: Path, stored: xr.Dataset) -> None:
 def _labelled(stored: xr.Dataset) -> xr.Dataset:
     kind = values(stored, "kind")
     factors = {name: pd.factorize(column) for name, column in kind_names(stored).items()}
+    by_run: list[Any] = [codes[kind] for codes, _ in factors.values()]
+    by_run.append(values(stored, "seed_index"))
     index = pd.MultiIndex(
         levels=[*(list(level) for _, level in factors.values()), list(values(stored, "seeds"))],
-        codes=[*(codes[kind] for codes, _ in factors.values()), values(stored, "seed_index")],
+        codes=by_run,
         names=[*factors, "seed"],
     )
     return (
@@ -83,6 +85,26 @@ def _labelled(stored: xr.Dataset) -> xr.Dataset:
         .assign_coords(number=("run", np.arange(len(kind))))
         .assign(status=("run", _STATUSES[values(stored, "status_code")]))
     )
+
+
+def select(results: xr.Dataset, **labels: Any) -> xr.Dataset:
+    """The runs that have all these labels, each a value or a list of values.
+
+    xarray's `sel` does the same if given a dictionary; its keyword `method` means something else.
+    """
+    along_runs = [str(name) for name in results.variables if results[name].dims == ("run",)]
+    is_kept = np.ones(results.sizes["run"], dtype=bool)
+    for name, wanted in labels.items():
+        require_one_of(name, along_runs, "label")
+        column = pd.Series(values(results, name))
+        wanted = np.atleast_1d(wanted)
+        known = [str(each) for each in column.unique()]
+        for each in wanted[~np.isin(wanted, column.unique())]:
+            require_one_of(str(each), known, name)
+        is_kept &= column.isin(wanted).to_numpy()
+    if not is_kept.any():
+        raise InputError(f"no run has all of {labels}. `reprise.summary` lists the kinds of run.")
+    return results.isel(run=np.flatnonzero(is_kept))
 
 
 def values(results: xr.Dataset, name: str) -> NDArray[Any]:
@@ -94,7 +116,7 @@ def kind_names(results: xr.Dataset, kinds: NDArray[Any] | slice = np.s_[:]) -> d
     """The columns that name each kind of run."""
 
     def named(dimension: str, indices: str) -> NDArray[Any]:
-        return values(results, dimension).astype(object)[values(results, indices)[kinds]]
+        return values(results, dimension).astype(object).take(values(results, indices)[kinds])
 
     reuse = named("reuses", "kind_reuse")
     unnamed = np.where(np.isin(reuse, ["auto", "evolve"]), reuse, "scratch")

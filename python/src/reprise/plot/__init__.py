@@ -1,6 +1,6 @@
 """One function a plot. Each draws on the axes `ax`, or on new ones, and returns them.
 
-Most take any selection of runs, such as `results.sel(target="diffusion1", method="trial")`.
+Most take any selection of runs, such as `select(results, target="diffusion1", method="trial")`.
 `matplotlib.rc_context(STYLE)` gives the look of the report.
 """
 

@@ -35,7 +35,7 @@ def _read(runs: xr.Dataset, curve: str) -> tuple[NDArray[Any], NDArray[np.float3
     """The epochs, and the values as [epoch][run]. A run is infinite from where it diverged."""
     stored = runs.variables[curve]
     if stored.ndim == 1:
-        stored = stored.set_dims(["run", "epoch"])
+        stored = xr.Variable(["run", "epoch"], stored.values[np.newaxis])
     count, epochs = stored.shape
     shown = _shown_epochs(epochs, count)
     held = np.empty((len(shown), count), np.float32)
@@ -64,8 +64,8 @@ def _finish(ax: Axes, results: xr.Dataset, label: str, log_epochs: bool, legend:
         ax.locator_params(axis="x", nbins=5, integer=True)
     ax.set(xlabel="Epoch", xlim=(0, last))
     logarithmic(ax, "y", label)
-    diverged = np.count_nonzero(values(results, "status") == "diverged")
-    is_empty = not any(np.isfinite(line.get_xydata()).all(axis=1).any() for line in ax.lines)  # type: ignore[attr-defined]
+    diverged = int(np.sum(values(results, "status") == "diverged"))
+    is_empty = not any(np.isfinite(line.get_xydata()).all(axis=1).any() for line in ax.lines)
     if diverged:
         remark(ax, f"{counted(diverged, 'run')} diverged", middle=is_empty)
     elif is_empty:
@@ -115,7 +115,7 @@ def loss_terms(
     if len(table) != 1:
         raise InputError(
             f"these results hold {counted(len(table), 'kind')} of run. Select one, as in "
-            'results.sel(source="scratch", target=..., method="penalty").'
+            'select(results, source="scratch", target=..., method="penalty").'
         )
     ax = given_or_new(ax)
     kind = table.iloc[0]

@@ -79,7 +79,8 @@ def _draw(
     if np.isnan(heights).all():
         remark(ax, "No finite value", middle=True)
     elif shown.ndim == 1:
-        ax.plot(axes[0], heights, **({"color": "black"} | line))
+        line.setdefault("color", "black")
+        ax.plot(axes[0], heights, **line)
         if np.nanmax(np.abs(heights)) < 0.01:
             ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
     else:

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from reprise.errors import InputError, require_one_of
 from reprise.kinds import final_error, from_scratch, summary
 from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, remark, rows
-from reprise.plot.style import GREY, kind_labels, kind_looks
+from reprise.plot.style import GREY, Look, kind_labels, kind_looks
 from reprise.results import swept_keys, values
 from reprise.text import counted, for_plot
 
 MOST_NAMED_PROBLEMS = 30
 _MOST_DOTS = 600
-_METHOD_LOOKS: dict[str, dict[str, Any]] = {
+_METHOD_LOOKS: dict[str, Look] = {
     "penalty": {"color": GREY, "marker": "s", "markerfacecolor": "none"},
     "trial": {"color": "black", "marker": "o"},
 }
@@ -52,7 +52,7 @@ def final_errors(results: xr.Dataset, ax: Axes | None = None) -> Axes:
         dots = _thinned(loggable(errors)[np.isfinite(errors) & (errors > 0)])
         # Multiples of the golden ratio spread the dots evenly, and alike on every call.
         heights = row + 0.56 * ((0.5 + np.arange(len(dots)) * 0.618034) % 1 - 0.5)
-        look = looks[row] | {"linestyle": "none", "markeredgewidth": 0, "markersize": 3.6}
+        look: Look = looks[row] | {"linestyle": "none", "markeredgewidth": 0, "markersize": 3.6}
         ax.plot(dots, heights, alpha=0.75 if len(dots) <= 100 else 0.4, **look)
         ax.plot([medians[row]] * 2, [row - 0.34, row + 0.34], color="black", linewidth=1)
         unseen = {"diverged": np.sum(values(results, "status")[own] == "diverged")}
@@ -73,7 +73,7 @@ def problem_errors(results: xr.Dataset, ax: Axes | None = None, *, legend: bool 
     """
     table = from_scratch(summary(results))
     if table["setting_index"].nunique() > 1:
-        raise InputError("these results hold several settings. Select one: sel(setting=...).")
+        raise InputError("these results hold several settings. Pick one with `select`.")
     ax = given_or_new(ax)
     measure, name = "median_final_residual", "Median final residual"
     if table["has_reference"].any():

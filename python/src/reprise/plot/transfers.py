@@ -39,7 +39,7 @@ def transfer_map(
     require_one_of(measure, _MEASURES, "measure")
     table = summary(results)
     if len(table[["setting", "method"]].drop_duplicates()) != 1:
-        raise InputError("a map shows one setting and method. Select them: sel(method=...).")
+        raise InputError("a map shows one setting and method. Pick them with `select`.")
     if classes is None and measure == "score":
         raise InputError("scores come from the program. Pass classes=reprise.classes(results).")
     ax = given_or_new(ax)

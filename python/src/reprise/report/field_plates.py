@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from reprise import plot
 from reprise.kinds import final_error, from_scratch
 from reprise.plot.fields import value_range
-from reprise.plot.style import as_line, problem_looks
+from reprise.plot.style import Look, as_line, problem_looks
 from reprise.report.focus import Focus
 from reprise.report.plate import Plate, by_method, entitle, legend_below, panels, width_for
 from reprise.results import names_in, values
@@ -89,7 +89,7 @@ def _draw_solutions(
     axes = [figure.add_subplot()] * len(fields) if is_line else panels(figure, len(fields), columns)
     for ax, (problem, field) in zip(axes, fields.items(), strict=True):
         of = "reference" if _has_reference(field) else "network"
-        line = as_line(looks[problem]) | {"label": for_plot(names[problem])}
+        line: Look = as_line(looks[problem]) | {"label": for_plot(names[problem])}
         plot.solution(field, ax, unknown=unknown, of=of, **line)
         if not is_line:
             entitle(ax, names[problem], 54 // columns)
@@ -155,7 +155,7 @@ def _draw_networks(
     for place, (method, field) in enumerate(fields.items()):
         ax = axes[place]
         if _is_line(field) and _has_reference(field):
-            wide = {"color": "#BBBBBB", "linewidth": 3.5, "label": "reference"}
+            wide: Look = {"color": "#BBBBBB", "linewidth": 3.5, "label": "reference"}
             plot.solution(field, ax, unknown=unknown, of="reference", **wide)
         plot.solution(field, ax, unknown=unknown, limits=limits, label="network")
         entitle(ax, f"{target}, {method}", 32)

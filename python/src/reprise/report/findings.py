@@ -94,7 +94,7 @@ def _of_divergence(table: pd.DataFrame) -> Iterator[str]:
     if diverged == runs:
         yield "Every run diverged, so the study has no result."
     elif diverged:
-        worst = table.loc[table["diverged"].idxmax()]
+        worst = table.iloc[int(table["diverged"].argmax())]
         yield (
             f"{diverged:,.0f} of {counted(runs, 'run')} diverged, {worst.diverged:,.0f} of them "
             f"for {kind_name(worst)}. Each counts as an infinite error."
@@ -122,10 +122,18 @@ def _evidence(kind: Kind, frame: str = " ({})") -> str:
 def _outcome(verdict: str) -> str:
     return {
         "unclear": "has no clear effect",
-        "not solved": "gets no verdict because the problem is not solved",
-        "under-resolved": "gets no verdict because the grid is too coarse",
+        "not solved": "gets no verdict (not solved)",
+        "under-resolved": "gets no verdict (under-resolved)",
         "": "was not compared",
     }.get(verdict, verdict.replace(", ", " but "))
+
+
+def _timed_outcome(kind: Kind) -> str:
+    """Says when, if only one of the two tests is clear."""
+    verdict = verdict_text(kind)
+    if verdict in ("helps", "harms") and kind.early_verdict != kind.final_verdict:
+        return f"{verdict} {'early' if kind.early_verdict == verdict else 'in the end'}"
+    return _outcome(verdict)
 
 
 def _of_reuse(kinds: pd.DataFrame) -> Iterator[str]:
@@ -139,8 +147,11 @@ def _of_reuse(kinds: pd.DataFrame) -> Iterator[str]:
     cases = kinds.groupby(["setting_index", "target_index", "method"])
     if cases.ngroups <= MOST_CASES and cases.size().max() <= 4:
         for _, own in cases:
+            if (own["verdict"] == "not solved").all():
+                yield f"{case_name(own.iloc[0])} is not solved, with or without reuse."
+                continue
             clauses = [
-                f"{_as_subject(kind)} {_outcome(words[kind.Index])}{_evidence(kind)}"
+                f"{_as_subject(kind)} {_timed_outcome(kind)}{_evidence(kind)}"
                 for kind in own.itertuples()
             ]
             yield f"For {case_name(own.iloc[0])}, {'; '.join(clauses)}."

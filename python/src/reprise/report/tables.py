@@ -132,7 +132,7 @@ def _comparisons(kinds: pd.DataFrame) -> Table:
 
 def _problems(focus: Focus) -> Table:
     results, setting = focus.results, focus.in_setting["setting_index"].iloc[0]
-    parameters = values(results, "parameters") if "parameters" in results else []
+    parameters = list(values(results, "parameters")) if "parameters" in results else []
     rows = []
     for problem in np.unique(focus.in_setting["target_index"]):
         own = {

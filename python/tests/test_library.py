@@ -1,0 +1,64 @@
+"""The reader and the plots."""
+
+import io
+import subprocess
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import AWKWARD
+from matplotlib.figure import Figure
+
+import reprise
+from reprise.text import for_latex, number
+
+
+def test_one_line_picks_the_stored_curves(transfer: Path) -> None:
+    with netCDF4.Dataset(transfer) as raw:
+        rows = (raw["source"][:] == AWKWARD) & (raw["method"][:] == "trial")
+        stored = raw["rms"][:][rows]
+    results = reprise.open(transfer)
+    picked = reprise.select(results, source=AWKWARD, target="slow", method="trial").rms
+    np.testing.assert_array_equal(results.rms.sel({"source": AWKWARD, "method": "trial"}), stored)
+    with pytest.raises(reprise.InputError, match="Did you mean 'trial'"):
+        reprise.select(results, method="trail")
+    assert picked.shape == (8, 201)
+    np.testing.assert_array_equal(picked, stored)
+    np.testing.assert_array_equal(picked["number"], np.flatnonzero(rows))
+
+
+def test_summary_is_the_programs(transfer: Path) -> None:
+    printed = subprocess.check_output(["reprise", "summary", transfer, "--csv"])
+    theirs, ours = pd.read_csv(io.BytesIO(printed)), reprise.summary(reprise.open(transfer))
+    np.testing.assert_allclose(ours["gain"], theirs["gain"])
+    assert list(ours["reuse"]) == list(theirs["reuse"])
+
+
+def test_evaluate_gives_network_and_reference(transfer: Path) -> None:
+    results = reprise.open(transfer)
+    run = reprise.select(results, source="scratch", target="slow", method="trial")["number"].values[
+        0
+    ]
+    field = reprise.evaluate(results, run)
+    np.testing.assert_allclose(field["reference"][0], np.exp(-field["t"]), atol=1e-6)
+    rms = np.sqrt((field["error"] ** 2).mean())
+    assert float(rms) == pytest.approx(results["final_rms"].values[run])
+
+
+def test_curves_are_means_and_a_source_keeps_its_colour(transfer: Path) -> None:
+    results = reprise.select(reprise.open(transfer), target="slow", method="trial")
+    ax, other = Figure().subplots(2)
+    assert reprise.plot.learning_curves(results, ax, statistic="mean") is ax
+    scratch, reused = ax.lines
+    expected = results.rms.sel(source="scratch").values.mean(axis=0)
+    np.testing.assert_allclose(scratch.get_ydata(), expected, rtol=1e-5)
+    reprise.plot.final_errors(results.sel(source=AWKWARD), other)
+    assert other.lines[0].get_color() == reused.get_color() != scratch.get_color()
+
+
+def test_text() -> None:
+    numbers = [number(each) for each in (0.25, 338, -3.44e-4, np.inf, np.nan)]
+    assert numbers == ["0.25", "340", "−3.4×10⁻⁴", "∞", ""]
+    assert for_latex(r"\input{a_b}%") == r"\textbackslash{}input\{a\_b\}\%"
