@@ -32,7 +32,11 @@ def comparisons(
     ax = given_or_new(ax)
     looks = kind_looks(results, table)
     centres = loggable(table[measure])
-    ends = table[[f"{measure}_low", f"{measure}_high"]].to_numpy()
+    ends = (
+        table[[f"{measure}_low", f"{measure}_high"]]
+        .where(table[measure].notna(), axis=0)
+        .to_numpy()
+    )
     bounds = table.get(f"{measure}_bound", np.zeros(len(table)))
     for row, (centre, bound) in enumerate(zip(centres, bounds, strict=True)):
         marker = ">" if bound > 0 else "<" if bound < 0 else "o"

@@ -37,6 +37,8 @@ def describe(focus: Focus) -> str:
 def findings(focus: Focus, classes: pd.DataFrame | None) -> list[str]:
     if focus.is_solve:
         return list(_of_solve(focus))
+    if focus.table["diverged"].sum() == focus.table["seeds"].sum():
+        return [*_of_shard(focus), "Every run diverged, so there is no result."]
     return [
         *_of_shard(focus),
         *_of_divergence(focus.table),
@@ -91,9 +93,7 @@ def _of_shard(focus: Focus) -> Iterator[str]:
 
 def _of_divergence(table: pd.DataFrame) -> Iterator[str]:
     diverged, runs = table["diverged"].sum(), table["seeds"].sum()
-    if diverged == runs:
-        yield "Every run diverged, so the study has no result."
-    elif diverged:
+    if diverged:
         worst = table.iloc[int(table["diverged"].argmax())]
         yield (
             f"{diverged:,.0f} of {counted(runs, 'run')} diverged, {worst.diverged:,.0f} of them "
@@ -121,7 +121,7 @@ def _evidence(kind: Kind, frame: str = " ({})") -> str:
 
 def _outcome(verdict: str) -> str:
     return {
-        "unclear": "has no clear effect",
+        "unclear": "gets no clear verdict",
         "not solved": "gets no verdict (not solved)",
         "under-resolved": "gets no verdict (under-resolved)",
         "": "was not compared",
@@ -303,8 +303,8 @@ def cautions(focus: Focus) -> list[str]:
     )
     if (table["verdict"] == "unclear").any():
         said.append(
-            "Verdicts come from paired tests at the 5% level, corrected for their number. No clear "
-            "effect does not mean no effect: more seeds may show one."
+            "Verdicts come from paired tests at the 5% level, corrected for their number. An unclear "
+            "one does not mean that there is no effect: more seeds may show one."
         )
     if (table["pairs"] > 0).any() and np.diff(values(focus.results, "epoch")).max(initial=1) > 1:
         said.append("output.record keeps only some epochs, so speed-ups are rounded to those.")
