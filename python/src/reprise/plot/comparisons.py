@@ -6,9 +6,8 @@ from matplotlib.axes import Axes
 
 from reprise.errors import require_one_of
 from reprise.kinds import summary, with_reuse
-from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, remark, rows
+from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, rows
 from reprise.plot.style import BLUE, GREY, VERMILION, kind_labels, kind_looks
-from reprise.text import counted
 
 _RATIOS = {
     "early_speedup": "Early speed-up",
@@ -58,6 +57,7 @@ def verdicts(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True
     ax = given_or_new(ax)
     table = table.assign(ratio=loggable(table["error_ratio"]))
     drawn = table[np.isfinite(table["gain"]) & table["ratio"].notna()]
+    drawn = drawn[drawn["verdict"].isin(_VERDICTS)]
     is_crowded = len(drawn) > 500
     for verdict, (colour, marker) in _VERDICTS.items():
         kinds = drawn[drawn["verdict"] == verdict]
@@ -78,7 +78,6 @@ def verdicts(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True
     ax.set_xlabel("Gain")
     logarithmic(ax, "y", _RATIOS["error_ratio"], plain=True)
     if missing := len(table) - len(drawn):
-        text = f"Not drawn: {counted(missing, 'kind')} without a finite gain and error"
-        remark(ax, text, middle=drawn.empty)
+        ax.set_title(f"{missing:,} unsolved or unmeasured", loc="right", size="small")
     add_legend(ax, legend)
     return ax

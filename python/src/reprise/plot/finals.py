@@ -16,7 +16,6 @@ from reprise.results import swept_keys, values
 from reprise.text import counted, for_plot
 
 MOST_NAMED_PROBLEMS = 30
-_MOST_DOTS = 600
 _METHOD_LOOKS: dict[str, Look] = {
     "penalty": {"color": GREY, "marker": "s", "markerfacecolor": "none"},
     "trial": {"color": "black", "marker": "o"},
@@ -26,16 +25,6 @@ _METHOD_LOOKS: dict[str, Look] = {
 def _error_name(table: pd.DataFrame) -> str:
     has = table["has_reference"]
     return "RMS error" if has.all() else "RMS error or residual" if has.any() else "residual"
-
-
-def _thinned(errors: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of very many values, every one at both extremes and an even pick of the others."""
-    if len(errors) <= _MOST_DOTS:
-        return errors
-    tail = _MOST_DOTS // 6
-    ordered = np.sort(errors)
-    middle = np.linspace(tail, len(errors) - tail - 1, _MOST_DOTS - 2 * tail).astype(int)
-    return np.concatenate([ordered[:tail], ordered[middle], ordered[-tail:]])
 
 
 def final_errors(results: xr.Dataset, ax: Axes | None = None) -> Axes:
@@ -49,11 +38,13 @@ def final_errors(results: xr.Dataset, ax: Axes | None = None) -> Axes:
     for row, (kind, has_reference) in enumerate(table["has_reference"].items()):
         own = values(results, "kind") == kind
         errors = values(results, "final_rms" if has_reference else "final_residual")[own]
-        dots = _thinned(loggable(errors)[np.isfinite(errors) & (errors > 0)])
+        dots = loggable(errors)
         # Multiples of the golden ratio spread the dots evenly, and alike on every call.
         heights = row + 0.56 * ((0.5 + np.arange(len(dots)) * 0.618034) % 1 - 0.5)
         look: Look = looks[row] | {"linestyle": "none", "markeredgewidth": 0, "markersize": 3.6}
-        ax.plot(dots, heights, alpha=0.75 if len(dots) <= 100 else 0.4, **look)
+        if len(dots) > 300:
+            look |= {"markersize": 1.8, "rasterized": True}
+        ax.plot(dots, heights, alpha=0.75 if len(dots) <= 100 else 0.45, **look)
         ax.plot([medians[row]] * 2, [row - 0.34, row + 0.34], color="black", linewidth=1)
         unseen = {"diverged": np.sum(values(results, "status")[own] == "diverged")}
         unseen["at 0"] = np.sum(errors == 0)

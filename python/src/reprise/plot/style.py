@@ -1,5 +1,7 @@
 """Colours, markers and labels: a source looks the same in every plot of one file."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -61,14 +63,22 @@ def problem_looks(results: xr.Dataset) -> list[Look]:
 def kind_looks(results: xr.Dataset, table: pd.DataFrame) -> list[Look]:
     """Colour and marker tell the source, and dashes the way of reuse."""
     problems = problem_looks(results)
-    looks: list[Look] = []
-    seen: dict[tuple[str, str], int] = {}
-    for source, index, reuse in table[["source", "source_index", "reuse"]].itertuples(index=False):
-        look = problems[index] if index >= 0 else {"color": _UNNAMED[source], "marker": "o"}
-        repeat = seen[source, reuse] = seen.get((source, reuse), -1) + 1
-        dashes = _VARIANTS[(repeat - 1) % len(_VARIANTS)] if repeat else _DASHES.get(reuse, "-")
-        looks.append(look | {"linestyle": dashes})
-    return looks
+    return told_apart(
+        (problems[index] if index >= 0 else {"color": _UNNAMED[source], "marker": "o"})
+        | {"linestyle": _DASHES.get(reuse, "-")}
+        for source, index, reuse in zip(table["source"], table["source_index"], table["reuse"])
+    )
+
+
+def told_apart(looks: Iterable[Look]) -> list[Look]:
+    """A look that has been used before gets other dashes."""
+    distinct, seen = [], Counter[str]()
+    for look in looks:
+        repeat = seen[str(look)]
+        seen[str(look)] += 1
+        variant = {"linestyle": _VARIANTS[(repeat - 1) % len(_VARIANTS)]} if repeat else {}
+        distinct.append(look | variant)
+    return distinct
 
 
 def line_looks(results: xr.Dataset, table: pd.DataFrame) -> list[Look]:
@@ -81,7 +91,7 @@ def line_looks(results: xr.Dataset, table: pd.DataFrame) -> list[Look]:
         ]
     if table["start"].nunique() == 1 and table["target_index"].nunique() > 1:
         problems = problem_looks(results)
-        return [problems[index] for index in table["target_index"]]
+        return told_apart(problems[index] for index in table["target_index"])
     return kind_looks(results, table)
 
 

@@ -1,5 +1,6 @@
 """Puts a report together: asks the program, draws the figures, and gives every file's bytes."""
 
+import gc
 import multiprocessing
 import os
 from collections.abc import Iterator
@@ -93,6 +94,7 @@ _inherited: dict[str, Plate] = {}
 
 
 def _render_inherited(stem: str) -> dict[str, bytes]:
+    gc.collect()  # the last figure, which is all cycles
     return render(_inherited[stem])
 
 
@@ -102,14 +104,17 @@ def report_files(focus: Focus, title: str, answers: Answers) -> dict[str, bytes]
     with ProcessPoolExecutor(
         _processes(), multiprocessing.get_context("fork"), _inherited.update, (plates,)
     ) as processes:
+        gc.freeze()  # or else collections in the forks would copy all that they inherit
         drawn = processes.map(_render_inherited, plates)
-        listed = list(tables(focus, answers.classes))
-        for table in listed:
-            files[f"{table.name}.csv"] = table.as_csv().encode()
-            files[f"{table.name}.tex"] = table.as_latex().encode()
+        gc.unfreeze()
         for (stem, plate), formats in zip(plates.items(), drawn, strict=True):
             files |= {f"{stem}.{suffix}": content for suffix, content in formats.items()}
             figures[stem] = (plate, formats["png"])
+    # Not beside the drawing, which would add the memory of both for a large study.
+    listed = list(tables(focus, answers.classes))
+    for table in listed:
+        files[f"{table.name}.csv"] = table.as_csv()
+        files[f"{table.name}.tex"] = table.as_latex().encode()
     found = findings(focus, answers.classes)
     limits = [*cautions(focus), *focus.notes, *answers.gaps]
     text = page(focus, title, describe(focus), found, limits, figures, listed)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from reprise import plot
 from reprise.kinds import final_error, from_scratch
 from reprise.plot.fields import value_range
-from reprise.plot.style import Look, as_line, problem_looks
+from reprise.plot.style import Look, as_line, problem_looks, told_apart
 from reprise.report.focus import Focus
 from reprise.report.plate import Plate, by_method, entitle, legend_below, panels, width_for
 from reprise.results import names_in, values
@@ -84,12 +84,13 @@ def _draw_solutions(
     focus: Focus, fields: dict[int, xr.Dataset], unknown: str, figure: Figure
 ) -> None:
     names, looks = values(focus.results, "problems"), problem_looks(focus.results)
+    own_looks = told_apart(looks[problem] for problem in fields)
     is_line = _is_line(next(iter(fields.values())))
     columns = 2 if len(fields) in (2, 4) else 3
     axes = [figure.add_subplot()] * len(fields) if is_line else panels(figure, len(fields), columns)
-    for ax, (problem, field) in zip(axes, fields.items(), strict=True):
+    for ax, look, (problem, field) in zip(axes, own_looks, fields.items(), strict=True):
         of = "reference" if _has_reference(field) else "network"
-        line: Look = as_line(looks[problem]) | {"label": for_plot(names[problem])}
+        line: Look = as_line(look) | {"label": for_plot(names[problem])}
         plot.solution(field, ax, unknown=unknown, of=of, **line)
         if not is_line:
             entitle(ax, names[problem], 54 // columns)

@@ -148,7 +148,7 @@ def _of_reuse(kinds: pd.DataFrame) -> Iterator[str]:
     if cases.ngroups <= MOST_CASES and cases.size().max() <= 4:
         for _, own in cases:
             if (own["verdict"] == "not solved").all():
-                yield f"{case_name(own.iloc[0])} is not solved, with or without reuse."
+                yield f"For {case_name(own.iloc[0])}, neither scratch nor reuse solves the problem."
                 continue
             clauses = [
                 f"{_as_subject(kind)} {_timed_outcome(kind)}{_evidence(kind)}"
@@ -210,7 +210,7 @@ def _of_scratch(focus: Focus) -> Iterator[str]:
     if len(ratios) > 1:
         cases = "problems" if focus.table["setting"].nunique() == 1 else "problems and settings"
         lead = f"up to {lead}, in {wins:,} of {len(ratios):,} {cases}"
-    yield f"From scratch, {leader} ends with the lower median error, by {lead}. This is not tested."
+    yield f"From scratch, {leader} ends with the lower median error, by {lead} (not tested)."
 
 
 def _of_settings(focus: Focus) -> Iterator[str]:
@@ -223,7 +223,7 @@ def _of_settings(focus: Focus) -> Iterator[str]:
     share = f" for {wins.iloc[0]:,} of {len(best):,} problems and methods" if len(best) > 1 else ""
     yield (
         f"Of {scratch['setting'].nunique():,} settings, {wins.index[0]} gives the lowest median "
-        f"final error from scratch{share}. This is not tested."
+        f"final error from scratch{share} (not tested)."
     )
 
 
@@ -294,10 +294,7 @@ def cautions(focus: Focus) -> list[str]:
         "Some of their runs rejected every source.",
     )
     caution(
-        (table["pairs"] > 0)
-        & table["gain"].notna()
-        & table["gain_low"].isna()
-        & (table["diverged"] == 0),
+        table["error_ratio"].notna() & table["error_ratio_low"].isna(),
         "Too few seeds for an interval",
         "Raise study.seeds.",
     )

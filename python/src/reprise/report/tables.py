@@ -1,8 +1,10 @@
 """The report's tables: every digit in CSV, and the main columns as text for the page and LaTeX."""
 
+import io
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -32,19 +34,24 @@ class Table:
     def rows(self) -> Iterator[tuple[str, ...]]:
         return zip(*self.words.values(), *self.numbers.values(), strict=True)
 
-    def as_csv(self) -> str:
+    def as_csv(self) -> bytes:
         safe = self.data.rename(columns=for_csv)
         for name in safe.select_dtypes(exclude=["number", "bool"]):
             safe[name] = safe[name].map(for_csv)
-        return safe.to_csv(index=False, lineterminator="\n")
+        stream = io.BytesIO()
+        safe.to_csv(stream, index=False, lineterminator="\n")
+        return stream.getvalue()
 
     def as_latex(self) -> str:
         is_long = len(self.data) > MOST_ROWS_ON_A_PAGE
         environment = "longtable" if is_long else "tabular"
-        escaped = {cell: for_latex(cell) for cell in set(self.header).union(*self.rows())}
+        escaped = {
+            cell: for_latex(cell)
+            for cell in set(self.header).union(*self.words.values(), *self.numbers.values())
+        }
         head, *body = (
             " & ".join(escaped[cell] for cell in row) + r" \\"
-            for row in (self.header, *self.rows())
+            for row in chain([self.header], self.rows())
         )
         lines = [
             rf"% Needs \usepackage{{booktabs{',longtable' if is_long else ''}}}.",

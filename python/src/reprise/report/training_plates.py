@@ -108,8 +108,7 @@ def final_plates(focus: Focus) -> Iterator[Plate]:
             section,
             f"final errors {target}",
             f"Final errors of {target}",
-            "A dot for each seed (of very many, the extremes and an even pick), and a bar at the "
-            f"median.{_of_starts(focus, target)}",
+            f"A dot for each seed, and a bar at the median.{_of_starts(focus, target)}",
             0.5 + 0.35 * kinds["method"].nunique() + 0.24 * len(kinds),
             partial(_draw_finals, focus, kinds),
         )
