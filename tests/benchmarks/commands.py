@@ -60,7 +60,11 @@ def time_study(program: Path, label: str, study: Path) -> None:
 def time_solution(program: Path) -> None:
     solve: list[Word] = [program, "solve", "-o", "solved.h5", "--force"]
     measure("`solve`, hard case U4", *solve, STUDIES / "hard.toml", "--problem", "U4")
-    measure("`solve`, a heat problem", *solve, written("one.toml", f"[problem.heat]{HEAT}parameters.k = 0.3"))
+    measure(
+        "`solve`, a heat problem",
+        *solve,
+        written("one.toml", f"[problem.heat]{HEAT}parameters.k = 0.3"),
+    )
     measure("`eval`, one point", program, "eval", "solved.h5", "--at", "x=0.5,t=1")
     rng = random.Random(0)
     with Path("points.csv").open("w") as file:

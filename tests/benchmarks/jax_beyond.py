@@ -146,7 +146,11 @@ def variants(case: str) -> list[tuple[str, Losses, Array]]:
     if case == "deep":
         drawn = random.uniform(-1, 1, (4, DEEP_WEIGHTS))
         return [
-            (f"{stacked=} {block=}", deep(stacked), jnp.asarray(drawn.reshape(4 // block, block, -1)))
+            (
+                f"{stacked=} {block=}",
+                deep(stacked),
+                jnp.asarray(drawn.reshape(4 // block, block, -1)),
+            )
             for stacked, block in product((False, True), (1, 4))
         ]
     make = {"burgers": burgers, "system": system, "neumann": neumann}[case]

@@ -63,7 +63,9 @@ def epoch_time(reprise: str, case: str, seeds: int, keys: list[str]) -> tuple[fl
             result.unlink(missing_ok=True)
             overrides = [f"--set={key}" for key in (*keys, f"study.seeds={count}")]
             began = time.perf_counter()
-            subprocess.run([reprise, "run", study, "-o", result, *overrides], check=True, capture_output=True)
+            subprocess.run(
+                [reprise, "run", study, "-o", result, *overrides], check=True, capture_output=True
+            )
             return time.perf_counter() - began
 
         one, many = (min(seconds(count) for _ in range(2)) for count in (1, seeds + 1))

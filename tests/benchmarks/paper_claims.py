@@ -16,7 +16,9 @@ EQUATIONS = ("oscillator", "diffusion", "potential")
 PENALTY = 10
 
 
-def curves(file: h5py.File, name: str, source: str, target: str, method: str) -> NDArray[np.float64]:
+def curves(
+    file: h5py.File, name: str, source: str, target: str, method: str
+) -> NDArray[np.float64]:
     """One kind of run, as [seed][epoch]."""
     wanted = {"source": source, "target": target, "method": method}
     chosen = np.logical_and.reduce([file[key].asstr()[:] == value for key, value in wanted.items()])
@@ -35,11 +37,15 @@ def print_condition_shares(file: h5py.File) -> None:
     epochs = (0, 10, 30, 100, 300, 2000)
     print(f"Median share of eta E_BC in E under penalty, from scratch, at epochs {epochs}")
     for equation in EQUATIONS:
-        e_de, e_bc = (curves(file, e, "scratch", f"{equation}1", "penalty") for e in ("e_de", "e_bc"))
+        e_de, e_bc = (
+            curves(file, e, "scratch", f"{equation}1", "penalty") for e in ("e_de", "e_bc")
+        )
         total = e_de + PENALTY * e_bc
         shares = np.median(PENALTY * e_bc / total, axis=0)
         rise = (total.mean(0) / np.minimum.accumulate(total.mean(0)))[:200].max()
-        print(f"| {equation} |", *(f"{shares[e]:.0%} |" for e in epochs), f"mean E rises {rise:.2f}x")
+        print(
+            f"| {equation} |", *(f"{shares[e]:.0%} |" for e in epochs), f"mean E rises {rise:.2f}x"
+        )
 
 
 def print_outliers(file: h5py.File, grid: int) -> None:
@@ -59,7 +65,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             result = Path(folder, "paper.h5")
             points = f"problem.diffusion1.points={grid}"
-            subprocess.run([args.reprise, "run", STUDY, "--set", points, "-o", result], check=True, capture_output=True)
+            subprocess.run(
+                [args.reprise, "run", STUDY, "--set", points, "-o", result],
+                check=True,
+                capture_output=True,
+            )
             with h5py.File(result) as file:
                 if grid == 10:
                     print_errors(file)

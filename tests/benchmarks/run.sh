@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Builds reprise and repeats the measurements of the docs. Use a quiet machine; all take an hour.
+# Usage: tests/benchmarks/run.sh [epoch|sizes|kernel|commands|solve|deepxde|reuse|cluster|paper]...
+# JAX, SymPy, and for `deepxde` DeepXDE with PyTorch, are installed into build/venv.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+here=tests/benchmarks program=$PWD/build/reprise
+export PATH=$PWD/build/venv/bin:$PATH
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+
+jobs/install-packages.sh build report test
+jobs/install-python.sh
+pip install --quiet jax==0.10.2 h5py scipy sympy
+cmake --preset release --log-level=WARNING
+cmake --build --preset release --parallel "$(nproc)" --target reprise intake
+
+(($# > 0)) || set -- epoch sizes kernel commands solve deepxde reuse cluster paper
+for part in "$@"; do
+  echo "== $part"
+  case $part in
+    epoch) $here/side_by_side.py "$program" ;;
+    sizes)
+      for size in --hidden={7,32,100} --grid={7,15,40}; do
+        echo "$size"
+        $here/side_by_side.py "$program" --problems diffusion potential "$size"
+      done
+      ;;
+    kernel | commands) "$here/$part.py" "$program" ;;
+    solve)
+      $here/solve_cases.sh
+      $here/solve_manufactured.py
+      $here/solve_library.py
+      ;;
+    deepxde)
+      pip install --quiet deepxde torch
+      $here/solve_deepxde.py --python build/venv/bin/python
+      ;;
+    reuse) $here/reuse.py ;;
+    cluster)
+      $here/scale.sh build
+      $here/kill_trials.py "$program"
+      ;;
+    paper) $here/paper_claims.py "$program" ;;
+    *) echo "error: there is no measurement named '$part'" >&2 && exit 2 ;;
+  esac
+done
