@@ -21,3 +21,4 @@ dependencies:
   - xxhash
   - gtest
   - gmock
+  - python >=3.11

@@ -45,13 +45,13 @@ STUDIES = {
         "curves-mean-slow-k-3",
     ),
     "sweep": (
-        SMALL + DECAY + "[sweep]\n'network.hidden' = [[3], [5]]\n'study.penalty' = [1, 100]\n",
+        SMALL + DECAY + "[sweep]\n'network.hidden' = [[3], [5]]\n'optimizer.grow' = [1.1, 1.3]\n",
         "Of 4 settings",
         "sweep-network-hidden-slow",
     ),
     "system": (SMALL + SYSTEM, "The slice at t = 0.5", "networks-wave-v"),
     "no reference": (SMALL + BLOW_UP, "No reference solution", "networks-slow"),
-    "diverged": (DIVERGING + ALL_PAIRS, "diverged", "final-errors-slow-k-1"),
+    "diverged": (DIVERGING + ALL_PAIRS, "Every run diverged", "final-errors-slow-k-1"),
 }
 
 

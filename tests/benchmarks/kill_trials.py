@@ -28,13 +28,18 @@ ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_RO
 
 
 def command(program: str, output: Path, ranks: int) -> list[str]:
-    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
+    launcher = (
+        ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
+    )
     return [*launcher, program, "run", str(STUDY), "-o", str(output), *OPTIONS]
 
 
 def datasets(path: Path) -> dict[str, object]:
     with h5py.File(path) as file:
-        return {name: data[()].tolist() if data.dtype == object else data[()].tobytes() for name, data in file.items()}
+        return {
+            name: data[()].tolist() if data.dtype == object else data[()].tobytes()
+            for name, data in file.items()
+        }
 
 
 def frames(journal: bytes, start: int = 0) -> list[tuple[int, int, int]]:
@@ -71,7 +76,9 @@ def await_runs(job: subprocess.Popen[bytes], journal: Path, wanted: int) -> None
 def process_of_rank(launcher: int, rank: int) -> int:
     for children in Path(f"/proc/{launcher}/task").glob("*/children"):
         for child in children.read_text().split():
-            if f"OMPI_COMM_WORLD_RANK={rank}".encode() in Path(f"/proc/{child}/environ").read_bytes().split(b"\0"):
+            if f"OMPI_COMM_WORLD_RANK={rank}".encode() in Path(
+                f"/proc/{child}/environ"
+            ).read_bytes().split(b"\0"):
                 return int(child)
     raise ProcessLookupError
 
@@ -91,7 +98,9 @@ def damage(journal: Path, chance: random.Random) -> int:
     return sum(runs for _, _, runs in whole)
 
 
-def trial(program: str, folder: Path, chance: random.Random, expected: dict[str, object]) -> tuple[str, str]:
+def trial(
+    program: str, folder: Path, chance: random.Random, expected: dict[str, object]
+) -> tuple[str, str]:
     """Who was killed, and when."""
     output, journal = folder / "out.h5", folder / "out.h5.journal"
     victim = chance.choice(["rank 0", "a worker", "mpirun"])
@@ -119,8 +128,12 @@ def trial(program: str, folder: Path, chance: random.Random, expected: dict[str,
 
     resume = command(program, output, chance.choice([1, 1, 1, 3]))
     log = subprocess.run(resume, env=ENVIRONMENT, capture_output=True, text=True, check=True).stderr
-    trained = sum(int(count.replace(",", "")) for count in re.findall(r"Training ([\d,]+) run", log))
-    assert trained == RUNS - intact, f"trained {trained} runs, with {intact} of {RUNS} in the journal"
+    trained = sum(
+        int(count.replace(",", "")) for count in re.findall(r"Training ([\d,]+) run", log)
+    )
+    assert trained == RUNS - intact, (
+        f"trained {trained} runs, with {intact} of {RUNS} in the journal"
+    )
     assert datasets(output) == expected, "the datasets differ"
     assert list(folder.iterdir()) == [output], "files are left over"
     output.unlink()
@@ -137,7 +150,10 @@ def main() -> None:
         subprocess.run(command(args.reprise, undisturbed, 1), capture_output=True, check=True)
         expected = datasets(undisturbed)
         undisturbed.unlink()
-        counts = Counter(trial(args.reprise, Path(name), random.Random(seed), expected) for seed in range(args.trials))
+        counts = Counter(
+            trial(args.reprise, Path(name), random.Random(seed), expected)
+            for seed in range(args.trials)
+        )
     for (victim, moment), count in sorted(counts.items()):
         print(f"{count:4}  {victim}, {moment}")
     print(f"All {args.trials} trials resumed to the same bits.")

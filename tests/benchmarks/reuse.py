@@ -34,11 +34,15 @@ class Bench:
         output = self.folder / f"{study.stem}.h5"
         launcher = ["mpirun", "-n", str(self.ranks)] if self.ranks > 1 else []
         command = [*launcher, self.program, "run", str(study), "-o", str(output)]
-        subprocess.run(command + [f"--set={each}" for each in overrides], check=True, capture_output=True)
+        subprocess.run(
+            command + [f"--set={each}" for each in overrides], check=True, capture_output=True
+        )
         return output
 
     def table(self, command: str, results: Path) -> list[Row]:
-        done = subprocess.run([self.program, command, results, "--csv"], check=True, capture_output=True, text=True)
+        done = subprocess.run(
+            [self.program, command, results, "--csv"], check=True, capture_output=True, text=True
+        )
         return list(csv.DictReader(io.StringIO(done.stdout)))
 
     def write(self, name: str, text: str) -> Path:
@@ -75,13 +79,26 @@ def anomaly(bench: Bench) -> None:
 
 def guarded(bench: Bench) -> None:
     """The paper's 18 transfers, with 100 seeds."""
-    text = (STUDIES / "paper.toml").read_text().replace("[[transfer]]", '[[transfer]]\nreuse = ["copy", "guarded"]')
+    text = (
+        (STUDIES / "paper.toml")
+        .read_text()
+        .replace("[[transfer]]", '[[transfer]]\nreuse = ["copy", "guarded"]')
+    )
     rows = bench.table("summary", bench.run(bench.write("guarded.toml", text), "study.seeds=100"))
-    print("method   source       mean RMS / scratch's  gain           early speed-up  set-up  guarded's verdicts")
+    print(
+        "method   source       mean RMS / scratch's  gain           "
+        "early speed-up  set-up  guarded's verdicts"
+    )
     for guard in where(rows, reuse="guarded"):
         same = where(rows, method=guard["method"], target=guard["target"])
-        (scratch,), (copy,) = where(same, reuse="scratch"), where(same, reuse="copy", source=guard["source"])
-        errors = [error / float(scratch["mean_final_rms"]) for error in numbers([copy, guard], "mean_final_rms")]
+        (scratch,), (copy,) = (
+            where(same, reuse="scratch"),
+            where(same, reuse="copy", source=guard["source"]),
+        )
+        errors = [
+            error / float(scratch["mean_final_rms"])
+            for error in numbers([copy, guard], "mean_final_rms")
+        ]
         pairs = (errors, numbers([copy, guard], "gain"), numbers([copy, guard], "early_speedup"))
         print(
             f"{guard['method']:8} {guard['source']:12}",
@@ -94,14 +111,18 @@ def guarded(bench: Bench) -> None:
 
 def final_speed_up(rows: list[Row]) -> str:
     """The median over targets. A target without a speed-up counts as 0, and a bound as 0 too."""
-    exact = [float(row["final_speedup"]) if row["final_speedup_bound"] in ("0", "1") else 0 for row in rows]
+    exact = [
+        float(row["final_speedup"]) if row["final_speedup_bound"] in ("0", "1") else 0
+        for row in rows
+    ]
     return f"{median(exact):.1f}" if median(exact) > 0 else "under 1"
 
 
 def families(bench: Bench) -> None:
     """Each family's unseen members. The best source is the best for them, picked with hindsight."""
     columns = (
-        "family | method | rank correlation | auto | polish alone | refit alone | auto's error ratio | auto repaid by"
+        "family | method | rank correlation | auto | polish alone | refit alone | "
+        "auto's error ratio | auto repaid by"
         " | gain of evolve | of the best source | of each target's best | evolve repaid by"
     )
     print(f"| {columns} |")
@@ -114,7 +135,13 @@ def families(bench: Bench) -> None:
             by_target = grouped(measured, "target")
             auto, evolve = where(rows, reuse="auto"), where(rows, reuse="evolve")
             cells = (
-                f"{median(spearmanr(numbers(each, 'score'), numbers(each, 'gain'))[0] for each in by_target):.2f}",
+                format(
+                    median(
+                        spearmanr(numbers(each, "score"), numbers(each, "gain"))[0]
+                        for each in by_target
+                    ),
+                    ".2f",
+                ),
                 final_speed_up(auto),
                 final_speed_up(where(rows, reuse="guarded")),
                 final_speed_up(where(rows, reuse="refit", source="scratch")),
@@ -156,7 +183,9 @@ def million(bench: Bench) -> None:
         results = bench.run(study)
         for options in ([], ["--csv"]):
             command = [bench.program, "summary", str(results), *options]
-            seconds = timed(lambda c=command: subprocess.run(c, check=True, stdout=subprocess.DEVNULL))
+            seconds = timed(
+                lambda c=command: subprocess.run(c, check=True, stdout=subprocess.DEVNULL)
+            )
             print(f"{problems**2} kinds of {seeds} seeds", *options, seconds, flush=True)
         results.unlink()
 

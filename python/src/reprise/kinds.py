@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from reprise.errors import InputError
-from reprise.results import kind_names, resolved_study, swept_keys, values
+from reprise.results import kind_names, resolved_study, values
 
 # What `summary` adds to the columns of `reprise summary --csv`.
 HELPER_COLUMNS = ["start", "setting_index", "target_index", "source_index", "has_reference"]
@@ -51,14 +51,11 @@ def _of_only_run(results: xr.Dataset) -> dict[str, Any]:
 
 def _starts(results: xr.Dataset, table: pd.DataFrame) -> "pd.Series[str]":
     blocks = resolved_study(results).get("transfer", [])
-    swept = {key.rpartition(".")[2] for key in swept_keys(results)}
     details = {-1: ""}
     for number, block in enumerate(blocks):
         phrases = {"source_epochs": " at epoch {}", "source_method": " under {}"}
         details[number] = "".join(
-            phrase.format(block[key])
-            for key, phrase in phrases.items()
-            if key in block and key not in swept
+            phrase.format(block[key]) for key, phrase in phrases.items() if key in block
         ) + (" in a chain" if "chain" in block else "")
 
     def start(source: str, reuse: str, block: int) -> str:

@@ -121,7 +121,7 @@ def sweep(
         x=_swept_axis(ax, results, key)[table["setting_index"]],
         y=loggable(final_error(table)) if measure is None else table[measure],
     )
-    line_keys = ["setting", "target", "method", "source", "reuse", "block"]
+    line_keys = ["setting", "target", "method", "start"]
     lines = table.groupby(line_keys, sort=False)
     firsts = lines.head(1)
     for (_, line), label, look in zip(

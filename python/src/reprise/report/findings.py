@@ -218,9 +218,14 @@ def _of_settings(focus: Focus) -> Iterator[str]:
     scratch = scratch[np.isfinite(final_error(scratch))]
     if scratch["setting"].nunique() < 2:
         return
-    best = final_error(scratch).groupby([scratch["target"], scratch["method"]]).idxmin()
-    wins = scratch["setting"][best.to_numpy()].value_counts()
-    share = f" for {wins.iloc[0]:,} of {len(best):,} problems and methods" if len(best) > 1 else ""
+    cases = final_error(scratch).groupby([scratch["target"], scratch["method"]])
+    # Settings that tie for the lowest share a rank above 1.
+    wins = scratch["setting"][cases.rank() == 1].value_counts()
+    if wins.empty:
+        yield "No single setting gives the lowest median final error from scratch."
+        return
+    share = f" for {wins.iloc[0]:,} of {cases.ngroups:,} problems and methods"
+    share = share if cases.ngroups > 1 else ""
     yield (
         f"Of {scratch['setting'].nunique():,} settings, {wins.index[0]} gives the lowest median "
         f"final error from scratch{share} (not tested)."
@@ -300,8 +305,8 @@ def cautions(focus: Focus) -> list[str]:
     )
     if (table["verdict"] == "unclear").any():
         said.append(
-            "Verdicts come from paired tests at the 5% level, corrected for their number. An unclear "
-            "one does not mean that there is no effect: more seeds may show one."
+            "Verdicts come from paired tests at the 5% level, corrected for their number. An "
+            "unclear one does not mean that there is no effect: more seeds may show one."
         )
     if (table["pairs"] > 0).any() and np.diff(values(focus.results, "epoch")).max(initial=1) > 1:
         said.append("output.record keeps only some epochs, so speed-ups are rounded to those.")

@@ -148,11 +148,7 @@ def sweep_plates(focus: Focus, has_curves: bool) -> Iterator[Plate]:
     held = texts[focus.in_setting["setting_index"].iloc[0]]
     for target, case in focus.cases.items():
         kinds = focus.table[focus.table["target"] == target]
-        # A swept key may change a kind's description, but not what identifies it.
-        identity = ["source", "reuse", "block"]
-        kinds = kinds[
-            pd.MultiIndex.from_frame(kinds[identity]).isin(pd.MultiIndex.from_frame(case[identity]))
-        ]
+        kinds = kinds[kinds["start"].isin(case["start"])]
         width = width_for(kinds["method"].nunique())
         for column, key in enumerate(keys):
             is_along = np.delete(texts == held, column, axis=1).all(axis=1)
