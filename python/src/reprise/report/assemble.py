@@ -100,7 +100,8 @@ def _render_inherited(stem: str) -> dict[str, bytes]:
 
 def report_files(focus: Focus, title: str, answers: Answers) -> dict[str, bytes]:
     plates = _by_stem(_plates(focus, answers))
-    files, figures = {}, {}
+    files: dict[str, bytes] = {}
+    figures = {}
     with ProcessPoolExecutor(
         _processes(), multiprocessing.get_context("fork"), _inherited.update, (plates,)
     ) as processes:
