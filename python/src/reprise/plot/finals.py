@@ -45,7 +45,8 @@ def final_errors(results: xr.Dataset, ax: Axes | None = None) -> Axes:
         if len(dots) > 300:
             look |= {"markersize": 1.8, "rasterized": True}
         ax.plot(dots, heights, alpha=0.75 if len(dots) <= 100 else 0.45, **look)
-        ax.plot([medians[row]] * 2, [row - 0.34, row + 0.34], color="black", linewidth=1)
+        for colour, width in (("white", 2.2), ("black", 1)):  # the rim shows it among black dots
+            ax.plot([medians[row]] * 2, [row - 0.34, row + 0.34], color=colour, linewidth=width)
         unseen = {"diverged": np.sum(values(results, "status")[own] == "diverged")}
         unseen["at 0"] = np.sum(errors == 0)
         if text := ", ".join(f"{count:,} {what}" for what, count in unseen.items() if count):
