@@ -55,9 +55,10 @@ class Lbfgs final : public Optimizer {
   /// The gradient times the estimated inverse Hessian, by the two-loop recursion.
   void find_ascent() {
     ascent_ = here_.gradient;
-    for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
-      pair->share = dot(pair->move, ascent_) / pair->curvature;
-      add_scaled(-pair->share, pair->change, ascent_);
+    for (std::size_t index = pairs_.size(); index-- > 0;) {
+      Pair& pair = pairs_[index];
+      pair.share = dot(pair.move, ascent_) / pair.curvature;
+      add_scaled(-pair.share, pair.change, ascent_);
     }
     const double scale =
         pairs_.empty() ? 1 / std::max(1.0, std::sqrt(dot(ascent_, ascent_)))
