@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -DNDEBUG")
+option(CMAKE_UNITY_BUILD "Compile each module as one unit, which is much faster from scratch" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 option(REPRISE_TESTS "Build the tests with the program" OFF)
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds reprise and repeats the measurements of the docs. Use a quiet machine; all take an hour.
-# Usage: tests/benchmarks/run.sh [epoch|sizes|kernel|commands|solve|deepxde|reuse|cluster|paper]...
+# Usage: tests/benchmarks/run.sh [epoch|sizes|kernel|commands|solve|deepxde|reuse|cluster|report|paper]...
 # JAX, SymPy, and for `deepxde` DeepXDE with PyTorch, are installed into build/venv.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -14,7 +14,7 @@ pip install --quiet jax==0.10.2 h5py scipy sympy
 cmake --preset release --log-level=WARNING
 cmake --build --preset release --parallel "$(nproc)" --target reprise intake
 
-(($# > 0)) || set -- epoch sizes kernel commands solve deepxde reuse cluster paper
+(($# > 0)) || set -- epoch sizes kernel commands solve deepxde reuse cluster report paper
 for part in "$@"; do
   echo "== $part"
   case $part in
@@ -26,6 +26,7 @@ for part in "$@"; do
       done
       ;;
     kernel | commands) "$here/$part.py" "$program" ;;
+    report) $here/report.py ;;
     solve)
       $here/solve_cases.sh
       $here/solve_manufactured.py
