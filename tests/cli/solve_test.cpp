@@ -13,7 +13,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Lt;
 
-constexpr auto family = R"toml(
+constexpr auto disc_family = R"toml(
 [study]
 seeds = 2
 epochs = 300
@@ -51,7 +51,7 @@ TEST(SolveCommand, WritesOneRunThatOtherCommandsRead) {
 
 TEST(SolveCommand, TakesAMemberOfAFamilyOffItsSingularPoint) {
   const Folder folder;
-  folder.write("s.toml", family);
+  folder.write("s.toml", disc_family);
   const Outcome solved = folder.run({"solve", "s.toml", "--problem", "disc[a=2]", "-o", "u.h5"});
   ASSERT_EQ(solved.status, 0) << solved.err;
   EXPECT_NEAR(last_number(folder.run({"eval", "u.h5", "--at", "r=0.5"}).out), 0.5, 1e-6);
@@ -90,7 +90,7 @@ TEST(SolveCommand, RefusesBadRequestsAndTouchesNothing) {
 
 TEST(SolveCommand, SaysWhichOfALibraryItStartsFrom) {
   const Folder folder;
-  folder.write("s.toml", family);
+  folder.write("s.toml", disc_family);
   ASSERT_EQ(folder.run({"run", "s.toml", "--set", "problem.disc.grid=midpoints", "-o", "known.h5"})
                 .status,
             0);
