@@ -14,6 +14,8 @@
 namespace reprise::reference {
 namespace {
 
+constexpr int most_decay_refusals = 40;
+
 class March {
  public:
   March(const problem::Problem& problem, const Structure& structure, const Mesh& mesh,
@@ -88,14 +90,25 @@ class March {
     return state;
   }
 
-  /// A step's tail in time, relative to the largest that each unknown has been.
+  /// A step's tail in time, relative to the largest that each unknown has been. That size follows a
+  /// deep decay part of the way down, since what has all but died out may grow again.
   double relative_tail(const Solution& step, std::vector<double>& peaks) const {
     for (std::size_t k = 0; k < step.size(); ++k) peaks[k] = std::max(peaks[k], step[k].rms());
     std::vector<double> shares = floored(peaks);
+    for (std::size_t k = 0; k < step.size() && decay_refusals_ < most_decay_refusals; ++k) {
+      shares[k] = std::clamp(1e3 * step[k].rms(), 1e-20 * shares[k], shares[k]);
+    }
     for (std::size_t k = 0; k < step.size(); ++k) {
       shares[k] = tails(step[k], time_, shares[k])[0].size;
     }
     return peak(shares);
+  }
+
+  bool has_decayed(const Solution& step) const {
+    for (std::size_t k = 0; k < step.size(); ++k) {
+      if (1e3 * step[k].rms() < peaks_[k]) return true;
+    }
+    return false;
   }
 
   /// Takes a step if it is good enough. Returns its error over what is allowed.
@@ -113,6 +126,10 @@ class March {
     // whole that the first steps cover can make them good enough.
     const double share = std::sqrt(std::abs(now_ - origin + length) / stops_.length());
     const double excess = relative_tail(step, peaks) / std::max(1e-14, tolerance_ / share);
+    // A decay into rounding noise is rough at any length of step, and cannot be followed.
+    if (excess > 1 && has_decayed(step)) ++decay_refusals_;
+    if (std::abs(length) < 1e-9 * stops_.length() && has_decayed(step))
+      decay_refusals_ = most_decay_refusals;
     if (excess > 1) return excess;
     steps_.add(step, end);
     now_ = end;
@@ -170,6 +187,7 @@ class March {
   double last_end_ = -1;  // where in that state's own time `now_` lies
   double last_length_ = 2;
   std::vector<double> peaks_;
+  int decay_refusals_ = 0;
 };
 
 }  // namespace

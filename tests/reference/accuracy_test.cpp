@@ -266,6 +266,17 @@ TEST(Values, ScatteredPointsAgreeWithGrids) {
               ::testing::Pointwise(::testing::DoubleNear(1e-14), reference.values(grid)[0]));
 }
 
+TEST(Values, FollowADeepDecayThatGrowsAgain) {
+  // Each falls to exp(-32) at t = 8, and is back at 1 by t = 16.
+  const Case rod{"0 <= x <= 1; 0 <= t <= 16", "u_t = u_xx/pi^2 + (t - 7)*u",
+                 "u(0, t) = 0; u(1, t) = 0; u(x, 0) = sin(pi*x)"};
+  EXPECT_NEAR(value_at(numerical_reference(rod.problem()), {0.5, 16}), 1, 1e-6);
+  for (const char* equation : {"u' = (t - 8)*u", "u' + 1e-12*u'^3 = (t - 8)*u"}) {
+    const Case population{"0 <= t <= 16", equation, "u(0) = 1"};
+    EXPECT_NEAR(value_at(numerical_reference(population.problem()), {16}), 1, 1e-6) << equation;
+  }
+}
+
 TEST(Values, HaveTheSameBitsOnEveryInstructionSetThatFuses) {
   const Problem problem = shipped("paper.toml").at("diffusion2");
   const Values first = find_reference(problem).values(problem::training_grid(problem));
