@@ -1,5 +1,6 @@
 #include "network/elementwise.h"
 
+#include <algorithm>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -15,42 +16,31 @@ namespace reprise::network::HWY_NAMESPACE {
 
 void sigmoid_levels(std::size_t count, const double* z, std::span<double* const> levels,
                     Stretch stretch, const std::vector<double>* polynomials) {
-  // Short loops, each of which keeps many vectors in flight; level 0 holds s until the last.
-  double* s = levels[0];
-  const Vector gain = splat(stretch.gain);
+  const Vector gain = splat(stretch.gain), offset = splat(stretch.offset);
   for (std::size_t i = 0; i < count; i += 4 * width) {
-    Vector x[4];
+    Vector s[4], slope[4], m[4];
     REPRISE_UNROLL
-    for (int v = 0; v < 4; ++v) x[v] = gain * load(z + i + v * width);
-    sigmoids(x);
+    for (int v = 0; v < 4; ++v) s[v] = gain * load(z + i + v * width);
+    sigmoids(s);
     REPRISE_UNROLL
-    for (int v = 0; v < 4; ++v) store(x[v], s + i + v * width);
-  }
-  for (std::size_t k = 1; k < levels.size(); ++k) {
-    const std::span<const double> polynomial = polynomials[k];
-    double* level = levels[k];
-    for (std::size_t i = 0; i < count; i += 4 * width) {
-      Vector m[4], sums[4];
+    for (int v = 0; v < 4; ++v) {
+      store(gain * (s[v] - offset), levels[0] + i + v * width);
+      slope[v] = slope_of(s[v]);
+      m[v] = centred(s[v]);
+    }
+    for (std::size_t k = 1; k < levels.size(); ++k) {
+      const std::span<const double> polynomial = polynomials[k];
+      double* level = levels[k] + i;
+      Vector sums[4];
       REPRISE_UNROLL
-      for (int v = 0; v < 4; ++v) {
-        m[v] = centred(load(s + i + v * width));
-        sums[v] = splat(polynomial[0]);
-      }
+      for (Vector& sum : sums) sum = splat(polynomial[0]);
       for (const double coefficient : polynomial.subspan(1)) {
         REPRISE_UNROLL
-        for (int v = 0; v < 4; ++v) {
-          sums[v] = hn::MulAdd(sums[v], m[v], splat(coefficient));
-        }
+        for (int v = 0; v < 4; ++v) sums[v] = hn::MulAdd(sums[v], m[v], splat(coefficient));
       }
       REPRISE_UNROLL
-      for (int v = 0; v < 4; ++v) {
-        store(sums[v] * slope_of(load(s + i + v * width)), level + i + v * width);
-      }
+      for (int v = 0; v < 4; ++v) store(sums[v] * slope[v], level + v * width);
     }
-  }
-  if (stretch.offset == 0) return;
-  for (std::size_t i = 0; i < count; i += width) {
-    store(gain * (load(s + i) - splat(stretch.offset)), s + i);
   }
 }
 
@@ -77,26 +67,40 @@ void sine_levels(std::size_t count, const double* z, std::span<double* const> le
   }
 }
 
-void evaluate_sums(std::span<const Sum> sums, std::size_t count, double* const* arrays) {
-  constexpr std::size_t vectors = HWY_MIN(8, element_block / width);
-  for (const Sum& sum : sums) {
-    for (std::size_t i = 0; i < count; i += vectors * width) {
-      Vector totals[vectors];
+/// result = first + the sum of `Count` products, with `first` null for 0.
+template <int Count>
+void add_products(const Sum::Product* products, std::size_t count, double* const* arrays,
+                  const double* first, double* result) {
+  const double *left[Count], *right[Count];
+  Vector factor[Count];
+  REPRISE_UNROLL
+  for (int k = 0; k < Count; ++k) {
+    left[k] = arrays[products[k].left];
+    right[k] = arrays[products[k].right];
+    factor[k] = splat(products[k].factor);
+  }
+  for (std::size_t block = 0; block < count; block += 4 * width) {
+    REPRISE_UNROLL
+    for (std::size_t v = 0; v < 4; ++v) {
+      const std::size_t i = block + v * width;
+      Vector total = first == nullptr ? splat(0) : load(first + i);
       REPRISE_UNROLL
-      for (Vector& total : totals) total = splat(0);
-      for (const Sum::Product& product : sum.products) {
-        const double* left = arrays[product.left] + i;
-        const double* right = arrays[product.right] + i;
-        const Vector factor = splat(product.factor);
-        REPRISE_UNROLL
-        for (std::size_t v = 0; v < vectors; ++v) {
-          totals[v] =
-              hn::MulAdd(factor * load(left + v * width), load(right + v * width), totals[v]);
-        }
+      for (int k = 0; k < Count; ++k) {
+        total = hn::MulAdd(factor[k] * load(left[k] + i), load(right[k] + i), total);
       }
-      double* result = arrays[sum.result] + i;
-      REPRISE_UNROLL
-      for (std::size_t v = 0; v < vectors; ++v) store(totals[v], result + v * width);
+      store(total, result + i);
+    }
+  }
+}
+
+void evaluate_sums(std::span<const Sum> sums, std::size_t count, double* const* arrays) {
+  constexpr decltype(&add_products<1>) adders[] = {add_products<1>, add_products<2>,
+                                                   add_products<3>, add_products<4>};
+  for (const Sum& sum : sums) {
+    double* result = arrays[sum.result];
+    for (std::size_t done = 0; done < sum.products.size(); done += std::size(adders)) {
+      const std::size_t taken = std::min(std::size(adders), sum.products.size() - done);
+      adders[taken - 1](&sum.products[done], count, arrays, done == 0 ? nullptr : result, result);
     }
   }
 }
