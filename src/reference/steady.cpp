@@ -71,7 +71,12 @@ std::optional<Solution> solve_steady(const Problem& problem, const Structure& st
     auto solution = from(is_zero ? discretisation.zero() : discretisation.fit(*smooth));
     if (solution) return solution;
   }
-  return from(ones);
+  // Near 0 a term like T^4 has too little slope to fix the level, as at a radiating wall.
+  for (const double level : {1.0, 1e3}) {
+    auto solution = from(discretisation.fit(std::vector<Expr>(problem.unknowns.size(), level)));
+    if (solution) return solution;
+  }
+  return std::nullopt;
 }
 
 std::optional<Solution> continue_steady(const Problem& problem, const Structure& structure,

@@ -201,8 +201,10 @@ class Search {
     if (turn % 3 == 2) return fit_from(ladder, {});
     return fit(ladder, [&](Collocation& collocation) {
       if (turn % 3 == 1) {
-        collocation.start_level(levels.at(turn / 3 % levels.size()));
-        return collocation.solve(40);
+        return std::ranges::any_of(std::array{1.0, 100.0}, [&](double factor) {
+          collocation.start_level(factor * levels.at(turn / 3 % levels.size()));
+          return collocation.solve(40);
+        });
       }
       collocation.start_afresh();
       return collocation.solve_by_continuation();

@@ -127,6 +127,12 @@ TEST(Solve, MeetsANonlinearCondition) {
                          "'u(0) = 1', 'u_x(1) + u(1)^4 = exp(1) + exp(4)'", "exact = 'exp(x)'"));
 }
 
+TEST(Solve, FindsTheTemperatureOfAWallThatOnlyRadiates) {
+  expect_solved(ordinary("0 <= x <= 0.02", "15*u_xx + 1e6 = 0",
+                         "'u_x(0) = 0', '-15*u_x(0.02) = 5.67e-8*(u(0.02)^4 - 300^4)'",
+                         "exact = '(2e4/5.67e-8 + 300^4)^0.25 + 1e6*(0.02^2 - x^2)/30'"));
+}
+
 TEST(Solve, JudgesFourVariablesByItself) {
   expect_solved(problem_from(R"toml(
     unknowns = ["u"]
