@@ -248,15 +248,6 @@ std::vector<double> Lu::solve(std::span<const double> b) const {
   return x;
 }
 
-double Lu::pivot_ratio() const {
-  double smallest = HUGE_VAL, largest = 0;
-  for (size_t i = 0; i < factors_.rows(); ++i) {
-    smallest = std::min(smallest, std::abs(factors_[i][i]));
-    largest = std::max(largest, std::abs(factors_[i][i]));
-  }
-  return smallest / largest;
-}
-
 std::vector<double> least_squares(const Matrix& a, std::span<const double> b, double ridge) {
   const size_t n = a.columns();
   Matrix m(a.rows() + n, n + 1);  // A with b beside it, and the ridge below

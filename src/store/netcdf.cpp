@@ -230,10 +230,6 @@ void Netcdf::read(const std::string& dataset, Type type, void* into) const {
   check(H5Dread(open(dataset), native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, into));
 }
 
-std::vector<std::string> Netcdf::read_texts(const std::string& dataset) const {
-  return adopt(read<char*>(dataset));
-}
-
 void Netcdf::read_rows(const std::string& dataset, Type type, std::size_t first, std::size_t count,
                        std::size_t columns, void* into) const {
   const Handle set = open(dataset);

@@ -76,7 +76,6 @@ class Netcdf {
     read(dataset, type_of<T>, values.data());
     return values;
   }
-  std::vector<std::string> read_texts(const std::string& dataset) const;
 
   /// The first `columns` of some rows of a matrix.
   void read_rows(const std::string& dataset, Type type, std::size_t first, std::size_t count,

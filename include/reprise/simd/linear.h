@@ -47,9 +47,6 @@ class Lu {
   static std::optional<Lu> factor(Matrix a, const std::stop_token& stop = {});
   std::vector<double> solve(std::span<const double> b) const;
 
-  /// The smallest pivot over the largest: tiny for a nearly singular matrix with scaled rows.
-  double pivot_ratio() const;
-
  private:
   Matrix factors_;
   std::vector<std::size_t> order_;
