@@ -62,3 +62,11 @@ def test_text() -> None:
     numbers = [number(each) for each in (0.25, 338, -3.44e-4, np.inf, np.nan)]
     assert numbers == ["0.25", "340", "−3.4×10⁻⁴", "∞", ""]
     assert for_latex(r"\input{a_b}%") == r"\textbackslash{}input\{a\_b\}\%"
+
+
+def test_evaluate_refuses_a_study_that_is_being_extended(transfer: Path, tmp_path: Path) -> None:
+    copy = tmp_path / "copy.h5"
+    copy.write_bytes(transfer.read_bytes())
+    (tmp_path / "copy.h5.journal").write_bytes(b"reprise")
+    with pytest.raises(reprise.ProgramError, match="being extended"):
+        reprise.evaluate(reprise.open(copy), 0)

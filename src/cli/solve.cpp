@@ -58,13 +58,14 @@ std::pair<study::Study, int> load_for_solving(const SolveOptions& request) {
   const study::Source source = study::read_source(request.study, request.overrides);
   study::Study study = study::load(source);
   std::vector<std::string> warnings = study.warnings;
-  if (study.settings.size() > 1) warnings.emplace_back("`solve` leaves out the study's sweep");
+  if (!study.settings.front().swept.empty())
+    warnings.emplace_back("`solve` leaves out the study's sweep");
   study = overridden(source, {"sweep={}", "transfer=[]"});
   const int index = index_of_problem(study, request.problem);
   const auto problem = [&] { return study.settings.front().problems[index]; };
   if (!is_finite_on_grid(problem())) {
-    study =
-        overridden(study.source, {fmt::format("problem.{}.grid=midpoints", family_of(problem()))});
+    study = overridden(study.source,
+                       {fmt::format(R"(problem."{}".grid=midpoints)", family_of(problem()))});
   }
   // Warnings of corners are advice for studies. What matters of them here is in the notes.
   std::ranges::move(check_counts(problem()), std::back_inserter(warnings));

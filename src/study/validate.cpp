@@ -6,10 +6,10 @@
 
 #include "reprise/base/spelling.h"
 #include "reprise/problem/checks.h"
-#include "reprise/problem/form.h"
 #include "reprise/problem/notation.h"
 #include "reprise/reference/uniqueness.h"
 #include "reprise/study/study.h"
+#include "reprise/train/model.h"
 
 namespace reprise::study {
 namespace {
@@ -76,9 +76,10 @@ std::vector<std::string> validate(const Study& study) {
         for (const std::string& warning : problem::check(problem)) digest.add(problem, warning);
         reference::check_uniqueness(problem);
       }
-      if (!trial[index]) continue;
-      solution_form(problem, problem::Method::trial,
-                    setting.recipe.scale ? automatic_scales(problem) : unit_scales(problem));
+      // Under `penalty`, only a guess can make a form unfit.
+      if (!trial[index] && problem.guess.empty()) continue;
+      train::make_model(problem, setting.recipe,
+                        trial[index] ? problem::Method::trial : problem::Method::penalty);
     }
   }
   std::vector<std::string> warnings = study.warnings;

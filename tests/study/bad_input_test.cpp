@@ -52,6 +52,11 @@ std::string warnings(const std::string& toml, const Texts& overrides = {}) {
 
 const Texts penalty{"study.methods=penalty"};
 
+TEST(BadInput, AGuessWithAKinkIsRefusedUnderPenaltyToo) {
+  const std::string toml = ode("u'' + u^3 = 1", {"u(0) = 0", "u(1) = 0"}, "guess = 'abs(x - 0.5)'");
+  expect_parts(refusal(toml, penalty), {"study.toml", "guess"});
+}
+
 TEST(BadInput, AMisspeltNameGetsTheNearest) {
   EXPECT_EQ(refusal(spring + "[study]\nepohcs = 3"),
             "study.toml:8:1: unknown key 'study.epohcs'\n  Did you mean 'epochs'?");

@@ -28,6 +28,10 @@ def find_program(program: Program = "reprise") -> str:
 def _call(
     results: xr.Dataset, program: Program, words: list[str], feed: str, seconds: float | None
 ) -> io.StringIO:
+    # The program would read the journal, whose runs are numbered differently.
+    journal = os.path.realpath(results.encoding["source"]) + ".journal"
+    if os.path.isfile(journal) and os.path.getsize(journal) > 0:
+        raise ProgramError("the study is being extended; finish its `reprise run` first")
     command = [find_program(program), words[0], results.encoding["source"], *words[1:]]
     name = f"`reprise {words[0]}`"
     try:
