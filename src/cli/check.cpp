@@ -88,7 +88,7 @@ Cost cost_of(const train::Model& model, std::size_t seeds) {
   constexpr double operations_a_second = 2e10;
   const double epoch = train::epoch_operations(model) / operations_a_second;
   const auto runs = static_cast<double>(seeds);
-  // The others train one run at a time, and try several steps in an epoch.
+  // L-BFGS and Levenberg-Marquardt train one run at a time, and try several steps in an epoch.
   const bool searches = !optim::is_elementwise(model.recipe.optimizer.algorithm);
   const double lanes =
       searches ? 8 * runs : std::ceil(runs / train::batch_size) * train::batch_size;

@@ -147,11 +147,14 @@ int Team::serve(const std::function<Work(std::span<const std::byte>)>& prepare) 
     std::optional<Message> message = state.listen();
     if (!message) continue;
     switch (message->tag) {
-      case Message::briefing: try { state.hand = std::make_unique<Hand>(prepare(message->bytes));
+      case Message::briefing: {
+        try {
+          state.hand = std::make_unique<Hand>(prepare(message->bytes));
         } catch (const std::exception& error) {
           state.post.send(failure_message(error));
         }
         break;
+      }
       case Message::task:
         if (state.hand) state.hand->give(std::move(message->bytes));
         break;

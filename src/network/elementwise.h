@@ -8,8 +8,7 @@
 
 namespace reprise::network {
 
-/// These take arrays in blocks of so many numbers.
-inline constexpr std::size_t element_block = 32;
+// Every count here is a multiple of 32.
 
 /// An activation function f with its derivatives up to some order.
 class Derivatives {

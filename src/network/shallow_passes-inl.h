@@ -23,7 +23,7 @@ namespace reprise::network::HWY_NAMESPACE {
 /// Points in a row that differ only in their last coordinate.
 struct Line {
   std::size_t count;
-  expr::Point point;  // any of them
+  expr::Point point;  // with 0 for the last coordinate
 };
 
 /// Some points of a probe. Strides count doubles.

@@ -27,8 +27,8 @@ template <int Count>
 HWY_INLINE void exponentiate(Vector (&x)[Count]) {
   // exp(x) = 2^k exp(r) with |r| <= ln(2) / 2. Adding `shift` leaves k in the lowest bits.
   constexpr double shift = 0x1.8p52;
-  constexpr double ln2_high = 0x1.62e42feep-1,
-                   ln2_low = 0x1.a39ef35793c76p-33;  // k times the first is exact
+  // ln(2) in two parts, so that k times the first is exact.
+  constexpr double ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
   constexpr int degree = 13;
   constexpr auto taylor = [] {
     std::array<double, degree + 1> terms{1};

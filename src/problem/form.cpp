@@ -1,7 +1,6 @@
 #include "reprise/problem/form.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +10,7 @@
 #include <set>
 #include <tuple>
 
+#include "complaints.h"
 #include "interpolation.h"
 #include "kinks.h"
 #include "reprise/base/random.h"
@@ -142,14 +142,9 @@ const LinearCondition* first_missed(const Problem& problem,
   return nullptr;
 }
 
-std::string corner_name(const Problem& problem, const expr::Site& a, const expr::Site& b) {
-  std::vector<std::string> parts;
-  for (int axis = 0; axis < problem.dimension(); ++axis) {
-    if (const auto held = a[axis] ? a[axis] : b[axis]) {
-      parts.push_back(fmt::format("{} = {:g}", problem.domain[axis].name, *held));
-    }
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
+std::string corner_name(const Problem& problem, expr::Site a, const expr::Site& b) {
+  for (int axis = 0; axis < problem.dimension(); ++axis) a[axis] = a[axis] ? a[axis] : b[axis];
+  return describe(problem, a);
 }
 
 /// Where two conditions on one unknown meet, each must hold for the other's data. Says how the

@@ -11,7 +11,7 @@ namespace reprise::reference {
 /// Fits one polynomial for each unknown to the equations and conditions, at more points than it has
 /// coefficients. This suits mixed systems, such as incompressible flow, on which collocation has
 /// spurious modes. Gives nothing unless the fits converge fast as the degree rises, which needs a
-/// smooth solution and `breaks` with no feature.
+/// smooth solution and at most one interior break on each axis.
 std::optional<Estimate> fit_system(const problem::Problem& problem, const Axes& breaks,
                                    const Axes& grid, double accuracy, Effort& effort);
 

@@ -16,10 +16,7 @@ namespace {
 class CountedLoss final : public optim::Loss {
  public:
   CountedLoss(train::Objective& objective, double weights) : objective_(objective) {
-    double rows = 0;
-    for (std::size_t i = 0; i < objective.first_measured(); ++i) {
-      rows += static_cast<double>(objective.residuals().count(i));
-    }
+    const auto rows = static_cast<double>(objective.rows());
     const train::Operations counts = objective.residuals().operations();
     per_jacobian_ = counts.jacobian + normal_operations(rows, weights);
     per_trial_ = counts.values + solve_operations(rows, weights);

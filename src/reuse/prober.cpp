@@ -24,9 +24,7 @@ std::vector<train::Demand> unknown_demands(const train::Model& model) {
 
 Prober::Prober(const train::Model& model)
     : model_(model),
-      training_(
-          model, training_grid(model.problem),
-          is_elementwise(model.recipe.optimizer.algorithm) ? train::Lanes::all : train::Lanes::one),
+      training_(model, training_grid(model.problem), lanes_for(model.recipe)),
       unseen_(model, unseen_points(model.problem)),
       unknowns_(model, unknown_demands(model), train::Lanes::one),
       epoch_operations_(train::epoch_operations(model)) {}

@@ -172,13 +172,6 @@ std::vector<double> transposed_times(const Matrix& a, std::span<const double> x)
   return y;
 }
 
-Matrix times(const Matrix& a, const Matrix& b) {
-  Matrix c(a.rows(), b.columns());
-  product(a.rows(), a.columns(), b.columns(), left(a, 0, 0), right(b, 0, 0), result(c, 0, 0),
-          Update::assign);
-  return c;
-}
-
 Matrix gram(const Matrix& a) {
   constexpr size_t deep = 128;  // rows of A that stay in cache for all the bands
   const size_t n = a.columns();
@@ -232,8 +225,8 @@ std::optional<std::vector<size_t>> eliminate(Matrix& a, size_t count, const std:
   return order;
 }
 
-std::optional<Lu> Lu::factor(Matrix a, const std::stop_token& stop) {
-  std::optional<std::vector<size_t>> order = eliminate(a, a.rows(), stop);
+std::optional<Lu> Lu::factor(Matrix a) {
+  std::optional<std::vector<size_t>> order = eliminate(a, a.rows());
   if (!order) return std::nullopt;
   Lu lu;
   lu.order_ = std::move(*order);

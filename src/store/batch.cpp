@@ -11,10 +11,6 @@ namespace {
 
 static_assert(sizeof(RecordHead) == 112, "a new layout needs a new FrameHead::this_format");
 
-std::uint64_t checksum_of(ByteView frame) {
-  return checksum(frame.subspan(offsetof(FrameHead, type)));
-}
-
 void pack_facts(Bytes& bytes, const ModelFacts& facts) {
   for (const ScaleTable& table : scale_tables) pack_list(bytes, facts.scales.*table.list);
   pack<std::int32_t>(bytes, facts.scales.unit_factor);
@@ -35,22 +31,6 @@ ModelFacts unpack_facts(Unpacker& from) {
 }
 
 }  // namespace
-
-bool FrameHead::plausible() const {
-  return format == this_format && size_check == scramble(size) && size >= sizeof(FrameHead);
-}
-
-void seal_frame(Bytes& frame) {
-  auto head = Unpacker(frame).value<FrameHead>();
-  head.size = frame.size();
-  head.size_check = scramble(head.size);
-  head.checksum = checksum_of(frame);
-  std::memcpy(frame.data(), &head, sizeof head);
-}
-
-bool is_intact(ByteView frame) {
-  return Unpacker(frame).value<FrameHead>().checksum == checksum_of(frame);
-}
 
 void pack_source(Bytes& bytes, const study::Source& source) {
   pack_list(bytes, source.file);

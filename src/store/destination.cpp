@@ -78,8 +78,8 @@ bool Destination::occupied() const { return fs::exists(path_) && !fs::is_empty(p
 void Destination::require_space(double bytes) const {
   fs::remove(partial());  // left by a job that was killed
   const fs::space_info space = fs::space(journal_->path());
-  if (space.capacity == 0 || bytes <= double(space.available))
-    return;  // some systems give no sizes
+  // Some file systems give no sizes.
+  if (space.capacity == 0 || bytes <= double(space.available)) return;
   throw InputError({name_},
                    fmt::format("the results need about {} more, and the disk has {} free",
                                in_units(bytes), in_units(double(space.available))),

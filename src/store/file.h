@@ -2,21 +2,15 @@
 
 #include <sys/uio.h>
 
-#include <chrono>
-#include <condition_variable>
 #include <cstdint>
-#include <exception>
 #include <filesystem>
-#include <functional>
-#include <mutex>
 #include <span>
-#include <thread>
 
 #include "reprise/store/bytes.h"
 
 namespace reprise::store {
 
-/// An open file. Every failure throws a std::system_error that names it.
+/// An open file. Failures throw an error that names it.
 class File {
  public:
   /// The flags are those of open(2).
@@ -62,21 +56,5 @@ std::filesystem::path follow_links(std::filesystem::path path);
 
 /// Makes a file's creation or renaming last.
 void sync_folder_of(const std::filesystem::path& file);
-
-/// Runs a slow action on a thread of its own, at most so long after each request.
-class Deferred {
- public:
-  Deferred(std::chrono::milliseconds delay, std::function<void()> action);
-
-  /// Throws what an earlier run of the action threw.
-  void request();
-
- private:
-  std::mutex mutex_;
-  std::condition_variable_any wake_;
-  bool requested_ = false;
-  std::exception_ptr failure_;
-  std::jthread thread_;
-};
 
 }  // namespace reprise::store

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "deferred.h"
 #include "file.h"
 #include "reprise/store/batch.h"
 

@@ -29,7 +29,7 @@ struct Ledger::State {
   void index(const Batch& batch, std::uint64_t offset) {
     for (const Record& record : batch.records) {
       const auto run = scope.catalog->run_of(record.head.identity, record.head.seed);
-      if (run) offsets[*run] = offset + (record.start - batch.frame.data());
+      if (run) offsets[*run] = offset + batch.offset_of(record);
     }
   }
 

@@ -22,13 +22,13 @@ struct Contents {
 
 Contents read_contents(const File& file) {
   Contents contents;
-  contents.head =
-      scan_journal(file, [&](const Batch& batch, std::uint64_t offset) {
-        if (batch.head.facts) contents.facts.try_emplace(batch.head.model, *batch.head.facts);
-        for (const Record& record : batch.records) {
-          contents.entries.push_back({record.head, offset + (record.start - batch.frame.data())});
-        }
-      }).head;
+  contents.head = scan_journal(file, [&](const Batch& batch, std::uint64_t offset) {
+                    if (batch.head.facts)
+                      contents.facts.try_emplace(batch.head.model, *batch.head.facts);
+                    for (const Record& record : batch.records) {
+                      contents.entries.push_back({record.head, offset + batch.offset_of(record)});
+                    }
+                  }).head;
   return contents;
 }
 
@@ -44,8 +44,8 @@ Results finished_part(std::shared_ptr<const File> file, const Contents& contents
   auto state = std::make_unique<Results::State>();
   state->expected = scope.runs.size();
   state->scope = {scope.catalog, scope.shard, {}};
-  std::vector<std::pair<std::uint64_t, std::uint32_t>>
-      places;  // each row's offset and weight count
+  // Each row's offset and weight count.
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> places;
   for (const std::uint32_t run : scope.runs) {
     const Contents::Entry* entry = of_run[plan.trained_run(run / plan.seeds, run % plan.seeds)];
     if (entry == nullptr) continue;

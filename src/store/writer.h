@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "deferred.h"
 #include "netcdf.h"
 #include "reprise/store/table.h"
 #include "state.h"

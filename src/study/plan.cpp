@@ -19,8 +19,6 @@ namespace {
 using problem::Method;
 using reuse::Reuse;
 
-bool takes_many(Reuse way) { return way == Reuse::automatic || way == Reuse::evolve; }
-
 /// Counts from above, so that a study far too large is refused before any memory is taken.
 void check_size(const Study& study) {
   double kinds = 0, links = 0;

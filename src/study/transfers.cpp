@@ -82,9 +82,7 @@ void check_pairs(const Transfer& transfer) {
            "Put the chain in a block of its own.");
   } else if (transfer.chain.size() < 2) {
     refuse("the chain has only one problem", "Name at least two, or a varied one.");
-  } else if (std::ranges::any_of(transfer.reuse, [](reuse::Reuse way) {
-               return way == reuse::Reuse::automatic || way == reuse::Reuse::evolve;
-             })) {
+  } else if (std::ranges::any_of(transfer.reuse, reuse::takes_many)) {
     refuse(R"("auto" and "evolve" choose among sources, and a chain has only one at each step)",
            "Give `sources` and `targets`, or another `reuse`.");
   }

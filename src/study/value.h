@@ -24,7 +24,7 @@ struct Value {
   // Of an item of a table
   std::string key{};
   Place key_place{};
-  bool added = false;  // by --set or a sweep, where the file had no such key
+  bool added = false;  // by --set, a sweep or a default
 
   bool is(Kind wanted) const { return kind == wanted; }
   const Value* find(std::string_view name) const;
@@ -32,7 +32,7 @@ struct Value {
   /// The item of a table with that key; an empty table is put there if there is none.
   Value& item(const std::string& name, const Place& origin);
 
-  /// Puts a value at a path within a table. In a list of tables, the path goes on with an index,
+  /// Puts a value at a path within a table. In the list `transfer`, the path goes on with an index,
   /// or else into every table.
   void assign(const Path& path, const Value& value);
 };

@@ -16,8 +16,9 @@ struct Request {
   std::vector<Reading*> readings;
   bool trained = false;
   bool at_own_points = false;
-  std::size_t kindred_rows =
-      0;  // of all trained requests for the same channels, as a box's faces make
+
+  /// Of all trained requests for the same channels, as a box's faces make.
+  std::size_t kindred_rows = 0;
 
   bool has_channels_of(const Request& other) const {
     return std::ranges::equal(readings, other.readings, {}, &Reading::channel, &Reading::channel);

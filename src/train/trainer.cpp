@@ -14,10 +14,6 @@ namespace {
 
 using std::size_t;
 
-Lanes lanes_for(const Recipe& recipe) {
-  return optim::is_elementwise(recipe.optimizer.algorithm) ? Lanes::all : Lanes::one;
-}
-
 bool measures_apart(const Recipe& recipe) {
   return recipe.error_points.kind != ErrorPoints::Kind::training;
 }
@@ -175,10 +171,7 @@ double epoch_operations(const Model& model) {
   const auto weights = static_cast<double>(model.shape.weight_count());
   const optim::Settings& optimizer = model.recipe.optimizer;
   if (optimizer.algorithm == optim::Algorithm::lm) {
-    double rows = 0;
-    for (size_t i = 0; i < objective.first_measured(); ++i) {
-      rows += static_cast<double>(objective.residuals().count(i));
-    }
+    const auto rows = static_cast<double>(objective.rows());
     const double side = std::min(rows, weights);
     return loss.jacobian + loss.values + rows * weights * side + side * side * side / 3;
   }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "reprise/base/random.h"
+#include "reprise/simd/product.h"
 #include "support/instruction_sets.h"
 
 namespace reprise::simd {
@@ -33,7 +34,10 @@ TEST(Linear, ProductMatchesPlainSums) {
   for_each_instruction_set([] {
     for (const std::size_t rows : {1, 3, 8, 13}) {
       for (const std::size_t columns : sizes) {
-        const Matrix a = random_matrix(rows, 131), b = random_matrix(131, columns), c = times(a, b);
+        const Matrix a = random_matrix(rows, 131), b = random_matrix(131, columns);
+        Matrix c(rows, columns);
+        product(rows, 131, columns, {a[0], a.stride(), 1}, {b[0], b.stride()}, {c[0], c.stride()},
+                Update::assign);
         std::vector<double> misses;
         for (std::size_t entry = 0; entry < rows * columns; ++entry) {
           const std::size_t i = entry / columns, j = entry % columns;

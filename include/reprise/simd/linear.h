@@ -16,9 +16,6 @@ namespace reprise::simd {
 std::vector<double> times(const Matrix& a, std::span<const double> x);
 std::vector<double> transposed_times(const Matrix& a, std::span<const double> x);
 
-/// A B.
-Matrix times(const Matrix& a, const Matrix& b);
-
 /// A' A, of which only the upper triangle is meaningful.
 Matrix gram(const Matrix& a);
 
@@ -43,8 +40,8 @@ std::optional<std::vector<std::size_t>> eliminate(Matrix& a, std::size_t count,
 /// Solves A x = b by elimination with row pivoting.
 class Lu {
  public:
-  /// Nothing if a pivot is zero or not finite, or if stopped.
-  static std::optional<Lu> factor(Matrix a, const std::stop_token& stop = {});
+  /// Nothing if a pivot is zero or not finite.
+  static std::optional<Lu> factor(Matrix a);
   std::vector<double> solve(std::span<const double> b) const;
 
  private:

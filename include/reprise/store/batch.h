@@ -68,6 +68,9 @@ class BatchBuilder {
 struct Batch {
   explicit Batch(ByteView sealed);
 
+  /// Within the frame.
+  std::size_t offset_of(const Record& record) const { return record.start - frame.data(); }
+
   ByteView frame;
   BatchHead head;
   std::vector<Record> records;

@@ -8,6 +8,11 @@
 
 namespace reprise::train {
 
+/// As many as the recipe's optimiser can take.
+inline Lanes lanes_for(const Recipe& recipe) {
+  return optim::is_elementwise(recipe.optimizer.algorithm) ? Lanes::all : Lanes::one;
+}
+
 /// A model's loss: E = E_DE + eta E_BC, with each equation and condition divided by its scale.
 class Objective final : public optim::Loss {
  public:
@@ -31,6 +36,13 @@ class Objective final : public optim::Loss {
   /// Its demands are the equations, the conditions under `penalty`, then the measured ones.
   Residuals& residuals() { return residuals_; }
   std::size_t first_measured() const { return terms_.size(); }
+
+  /// The residuals in the loss.
+  std::size_t rows() const {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < terms_.size(); ++i) count += residuals_.count(i);
+    return count;
+  }
 
  private:
   struct Term {

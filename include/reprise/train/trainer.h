@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reprise/reference/reference.h"
+#include "reprise/simd/buffer.h"
 #include "reprise/train/model.h"
 #include "reprise/train/run.h"
 
@@ -33,7 +34,7 @@ class Trainer {
 };
 
 /// So many starts fill the widest vectors: batches of a multiple of it waste nothing.
-inline constexpr int batch_size = 8;
+inline constexpr int batch_size = simd::max_lanes;
 
 /// Floating-point operations in one epoch of one run, by a count that is the same on any machine.
 double epoch_operations(const Model& model);

@@ -10,7 +10,7 @@ _RAISE = str.maketrans("0123456789-", _RAISED)
 _LOWER = str.maketrans(_RAISED, "0123456789-")
 
 
-def number(value: float, *, digits: int = 2) -> str:
+def number(value: float) -> str:
     """Such as 0.25, 340 or 3.4×10⁻⁴. Something unmeasured gives no text."""
     if math.isnan(value):
         return ""
@@ -19,10 +19,10 @@ def number(value: float, *, digits: int = 2) -> str:
     elif value == 0:
         text = "0"
     else:
-        mantissa, _, exponent = f"{abs(value):.{digits - 1}e}".partition("e")
+        mantissa, _, exponent = f"{abs(value):.1e}".partition("e")
         power = int(exponent)
         text = (
-            f"{float(mantissa) * 10**power:,.{max(0, digits - 1 - power)}f}"
+            f"{float(mantissa) * 10**power:,.{max(0, 1 - power)}f}"
             if -2 <= power <= 4
             else f"{mantissa}×10{str(power).translate(_RAISE)}"
         )
