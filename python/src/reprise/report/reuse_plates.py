@@ -46,7 +46,7 @@ def _draw_marks(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
 
 def comparison_plates(focus: Focus) -> Iterator[Plate]:
     kinds = with_reuse(focus.table)
-    if not (kinds["pairs"] > 0).any():
+    if kinds.empty or not (kinds["pairs"] > 0).any():
         return
     kinds = kinds[kinds["pairs"] > 0]
     section = "Reuse against scratch"
