@@ -14,6 +14,8 @@
 namespace reprise::reference {
 namespace {
 
+/// An unknown this many times below its peak has decayed.
+constexpr double deep_decay = 1e3;
 constexpr int most_decay_refusals = 40;
 
 class March {
@@ -96,7 +98,7 @@ class March {
     for (std::size_t k = 0; k < step.size(); ++k) peaks[k] = std::max(peaks[k], step[k].rms());
     std::vector<double> shares = floored(peaks);
     for (std::size_t k = 0; k < step.size() && decay_refusals_ < most_decay_refusals; ++k) {
-      shares[k] = std::clamp(1e3 * step[k].rms(), 1e-20 * shares[k], shares[k]);
+      shares[k] = std::clamp(deep_decay * step[k].rms(), 1e-20 * shares[k], shares[k]);
     }
     for (std::size_t k = 0; k < step.size(); ++k) {
       shares[k] = tails(step[k], time_, shares[k])[0].size;
@@ -106,7 +108,7 @@ class March {
 
   bool has_decayed(const Solution& step) const {
     for (std::size_t k = 0; k < step.size(); ++k) {
-      if (1e3 * step[k].rms() < peaks_[k]) return true;
+      if (deep_decay * step[k].rms() < peaks_[k]) return true;
     }
     return false;
   }
@@ -127,9 +129,10 @@ class March {
     const double share = std::sqrt(std::abs(now_ - origin + length) / stops_.length());
     const double excess = relative_tail(step, peaks) / std::max(1e-14, tolerance_ / share);
     // A decay into rounding noise is rough at any length of step, and cannot be followed.
-    if (excess > 1 && has_decayed(step)) ++decay_refusals_;
-    if (std::abs(length) < 1e-9 * stops_.length() && has_decayed(step))
-      decay_refusals_ = most_decay_refusals;
+    const bool is_tiny = std::abs(length) < 1e-9 * stops_.length();
+    if ((excess > 1 || is_tiny) && has_decayed(step)) {
+      decay_refusals_ = is_tiny ? most_decay_refusals : decay_refusals_ + 1;
+    }
     if (excess > 1) return excess;
     steps_.add(step, end);
     now_ = end;

@@ -10,6 +10,7 @@
 #include "reference/system.h"
 #include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
+#include "reprise/problem/samples.h"
 
 namespace reprise::reference {
 namespace {
@@ -23,8 +24,8 @@ Problem homogeneous(Problem problem) {
   for (auto* statements : {&problem.equations, &problem.conditions}) {
     for (problem::Statement& statement : *statements) {
       Expr sum;
-      for (const expr::Field& field : expr::fields(statement.formula)) {
-        sum = sum + expr::partial(statement.formula, field) * Expr::field(field);
+      for (const auto& [field, coefficient] : problem::terms_of(statement.formula)) {
+        sum = sum + coefficient * Expr::field(field);
       }
       if (sum.has_fields()) statement.formula = sum;
     }
