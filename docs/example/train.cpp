@@ -25,8 +25,8 @@ int main() try {
   const network::Weights start = network::random_weights(model.shape, 0);
   const train::Run run = trainer.train({&start, 1}, study.schedule).front();
 
-  std::printf("RMS error after %d epochs: %.1e\n", study.schedule.epochs, run.verdict.rms);
-  return run.verdict.rms < 1e-2 ? 0 : 1;
+  std::printf("RMS error after %d epochs: %.1e\n", study.schedule.epochs, run.errors.rms);
+  return run.errors.rms < 1e-2 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

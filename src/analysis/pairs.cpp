@@ -14,7 +14,7 @@ Side side_of(const store::Results& results, std::span<const std::size_t> rows,
   for (const std::size_t index : rows) {
     const store::Row& row = results.rows()[index];
     const double error =
-        measure(row, has_reference ? &train::Verdict::rms : &train::Verdict::residual);
+        measure(row, has_reference ? &train::FinalErrors::rms : &train::FinalErrors::residual);
     side.final_error.push_back(std::isnan(error) ? infinity : error);
     side.setup_epochs.push_back(row.setup_epochs);
   }
@@ -44,8 +44,8 @@ std::span<const float> CurveReader::operator()(std::size_t row) {
   return std::span(values_).subspan((row - held_.first) * length, length);
 }
 
-double measure(const store::Row& row, double train::Verdict::*field) {
-  return row.status == train::Status::diverged ? infinity : row.verdict.*field;
+double measure(const store::Row& row, double train::FinalErrors::*field) {
+  return row.status == train::Status::diverged ? infinity : row.errors.*field;
 }
 
 Comparer::Comparer(const store::Results& results, std::optional<double> user_error, int resamples)

@@ -32,7 +32,7 @@ class CurveReader {
 };
 
 /// A final measure of a run: infinite if it diverged.
-double measure(const store::Row& row, double train::Verdict::*field);
+double measure(const store::Row& row, double train::FinalErrors::*field);
 
 /// Keeps what comparisons share: the resamples, and each baseline's own statistics.
 class Comparer {

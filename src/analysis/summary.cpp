@@ -47,7 +47,7 @@ void note_choice(const Results& results, std::span<const Row> rows, KindSummary&
 KindSummary describe(const Results& results, int kind) {
   const Results::Range range = results.rows_of(kind);
   const std::span<const Row> rows = results.rows().subspan(range.first, range.size());
-  const auto values = [&](double train::Verdict::*field) {
+  const auto values = [&](double train::FinalErrors::*field) {
     return each(rows, [&](const Row& row) { return measure(row, field); });
   };
   KindSummary summary;
@@ -59,22 +59,23 @@ KindSummary describe(const Results& results, int kind) {
     summary.fell_back = std::ranges::count(rows, -1, &Row::choice);
   }
   if (way == reuse::Reuse::automatic) note_choice(results, rows, summary);
-  summary.residual = median(values(&train::Verdict::residual));
-  summary.residual_ratio = summary.residual / median(values(&train::Verdict::training_residual));
-  summary.steepness = median(values(&train::Verdict::steepness));
+  summary.residual = median(values(&train::FinalErrors::residual));
+  summary.residual_ratio =
+      summary.residual / median(values(&train::FinalErrors::training_residual));
+  summary.steepness = median(values(&train::FinalErrors::steepness));
   summary.setup_epochs = median(each(rows, &Row::setup_epochs));
   summary.library_epochs = source_epochs(results, kind) + mean(each(rows, &Row::library_epochs));
 
   const store::ModelFacts& facts = results.facts(kind);
   summary.has_reference = facts.reference != reference::Kind::none;
   if (!summary.has_reference) return summary;
-  const std::vector<double> rms = values(&train::Verdict::rms);
+  const std::vector<double> rms = values(&train::FinalErrors::rms);
   summary.median_rms = median(rms);
   summary.mean_rms = mean(rms);
-  summary.relative_rms = median(values(&train::Verdict::relative_rms));
+  summary.relative_rms = median(values(&train::FinalErrors::relative_rms));
   summary.below_reference = summary.median_rms < resolution_factor * facts.reference_error;
   const auto missed = std::ranges::count_if(
-      rows, [](const Row& row) { return row.verdict.rms > resolution_factor * row.last_rms; });
+      rows, [](const Row& row) { return row.errors.rms > resolution_factor * row.last_rms; });
   summary.under_resolved = 2 * missed > summary.seeds && !summary.below_reference;
   return summary;
 }

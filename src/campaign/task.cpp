@@ -32,8 +32,8 @@ Task unpack_task(store::ByteView bytes) {
     Job job{from.value<study::Kind>(), from.value<std::int64_t>(), {}};
     for (std::uint32_t source = 0; source < job.kind.sources.count; ++source) {
       const auto head = from.value<store::RecordHead>();
-      job.offers.push_back({head.outcome, store::list_from<network::Weights>(
-                                              from.bytes(head.size_of(store::final_weights)))});
+      job.sources.push_back({head.outcome, store::list_from<network::Weights>(
+                                               from.bytes(head.size_of(store::final_weights)))});
     }
     task.jobs.push_back(std::move(job));
   }

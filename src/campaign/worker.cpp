@@ -51,25 +51,25 @@ struct Bench {
   reuse::Starter starter;
 };
 
-std::vector<reuse::Offer> weights_of(const Job& job) {
-  std::vector<reuse::Offer> offers;
-  for (const Job::Offer& offer : job.offers) offers.emplace_back(offer.weights);
+std::vector<reuse::SourceWeights> weights_of(const Job& job) {
+  std::vector<reuse::SourceWeights> offers;
+  for (const Job::Source& offer : job.sources) offers.emplace_back(offer.weights);
   return offers;
 }
 
 /// A champion's record holds its unfitness as a residual, and the cost of its round as set-up.
 double evolution_cost(const Job& job) {
-  double epochs = job.offers.front().outcome.library_epochs;
-  for (const Job::Offer& champion : job.offers) epochs += champion.outcome.setup_epochs;
+  double epochs = job.sources.front().outcome.library_epochs;
+  for (const Job::Source& champion : job.sources) epochs += champion.outcome.setup_epochs;
   return epochs;
 }
 
 std::size_t fittest(const Job& job) {
-  const auto unfitness = [](const Job::Offer& champion) {
-    const double value = champion.outcome.verdict.residual;
+  const auto unfitness = [](const Job::Source& champion) {
+    const double value = champion.outcome.errors.residual;
     return std::isnan(value) ? HUGE_VAL : value;
   };
-  return std::ranges::min_element(job.offers, {}, unfitness) - job.offers.begin();
+  return std::ranges::min_element(job.sources, {}, unfitness) - job.sources.begin();
 }
 
 class Worker {
@@ -97,7 +97,7 @@ class Worker {
   }
 
   static network::Weights begin(Bench& bench, const Job& job, store::Outcome& outcome) {
-    std::vector<reuse::Offer> offers = weights_of(job);
+    std::vector<reuse::SourceWeights> offers = weights_of(job);
     const bool evolved = job.kind.reuse == reuse::Reuse::evolve;
     if (evolved) offers = {offers[fittest(job)]};
     reuse::Start start = bench.starter.start(job.kind.reuse, job.seed, offers);
@@ -149,7 +149,7 @@ class Worker {
     store::RecordHead head{job.kind.identity, job.seed, 0, 0, {}};
     head.outcome.setup_epochs = champion->epochs;
     head.outcome.library_epochs = round == 0 ? 0 : evolution_cost(job);
-    head.outcome.verdict.residual = champion->unfitness;
+    head.outcome.errors.residual = champion->unfitness;
     store::BatchBuilder batch({task.model, {}});
     const store::ByteView weights = std::as_bytes(std::span(champion->weights));
     batch.add(head, {weights, weights});

@@ -91,7 +91,7 @@ std::vector<solve::LibraryEntry> read_libraries(const SolveOptions& request,
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (rows[row].status == train::Status::diverged) continue;
       std::size_t& kept = best.try_emplace(rows[row].kind, row).first->second;
-      if (rows[row].verdict.residual < rows[kept].verdict.residual) kept = row;
+      if (rows[row].errors.residual < rows[kept].errors.residual) kept = row;
     }
     for (const auto& [index, row] : best) {
       const study::Kind& kind = results.plan().kinds[index];
@@ -115,8 +115,8 @@ std::string describe_attempt(const solve::Attempt& attempt) {
 }
 
 /// Stores the network as a run of no epochs, and returns its measures.
-train::Verdict write_solution(store::SolutionFile& file, const study::Source& source, int index,
-                              const solve::Solution& solution) {
+train::FinalErrors write_solution(store::SolutionFile& file, const study::Source& source, int index,
+                                  const solve::Solution& solution) {
   const auto& [found, weights] = solution.best.network;
   const study::Study study = overridden(
       source, {fmt::format("study.methods=[\"{}\"]", study::name_of(found.method)), "study.seeds=1",
@@ -130,11 +130,11 @@ train::Verdict write_solution(store::SolutionFile& file, const study::Source& so
       model, problem.exact.empty() ? solution.reference : reference::find_reference(problem));
   const train::Run run = trainer.train({&weights, 1}, study.schedule).front();
   file.write(study, index, model, run);
-  return run.verdict;
+  return run.errors;
 }
 
 void report_solution(const SolveOptions& request, const problem::Problem& problem,
-                     const solve::Solution& solution, const train::Verdict& verdict,
+                     const solve::Solution& solution, const train::FinalErrors& errors,
                      double seconds) {
   const solve::Attempt& best = solution.best;
   const double tolerance = request.options.tolerance;
@@ -145,7 +145,7 @@ void report_solution(const SolveOptions& request, const problem::Problem& proble
                                                               : "from independent solves"));
   if (!problem.exact.empty()) {
     print_line("true error",
-               fmt::format("{:.1e} (relative RMS, against `exact`)", verdict.relative_rms));
+               fmt::format("{:.1e} (relative RMS, against `exact`)", errors.relative_rms));
   }
   print_line("tolerance",
              fmt::format("{:g}, {}", tolerance, best.error <= tolerance ? "met" : "MISSED"));
@@ -186,8 +186,8 @@ ExitStatus run_solve(const SolveOptions& request) {
                describe_attempt(attempt), attempt.residual, attempt.error);
   };
   const solve::Solution solution = solve::solve(problem, options);
-  const train::Verdict verdict = write_solution(file, study.source, index, solution);
-  report_solution(request, problem, solution, verdict, seconds());
+  const train::FinalErrors errors = write_solution(file, study.source, index, solution);
+  report_solution(request, problem, solution, errors, seconds());
   if (solution.best.error <= options.tolerance) return ExitStatus::done;
   fmt::print(stderr,
              "error: missed the tolerance of {:g}; the best network, with an estimated error of "

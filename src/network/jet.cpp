@@ -29,7 +29,7 @@ Orders minus(Orders a, const Orders& b) {
   return a;
 }
 
-Operator single(const Orders& orders) { return {Term{orders, 1}}; }
+Operator single(const Orders& orders) { return {Partial{orders, 1}}; }
 
 std::size_t index_of(const Jet& jet, const Operator& component) {
   return std::ranges::find(jet.components, component) - jet.components.begin();
@@ -39,12 +39,12 @@ std::size_t index_of(const Jet& jet, const Operator& component) {
 /// is a step towards a higher derivative.
 std::vector<std::pair<Operator, double>> split(const Operator& terms,
                                                const std::set<Orders>& steps) {
-  const auto is_step = [&](const Term& term) { return steps.contains(term.orders); };
+  const auto is_step = [&](const Partial& term) { return steps.contains(term.orders); };
   if (terms.size() > 1 && order_of(terms) > 1 && std::ranges::none_of(terms, is_step)) {
     return {{terms, 1}};
   }
   std::vector<std::pair<Operator, double>> pieces;
-  for (const Term& term : terms) pieces.emplace_back(single(term.orders), term.factor);
+  for (const Partial& term : terms) pieces.emplace_back(single(term.orders), term.factor);
   return pieces;
 }
 
@@ -52,7 +52,7 @@ std::vector<std::pair<Operator, double>> split(const Operator& terms,
 Sum raise(const Jet& jet, int k, std::size_t component, std::size_t live) {
   Sum sum{jet.level(k, component), {}};
   if (component < live) sum.products.push_back({1, jet.argument(component), jet.level(k + 1, 0)});
-  for (const Term& term : jet.components[component]) {
+  for (const Partial& term : jet.components[component]) {
     Orders rest = term.orders;
     --*std::ranges::find_if(rest, [](int order) { return order > 0; });
     for (const auto& [on_f, binomial] : below(rest)) {
@@ -73,7 +73,7 @@ std::vector<Sum> adjoint_sums(const Jet& jet, std::size_t live) {
   }
   for (std::size_t c = 1; c < jet.size(); ++c) {
     sums[0].products.push_back({1, jet.adjoint(c), jet.level(1, c)});
-    for (const Term& term : jet.components[c]) {
+    for (const Partial& term : jet.components[c]) {
       for (const auto& [on_z, binomial] : below(term.orders)) {
         const std::size_t b = index_of(jet, single(on_z));
         if (on_z == Orders{} || on_z == term.orders || b >= live) continue;
@@ -101,7 +101,7 @@ ChainRule make_rule(const Jet& jet, std::size_t live) {
 Jet make_jet(std::span<const Channel> channels) {
   std::set<Orders> steps{Orders{}};
   for (const Channel& channel : channels) {
-    for (const Term& term : channel.terms) {
+    for (const Partial& term : channel.terms) {
       for (const auto& lower : below(term.orders)) {
         if (lower.first != term.orders) steps.insert(lower.first);
       }

@@ -11,11 +11,11 @@ namespace {
 /// Each product adds a rounding error, so a chain of them starts afresh after so many.
 constexpr int longest_chain = 24;
 
-Lattice::Axis make_axis(int axis, std::span<const Probe> probes) {
+Lattice::Axis make_axis(int axis, std::span<const DerivativeBatch> batches) {
   Lattice::Axis result;
   std::vector<double>& x = result.coordinates;
-  for (const Probe& probe : probes) {
-    for (const expr::Point& point : probe.points) {
+  for (const DerivativeBatch& batch : batches) {
+    for (const expr::Point& point : batch.points) {
       if (x.empty() || x.back() != point[axis]) x.push_back(point[axis]);
     }
   }
@@ -51,9 +51,9 @@ Lattice::Axis make_axis(int axis, std::span<const Probe> probes) {
 
 }  // namespace
 
-Lattice make_lattice(int inputs, std::span<const Probe> probes) {
+Lattice make_lattice(int inputs, std::span<const DerivativeBatch> batches) {
   Lattice lattice;
-  for (int axis = 0; axis < inputs; ++axis) lattice.axes.push_back(make_axis(axis, probes));
+  for (int axis = 0; axis < inputs; ++axis) lattice.axes.push_back(make_axis(axis, batches));
   const auto place = [&](const expr::Point& point, int axis) {
     const std::vector<double>& x = lattice.axes[axis].coordinates;
     return static_cast<std::uint32_t>(std::ranges::lower_bound(x, point[axis]) - x.begin());
@@ -64,20 +64,20 @@ Lattice make_lattice(int inputs, std::span<const Probe> probes) {
     return row;
   };
   auto& rows = lattice.rows;
-  for (const Probe& probe : probes) {
-    for (const expr::Point& point : probe.points) {
+  for (const DerivativeBatch& batch : batches) {
+    for (const expr::Point& point : batch.points) {
       if (const auto row = row_of(point); rows.empty() || rows.back() != row) rows.push_back(row);
     }
   }
   std::ranges::sort(rows);
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  for (const Probe& probe : probes) {
+  for (const DerivativeBatch& batch : batches) {
     std::vector<Lattice::Cell>& cells = lattice.cells.emplace_back();
-    for (const expr::Point& point : probe.points) {
+    for (const expr::Point& point : batch.points) {
       const auto row = std::ranges::lower_bound(rows, row_of(point)) - rows.begin();
       cells.push_back({static_cast<std::uint32_t>(row), place(point, inputs - 1)});
     }
-    while (cells.size() % Probe::group != 0) cells.push_back(cells.back());
+    while (cells.size() % DerivativeBatch::group != 0) cells.push_back(cells.back());
   }
   return lattice;
 }

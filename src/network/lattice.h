@@ -9,8 +9,9 @@
 
 namespace reprise::network {
 
-/// The distinct coordinates of some probes' points. A unit's exp(-z) at a point is a product of one
-/// factor for each axis, so a grid needs few exponentials, and an evenly spaced one fewer still.
+/// The distinct coordinates of some batches' points. A unit's exp(-z) at a point is a product of
+/// one factor for each axis, so a grid needs few exponentials, and an evenly spaced one fewer
+/// still.
 struct Lattice {
   struct Axis {
     std::vector<double> coordinates;  // rising
@@ -31,10 +32,10 @@ struct Lattice {
   std::vector<Axis> axes;
   std::vector<std::array<std::uint32_t, expr::max_variables>> rows;  // sorted
 
-  /// As [probe][point], with the last point repeated to fill its group.
+  /// As [batch][point], with the last point repeated to fill its group.
   std::vector<std::vector<Cell>> cells;
 };
 
-Lattice make_lattice(int inputs, std::span<const Probe> probes);
+Lattice make_lattice(int inputs, std::span<const DerivativeBatch> batches);
 
 }  // namespace reprise::network

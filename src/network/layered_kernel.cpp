@@ -11,16 +11,16 @@ using std::size_t;
 
 class TiledKernel final : public LayeredKernel {
  public:
-  TiledKernel(const Shape& shape, std::vector<Probe> probes)
+  TiledKernel(const Shape& shape, std::vector<DerivativeBatch> batches)
       : weight_count_(shape.weight_count()),
         layers_(make_layers(shape)),
-        probes_(std::move(probes)) {
+        batches_(std::move(batches)) {
     size_t kept = 0;
-    for (const Probe& probe : probes_) {
-      const Sweep& sweep = sweeps_.emplace_back(shape, probe);
-      const size_t tiles = (probe.points.size() + sweep.tile_points() - 1) / sweep.tile_points();
+    for (const DerivativeBatch& batch : batches_) {
+      const Sweep& sweep = sweeps_.emplace_back(shape, batch);
+      const size_t tiles = (batch.points.size() + sweep.tile_points() - 1) / sweep.tile_points();
       const size_t size = tiles * sweep.record_size();
-      const bool keeps = probe.trained > 0 && kept + size <= most_kept;
+      const bool keeps = batch.trained > 0 && kept + size <= most_kept;
       kept += records_.emplace_back(keeps ? size : 0).size();
       scratch_.resize(std::max(scratch_.size(), sweep.record_size()));
     }
@@ -30,7 +30,7 @@ class TiledKernel final : public LayeredKernel {
 
   void forward(const double* weights, double* values) override {
     for (Layer& layer : layers_) layer.load(weights);
-    for (size_t index = 0; index < probes_.size(); ++index) {
+    for (size_t index = 0; index < batches_.size(); ++index) {
       for_each_tile(index, [&](auto points, size_t first_slot, double* record) {
         sweeps_[index].forward(layers_, points, !records_[index].empty(), record,
                                values + first_slot);
@@ -43,8 +43,8 @@ class TiledKernel final : public LayeredKernel {
       layer.matrix_gradient.set_zero();
       layer.bias_gradient.set_zero();
     }
-    for (size_t index = 0; index < probes_.size(); ++index) {
-      const size_t trained = probes_[index].trained;
+    for (size_t index = 0; index < batches_.size(); ++index) {
+      const size_t trained = batches_[index].trained;
       if (trained == 0) continue;
       Sweep& sweep = sweeps_[index];
       for_each_tile(index, [&](auto points, size_t first_slot, double* record) {
@@ -61,16 +61,16 @@ class TiledKernel final : public LayeredKernel {
                     const double* seeds, Layers which, simd::Matrix& jacobian,
                     size_t first_row) override {
     for (Layer& layer : layers_) layer.load(weights);
-    const Probe& probe = probes_[index];
+    const DerivativeBatch& batch = batches_[index];
     Sweep& sweep = sweeps_[index];
     const size_t first_layer = which == Layers::all ? 0 : layers_.size() - 1;
     std::vector<expr::Point> tile;
     for (size_t first = 0; first < points.size(); first += tile.size()) {
       tile.resize(std::min(sweep.tile_points(), points.size() - first));
-      for (size_t p = 0; p < tile.size(); ++p) tile[p] = probe.points[points[first + p]];
+      for (size_t p = 0; p < tile.size(); ++p) tile[p] = batch.points[points[first + p]];
       sweep.forward(layers_, tile, which == Layers::all, scratch_.data(), nullptr);
-      sweep.backward(layers_, first_layer, tile.size(), seeds + first * probe.channels.size(),
-                     probe.trained, scratch_.data());
+      sweep.backward(layers_, first_layer, tile.size(), seeds + first * batch.channels.size(),
+                     batch.trained, scratch_.data());
       for (size_t p = 0; p < tile.size(); ++p) {
         for (size_t l = first_layer; l < layers_.size(); ++l) {
           sweep.set_point_gradient(layers_[l], l, scratch_.data(), p);
@@ -82,26 +82,26 @@ class TiledKernel final : public LayeredKernel {
   }
 
  private:
-  /// Beyond so many doubles, tiles are computed again on the way back, and memory stays bounded.
+  /// Beyond so many doubles, tiles are computed again on backpropagation, and memory stays bounded.
   static constexpr size_t most_kept = 1 << 20;
 
   /// Calls `use` with each tile's points, first slot and record.
   template <typename Use>
   void for_each_tile(size_t index, const Use& use) {
-    const Probe& probe = probes_[index];
+    const DerivativeBatch& batch = batches_[index];
     const Sweep& sweep = sweeps_[index];
     const bool keeps = !records_[index].empty();
     double* record = keeps ? records_[index].data() : scratch_.data();
-    for (size_t first = 0; first < probe.points.size(); first += sweep.tile_points()) {
-      const size_t count = std::min(sweep.tile_points(), probe.points.size() - first);
-      use(std::span(probe.points).subspan(first, count), probe.slot(first, 0), record);
+    for (size_t first = 0; first < batch.points.size(); first += sweep.tile_points()) {
+      const size_t count = std::min(sweep.tile_points(), batch.points.size() - first);
+      use(std::span(batch.points).subspan(first, count), batch.slot(first, 0), record);
       if (keeps) record += sweep.record_size();
     }
   }
 
   size_t weight_count_;
   std::vector<Layer> layers_;
-  std::vector<Probe> probes_;
+  std::vector<DerivativeBatch> batches_;
   std::vector<Sweep> sweeps_;
   std::vector<simd::Buffer> records_;
   simd::Buffer scratch_;
@@ -109,8 +109,9 @@ class TiledKernel final : public LayeredKernel {
 
 }  // namespace
 
-std::unique_ptr<LayeredKernel> make_layered_kernel(const Shape& shape, std::vector<Probe> probes) {
-  return std::make_unique<TiledKernel>(shape, std::move(probes));
+std::unique_ptr<LayeredKernel> make_layered_kernel(const Shape& shape,
+                                                   std::vector<DerivativeBatch> batches) {
+  return std::make_unique<TiledKernel>(shape, std::move(batches));
 }
 
 }  // namespace reprise::network

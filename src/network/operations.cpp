@@ -26,24 +26,25 @@ double shallow_operations(const Shape& shape, std::size_t channels) {
   return shape.hidden[0] * (activation + multiply_add * static_cast<double>(channels));
 }
 
-double operations(const Shape& shape, const Probe& probe, std::size_t channels) {
+double operations(const Shape& shape, const DerivativeBatch& batch, std::size_t channels) {
   if (channels == 0) return 0;
-  return static_cast<double>(probe.points.size()) *
+  return static_cast<double>(batch.points.size()) *
          (is_shallow(shape) ? shallow_operations(shape, channels)
-                            : layered_operations(shape, std::span(probe.channels).first(channels)));
+                            : layered_operations(shape, std::span(batch.channels).first(channels)));
 }
 
 }  // namespace
 
-double forward_operations(const Shape& shape, std::span<const Probe> probes) {
+double forward_operations(const Shape& shape, std::span<const DerivativeBatch> batches) {
   double sum = 0;
-  for (const Probe& probe : probes) sum += operations(shape, probe, probe.channels.size());
+  for (const DerivativeBatch& batch : batches)
+    sum += operations(shape, batch, batch.channels.size());
   return sum;
 }
 
-double backward_operations(const Shape& shape, std::span<const Probe> probes) {
+double backward_operations(const Shape& shape, std::span<const DerivativeBatch> batches) {
   double sum = 0;
-  for (const Probe& probe : probes) sum += operations(shape, probe, probe.trained);
+  for (const DerivativeBatch& batch : batches) sum += operations(shape, batch, batch.trained);
   return 1.5 * sum;  // each product has two factors to differentiate by, but no activation recurs
 }
 

@@ -17,22 +17,23 @@ namespace reprise::network::HWY_NAMESPACE {
 
 class ShallowKernel final : public Kernel {
  public:
-  ShallowKernel(const Shape& shape, std::vector<Probe> probes)
-      : shape_(shape), probes_(std::move(probes)), hidden_(shape, probes_) {
+  ShallowKernel(const Shape& shape, std::vector<DerivativeBatch> batches)
+      : shape_(shape), batches_(std::move(batches)), hidden_(shape, batches_) {
     std::size_t kept = 0;
-    for (const Probe& probe : probes_) {
+    for (const DerivativeBatch& batch : batches_) {
       Reading& reading = readings_.emplace_back();
-      reading.forward = make_stages(probe, probe.channels.size(), shape);
-      if (probe.trained < probe.channels.size()) {
-        reading.backward = make_stages(probe, probe.trained, shape);
+      reading.forward = make_stages(batch, batch.channels.size(), shape);
+      if (batch.trained < batch.channels.size()) {
+        reading.backward = make_stages(batch, batch.trained, shape);
       }
-      const std::size_t tiles = 1 + (probe.points.size() - 1) / longest_tile(shape);
-      reading.tile_points = simd::round_up((probe.points.size() + tiles - 1) / tiles, Probe::group);
+      const std::size_t tiles = 1 + (batch.points.size() - 1) / longest_tile(shape);
+      reading.tile_points =
+          simd::round_up((batch.points.size() + tiles - 1) / tiles, DerivativeBatch::group);
       // An odd number of groups spreads a tile's units over the cache's sets.
-      reading.unit_stride = (reading.tile_points | Probe::group) * width;
-      if (probe.trained > 0) find_lines(probe, reading);
+      reading.unit_stride = (reading.tile_points | DerivativeBatch::group) * width;
+      if (batch.trained > 0) find_lines(batch, reading);
       const std::size_t size = tiles * shape.hidden[0] * reading.unit_stride;
-      if (probe.trained > 0 && kept + size <= most_kept) {
+      if (batch.trained > 0 && kept + size <= most_kept) {
         kept += size;
         reading.kept.resize(size);
       } else {
@@ -45,7 +46,7 @@ class ShallowKernel final : public Kernel {
 
   void forward(const double* weights, double* values) override {
     hidden_.prepare(weights);
-    for (std::size_t index = 0; index < probes_.size(); ++index) {
+    for (std::size_t index = 0; index < batches_.size(); ++index) {
       std::vector<Stage>& stages = readings_[index].forward;
       for (Stage& stage : stages) {
         stage.set_factors(weights);
@@ -54,14 +55,14 @@ class ShallowKernel final : public Kernel {
       for_each_tile(index, true, [&](const Tile& tile, std::size_t offset, bool /*first*/) {
         for (const Stage& stage : stages) stage.pass.forward(stage.pass, tile, values + offset);
       });
-      for (const Stage& stage : stages) stage.offset_values(probes_[index], values);
+      for (const Stage& stage : stages) stage.offset_values(batches_[index], values);
     }
   }
 
   void backward(const double* weights, const double* adjoints, double* gradient) override {
     std::fill_n(gradient, shape_.weight_count() * width, 0);
-    for (std::size_t index = 0; index < probes_.size(); ++index) {
-      if (probes_[index].trained == 0) continue;
+    for (std::size_t index = 0; index < batches_.size(); ++index) {
+      if (batches_[index].trained == 0) continue;
       Reading& reading = readings_[index];
       for (Stage& stage : reading.backward) stage.set_factors(weights);
       std::vector<Stage>& stages = reading.backward.empty() ? reading.forward : reading.backward;
@@ -69,7 +70,7 @@ class ShallowKernel final : public Kernel {
         for (Stage& stage : stages) stage.pass.backward(stage.pass, tile, adjoints + offset, first);
       });
       for (Stage& stage : stages) {
-        stage.offset_sums(probes_[index], adjoints);
+        stage.offset_sums(batches_[index], adjoints);
         stage.add_gradient(weights, gradient);
       }
     }
@@ -92,10 +93,10 @@ class ShallowKernel final : public Kernel {
     simd::Buffer kept;                     // s, as [tile][unit][point]
   };
 
-  void find_lines(const Probe& probe, Reading& reading) const {
+  void find_lines(const DerivativeBatch& batch, Reading& reading) const {
     const std::size_t last = shape_.inputs - 1;
-    for (std::size_t p = 0; p < probe.points.size(); ++p) {
-      expr::Point point = probe.points[p];
+    for (std::size_t p = 0; p < batch.points.size(); ++p) {
+      expr::Point point = batch.points[p];
       reading.drops.push_back(std::exchange(point[last], 0));
       if (p % reading.tile_points == 0) reading.lines.emplace_back();
       std::vector<Line>& lines = reading.lines.back();
@@ -104,39 +105,39 @@ class ShallowKernel final : public Kernel {
     }
   }
 
-  /// Calls `use` with each tile of a probe, the offset of its values, and whether it is the first.
+  /// Calls `use` with each tile of a batch, the offset of its values, and whether it is the first.
   template <typename Use>
   void for_each_tile(std::size_t index, bool going_forward, const Use& use) {
-    const Probe& probe = probes_[index];
+    const DerivativeBatch& batch = batches_[index];
     Reading& reading = readings_[index];
     const bool keeps = !reading.kept.empty();
     double* s = keeps ? reading.kept.data() : scratch_.data();
     Tile tile{std::size_t(shape_.hidden[0]), 0,  s,      reading.unit_stride,
-              probe.channels.size() * width, {}, nullptr};
-    for (std::size_t first = 0, number = 0; first < probe.points.size();
+              batch.channels.size() * width, {}, nullptr};
+    for (std::size_t first = 0, number = 0; first < batch.points.size();
          first += tile.count, ++number) {
-      tile.count = std::min(reading.tile_points, probe.points.size() - first);
+      tile.count = std::min(reading.tile_points, batch.points.size() - first);
       if (going_forward || !keeps) {
-        hidden_.activate(index, probe.points.data(), first, tile.count, s, tile.unit_stride);
+        hidden_.activate(index, batch.points.data(), first, tile.count, s, tile.unit_stride);
       }
       if (!going_forward) {
         tile.lines = reading.lines[number];
         tile.drops = &reading.drops[first];
       }
-      use(tile, probe.slot(first, 0) * width, first == 0);
+      use(tile, batch.slot(first, 0) * width, first == 0);
       if (keeps) tile.s = s += tile.units * tile.unit_stride;
     }
   }
 
   Shape shape_;
-  std::vector<Probe> probes_;
+  std::vector<DerivativeBatch> batches_;
   ShallowUnits hidden_;
   std::vector<Reading> readings_;
   simd::Buffer scratch_;
 };
 
-Kernel* new_shallow_kernel(const Shape& shape, std::vector<Probe>* probes) {
-  return new ShallowKernel(shape, std::move(*probes));
+Kernel* new_shallow_kernel(const Shape& shape, std::vector<DerivativeBatch>* batches) {
+  return new ShallowKernel(shape, std::move(*batches));
 }
 
 }  // namespace reprise::network::HWY_NAMESPACE
@@ -151,8 +152,9 @@ bool is_shallow(const Shape& shape) {
   return shape.hidden.size() == 1 && shape.activation != Activation::sin;
 }
 
-std::unique_ptr<Kernel> make_shallow_kernel(const Shape& shape, std::vector<Probe> probes) {
-  return std::unique_ptr<Kernel>(HWY_DYNAMIC_DISPATCH(new_shallow_kernel)(shape, &probes));
+std::unique_ptr<Kernel> make_shallow_kernel(const Shape& shape,
+                                            std::vector<DerivativeBatch> batches) {
+  return std::unique_ptr<Kernel>(HWY_DYNAMIC_DISPATCH(new_shallow_kernel)(shape, &batches));
 }
 
 }  // namespace reprise::network

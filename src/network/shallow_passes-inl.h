@@ -26,7 +26,7 @@ struct Line {
   expr::Point point;  // with 0 for the last coordinate
 };
 
-/// Some points of a probe. Strides count doubles.
+/// Some points of a batch. Strides count doubles.
 struct Tile {
   std::size_t units, count;
   const double* s;  // as [unit][point]
@@ -261,15 +261,16 @@ inline void choose_loops(Pass& pass, std::size_t inputs) {
   (std::make_integer_sequence<int, (Pass::capacity[0] + 1) * ones * twos>());
 }
 
-/// Shares the first `count` channels of a probe among as few passes as hold them.
-inline std::vector<Pass> make_passes(const Probe& probe, std::size_t count, const Shape& shape) {
+/// Shares the first `count` channels of a batch among as few passes as hold them.
+inline std::vector<Pass> make_passes(const DerivativeBatch& batch, std::size_t count,
+                                     const Shape& shape) {
   std::vector<std::size_t> channels(count);
   std::iota(channels.begin(), channels.end(), 0);
-  const auto order_at = [&](std::size_t c) { return order_of(probe.channels[c].terms); };
+  const auto order_at = [&](std::size_t c) { return order_of(batch.channels[c].terms); };
   std::ranges::stable_sort(channels, {}, order_at);
   std::vector<Pass> passes;
   for (const std::size_t c : channels) {
-    const int order = order_at(c), output = probe.channels[c].output;
+    const int order = order_at(c), output = batch.channels[c].output;
     const auto room = std::ranges::find_if(passes, [&](const Pass& pass) {
       return order <= 2 && pass.output == output && pass.counts[order] < Pass::capacity[order];
     });

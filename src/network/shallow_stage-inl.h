@@ -29,17 +29,17 @@ HWY_INLINE void unrolled(std::size_t number, const Use& use) {
 
 class Stage {
  public:
-  Stage(Pass given, const Probe& probe, const Shape& shape)
+  Stage(Pass given, const DerivativeBatch& batch, const Shape& shape)
       : pass(std::move(given)),
         inputs_(shape.inputs),
         units_(shape.hidden[0]),
         output_weights_((shape.output_layer() + pass.output * units_) * width),
         stretch_(stretch_of(shape.activation)) {
     for (std::size_t c = pass.counts[0]; c < pass.channels.size(); ++c) {
-      const Operator& terms = probe.channels[pass.channels[c]].terms;
+      const Operator& terms = batch.channels[pass.channels[c]].terms;
       const double factor =
           std::pow(stretch_.gain, order_of(terms)) * (order_of(terms) == 2 ? 2 : 1);
-      for (const Term& term : terms) {
+      for (const Partial& term : terms) {
         Monomial& monomial = monomials_.emplace_back(
             Monomial{factor * term.factor, {}, c * width, &term == &terms.front()});
         for (std::size_t axis = 0; axis < inputs_; ++axis) {
@@ -81,22 +81,22 @@ class Stage {
   }
 
   /// tanh's offset from the sigmoid is the same at every point, so it stays out of the inner loops.
-  void offset_values(const Probe& probe, double* values) const {
+  void offset_values(const DerivativeBatch& batch, double* values) const {
     if (stretch_.offset == 0 || pass.counts[0] == 0) return;
     Vector total = splat(0);
     for (std::size_t i = 0; i < pass.sums.size(); i += pass.channels.size() * width) {
       total += load(&pass.coefficients[i]);
     }
-    for (std::size_t p = 0; p < probe.points.size(); ++p) {
-      subtract_offset(total, values + probe.slot(p, pass.channels[0]) * width);
+    for (std::size_t p = 0; p < batch.points.size(); ++p) {
+      subtract_offset(total, values + batch.slot(p, pass.channels[0]) * width);
     }
   }
 
-  void offset_sums(const Probe& probe, const double* adjoints) {
+  void offset_sums(const DerivativeBatch& batch, const double* adjoints) {
     if (stretch_.offset == 0 || pass.counts[0] == 0) return;
     Vector total = splat(0);
-    for (std::size_t p = 0; p < probe.points.size(); ++p) {
-      total += load(adjoints + probe.slot(p, pass.channels[0]) * width);
+    for (std::size_t p = 0; p < batch.points.size(); ++p) {
+      total += load(adjoints + batch.slot(p, pass.channels[0]) * width);
     }
     for (std::size_t i = 0; i < pass.sums.size(); i += pass.channels.size() * width) {
       subtract_offset(total, &pass.sums[i]);
@@ -198,10 +198,11 @@ class Stage {
   std::vector<Monomial> monomials_;
 };
 
-inline std::vector<Stage> make_stages(const Probe& probe, std::size_t count, const Shape& shape) {
+inline std::vector<Stage> make_stages(const DerivativeBatch& batch, std::size_t count,
+                                      const Shape& shape) {
   std::vector<Stage> stages;
-  for (Pass& pass : make_passes(probe, count, shape))
-    stages.emplace_back(std::move(pass), probe, shape);
+  for (Pass& pass : make_passes(batch, count, shape))
+    stages.emplace_back(std::move(pass), batch, shape);
   return stages;
 }
 

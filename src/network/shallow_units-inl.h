@@ -20,12 +20,12 @@ namespace reprise::network::HWY_NAMESPACE {
 /// A unit too steep for that takes the plain formula, and only in the lanes that need it.
 class ShallowUnits {
  public:
-  ShallowUnits(const Shape& shape, std::span<const Probe> probes)
+  ShallowUnits(const Shape& shape, std::span<const DerivativeBatch> batches)
       : inputs_(shape.inputs),
         units_(shape.hidden[0]),
         size_(units_ * width),
         gain_(stretch_of(shape.activation).gain),
-        lattice_(make_lattice(shape.inputs, probes)),
+        lattice_(make_lattice(shape.inputs, batches)),
         slopes_(inputs_ * size_),
         safe_(size_),
         products_(inputs_ > 2 ? lattice_.rows.size() * size_ : 0) {
@@ -59,12 +59,13 @@ class ShallowUnits {
     prepare_factors();
   }
 
-  /// Writes s as [unit][point], `stride` doubles a unit, for `count` points of a probe.
-  void activate(std::size_t probe, const expr::Point* points, std::size_t first, std::size_t count,
+  /// Writes s as [unit][point], `stride` doubles a unit, for `count` points of a batch.
+  void activate(std::size_t batch, const expr::Point* points, std::size_t first, std::size_t count,
                 double* s, std::size_t stride) const {
-    const double* const* factors = &point_factors_[probe][2 * first];
+    const double* const* factors = &point_factors_[batch][2 * first];
     const std::size_t size = size_;
-    for (std::size_t p = 0; p < count; p += Probe::group, factors += 2 * Probe::group) {
+    for (std::size_t p = 0; p < count;
+         p += DerivativeBatch::group, factors += 2 * DerivativeBatch::group) {
       activate_group(size, factors, s + p * width, stride);
     }
     for (const std::size_t unit : steep_)
@@ -169,9 +170,9 @@ class ShallowUnits {
 
   static HWY_INLINE void activate_group(std::size_t size, const double* const* shared, double* s,
                                         std::size_t stride) {
-    const double* factors[2 * Probe::group];
+    const double* factors[2 * DerivativeBatch::group];
     REPRISE_UNROLL
-    for (std::size_t i = 0; i < 2 * Probe::group; ++i) factors[i] = shared[i];
+    for (std::size_t i = 0; i < 2 * DerivativeBatch::group; ++i) factors[i] = shared[i];
     const auto denominator = [&](int p, std::size_t i) HWY_ATTR {
       return hn::MulAdd(load(factors[2 * p] + i), load(factors[2 * p + 1] + i), splat(1));
     };
@@ -191,10 +192,11 @@ class ShallowUnits {
                       double* s) const {
     const auto safe = load(&safe_[unit * width]) > splat(0);
     const double* weights = weights_ + unit * inputs_ * width;
-    for (std::size_t first = 0; first < count; first += Probe::group, s += Probe::group * width) {
-      Vector z[Probe::group];
+    for (std::size_t first = 0; first < count;
+         first += DerivativeBatch::group, s += DerivativeBatch::group * width) {
+      Vector z[DerivativeBatch::group];
       REPRISE_UNROLL
-      for (std::size_t p = 0; p < Probe::group; ++p) {
+      for (std::size_t p = 0; p < DerivativeBatch::group; ++p) {
         const expr::Point& point = points[std::min(first + p, count - 1)];
         z[p] = load(weights_ + inputs_ * size_ + unit * width);
         for (std::size_t axis = 0; axis < inputs_; ++axis) {
@@ -204,7 +206,7 @@ class ShallowUnits {
       }
       sigmoids(z);
       REPRISE_UNROLL
-      for (std::size_t p = 0; p < Probe::group; ++p) {
+      for (std::size_t p = 0; p < DerivativeBatch::group; ++p) {
         store(hn::IfThenElse(safe, load(s + p * width), z[p]), s + p * width);
       }
     }
@@ -220,7 +222,7 @@ class ShallowUnits {
   simd::Buffer exponentials_;          // of -z at the corner, then of its change over each distance
   std::vector<simd::Buffer> factors_;  // by axis and coordinate
   simd::Buffer products_;              // by row, with three inputs or more
-  std::vector<std::vector<const double*>> point_factors_;  // by probe: each point's row and column
+  std::vector<std::vector<const double*>> point_factors_;  // by batch: each point's row and column
   std::vector<std::size_t> steep_;                         // the units that are unsafe in any lane
 };
 

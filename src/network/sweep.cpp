@@ -26,10 +26,10 @@ size_t choose_tile(const Shape& shape, size_t points) {
 
 }  // namespace
 
-Sweep::Sweep(const Shape& shape, const Probe& probe)
-    : jet_(make_jet(probe.channels)),
+Sweep::Sweep(const Shape& shape, const DerivativeBatch& batch)
+    : jet_(make_jet(batch.channels)),
       derivatives_(shape.activation, jet_.order + 1),
-      points_(choose_tile(shape, probe.points.size())),
+      points_(choose_tile(shape, batch.points.size())),
       incoming_(jet_.size() * points_ * stride_of(widest_layer(shape))),
       higher_levels_(jet_.order * incoming_.size()),
       arrays_(jet_.array_count()) {

@@ -11,12 +11,12 @@
 
 namespace reprise::network {
 
-/// Takes a tile of points through the layers and back, with the jet that a probe needs.
+/// Takes a tile of points through the layers and back, with the jet that a batch needs.
 /// Every layer's data is a matrix with a row for each component and point, and a column for each
 /// unit, so that the weights act on all components in one product.
 class Sweep {
  public:
-  Sweep(const Shape& shape, const Probe& probe);
+  Sweep(const Shape& shape, const DerivativeBatch& batch);
 
   std::size_t tile_points() const { return points_; }
 

@@ -153,7 +153,7 @@ class Corners {
 
   /// Solves a relation for its one field that is not yet known, if it is linear in that.
   bool learn(const Relation& relation, const Expr& rest) {
-    const std::vector<Term> terms = terms_of(rest);
+    const std::vector<FieldTerm> terms = terms_of(rest);
     if (terms.size() != 1 || !terms[0].coefficient.is_constant()) return false;
     const double slope = terms[0].coefficient.value();
     const double value = -expr::without_fields(rest).value() / slope + 0.0;

@@ -58,7 +58,7 @@ std::vector<const Statement*> distinct_conditions(const Problem& problem, Warnin
   std::map<Field, std::pair<const Statement*, Expr>> values;
   for (const Statement& condition : problem.conditions) {
     distinct.push_back(&condition);
-    const std::vector<Term> terms = terms_of(condition.formula);
+    const std::vector<FieldTerm> terms = terms_of(condition.formula);
     if (terms.size() != 1 || !expr::is_linear(condition.formula)) continue;
     const Expr value = expr::without_fields(condition.formula) / terms[0].coefficient;
     const auto [entry, fresh] = values.try_emplace(terms[0].field, &condition, value);
@@ -101,8 +101,8 @@ bool is_regular(const Problem& problem, const std::vector<int>& orders) {
   std::set<int> solved;
   for (std::size_t pass = 0; pass < orders.size(); ++pass) {
     for (const Statement& equation : problem.equations) {
-      std::vector<Term> leading = terms_of(equation.formula);
-      std::erase_if(leading, [&](const Term& term) {
+      std::vector<FieldTerm> leading = terms_of(equation.formula);
+      std::erase_if(leading, [&](const FieldTerm& term) {
         return solved.contains(term.field.unknown) ||
                term.field.orders[0] < orders[term.field.unknown];
       });

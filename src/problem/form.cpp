@@ -160,7 +160,9 @@ std::optional<std::string> disagreement(const Problem& problem, const LinearCond
     const Expr at_corner = expr::hold(value, source.terms.front().field.site);
     return expr::evaluate(at_corner, points.list());
   };
-  const auto same_unknown = [&](const Term& term) { return term.field.unknown == own.unknown; };
+  const auto same_unknown = [&](const FieldTerm& term) {
+    return term.field.unknown == own.unknown;
+  };
   if (!std::ranges::all_of(missed.terms, same_unknown)) return std::nullopt;
   std::optional<std::string> worst;
   double largest = 0;

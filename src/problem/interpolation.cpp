@@ -36,8 +36,8 @@ Field trace_of(Field field) {
 void normalise(const Problem& problem, LinearCondition& condition) {
   if (std::ranges::none_of(condition.terms, varies_along_face)) return;
   const Points points = scattered(problem, 256);
-  const Term* leading = nullptr;
-  for (const Term& term : condition.terms) {
+  const FieldTerm* leading = nullptr;
+  for (const FieldTerm& term : condition.terms) {
     if (term.field != trace_of(term.field)) continue;
     const auto [low, high] = std::ranges::minmax(expr::evaluate(term.coefficient, points.list()));
     const bool keeps_sign = low > 0.01 * high || high < 0.01 * low;
@@ -48,7 +48,7 @@ void normalise(const Problem& problem, LinearCondition& condition) {
   }
   if (!leading) return;
   const Expr divisor = leading->coefficient;
-  for (Term& term : condition.terms) {
+  for (FieldTerm& term : condition.terms) {
     term.coefficient = term.coefficient == divisor ? 1.0 : term.coefficient / divisor;
   }
   condition.left = condition.left / divisor;
@@ -62,7 +62,7 @@ std::vector<Functional> functionals_of(std::span<const LinearCondition> conditio
   std::vector<Functional> functionals;
   for (const LinearCondition& condition : conditions) {
     Functional& constant = functionals.emplace_back();
-    for (const Term& term : condition.terms) {
+    for (const FieldTerm& term : condition.terms) {
       if (varies_along_face(term)) {
         avoided.insert(trace_of(term.field));
       } else {
@@ -178,7 +178,7 @@ double tidy(double weight) {
 
 }  // namespace
 
-bool varies_along_face(const Term& term) {
+bool varies_along_face(const FieldTerm& term) {
   return !term.coefficient.is_constant() || term.field != trace_of(term.field);
 }
 
@@ -186,7 +186,7 @@ LinearCondition::LinearCondition(const Statement& condition)
     : statement(&condition),
       terms(terms_of(condition.formula)),
       data(-expr::without_fields(condition.formula)) {
-  for (const Term& term : terms) left = left + term.coefficient * Expr::field(term.field);
+  for (const FieldTerm& term : terms) left = left + term.coefficient * Expr::field(term.field);
   for (int axis = 0; axis < expr::max_variables; ++axis) {
     if (terms.at(0).field.site[axis]) held |= 1U << axis;
   }

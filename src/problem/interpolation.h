@@ -13,7 +13,7 @@ struct LinearCondition {
   explicit LinearCondition(const Statement& condition);
 
   const Statement* statement;
-  std::vector<Term> terms;
+  std::vector<FieldTerm> terms;
   expr::Expr left, data;
   unsigned held = 0;  // a bit for each variable that it holds
 };
@@ -40,6 +40,6 @@ class Interpolation {
 };
 
 /// Whether the term changes along its condition's face, by its coefficient or a derivative.
-bool varies_along_face(const Term& term);
+bool varies_along_face(const FieldTerm& term);
 
 }  // namespace reprise::problem

@@ -64,8 +64,8 @@ double finite_rms(std::span<const double> values) {
   return peak * std::sqrt(sum / count);
 }
 
-std::vector<Term> terms_of(const expr::Expr& formula) {
-  std::vector<Term> terms;
+std::vector<FieldTerm> terms_of(const expr::Expr& formula) {
+  std::vector<FieldTerm> terms;
   for (const expr::Field& field : expr::fields(formula)) {
     terms.push_back({field, expr::partial(formula, field)});
   }

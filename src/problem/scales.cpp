@@ -63,7 +63,7 @@ class Estimate {
   /// What a formula misses by when the unknowns are wrong by their own size, in the slowest mode.
   double miss(const Statement& statement) const {
     double largest = 0;
-    for (const Term& term : terms_of(statement.formula)) {
+    for (const FieldTerm& term : terms_of(statement.formula)) {
       largest = std::max(largest, response(term, slowest_) * sizes_[term.field.unknown]);
     }
     return rounded(largest);
@@ -83,7 +83,7 @@ class Estimate {
   double rms(const Expr& formula) const { return finite_rms(values(formula)); }
 
   /// A term's size for an unknown of size 1.
-  double response(const Term& term, const Wavenumbers& wavenumbers) const {
+  double response(const FieldTerm& term, const Wavenumbers& wavenumbers) const {
     return rms(term.coefficient) * gain(term.field, wavenumbers);
   }
 
@@ -102,14 +102,14 @@ class Estimate {
   double natural_wavenumber(int unknown, int axis, const Wavenumbers& others) const {
     double result = slowest_[axis];
     for (const Statement& equation : problem_.equations) {
-      std::vector<Term> terms = terms_of(equation.formula);
-      std::erase_if(terms, [&](const Term& term) { return term.field.unknown != unknown; });
+      std::vector<FieldTerm> terms = terms_of(equation.formula);
+      std::erase_if(terms, [&](const FieldTerm& term) { return term.field.unknown != unknown; });
       if (terms.empty()) continue;
-      const auto order = [&](const Term& term) { return term.field.orders[axis]; };
-      const Term highest = std::ranges::max(terms, {}, order);
+      const auto order = [&](const FieldTerm& term) { return term.field.orders[axis]; };
+      const FieldTerm highest = std::ranges::max(terms, {}, order);
       Wavenumbers across = others;
       across[axis] = 1;
-      for (const Term& term : terms) {
+      for (const FieldTerm& term : terms) {
         if (order(term) == order(highest)) continue;
         const double ratio = response(term, across) / response(highest, across);
         const double balance = std::pow(ratio, 1.0 / (order(highest) - order(term)));
@@ -120,14 +120,14 @@ class Estimate {
   }
 
   /// Raises an unknown's size until its terms match a source.
-  void balance(std::span<const Term> terms, int unknown, double source,
+  void balance(std::span<const FieldTerm> terms, int unknown, double source,
                const Wavenumbers& wavenumbers) {
     const double least = sizes_[unknown];
-    const bool linear =
-        std::ranges::none_of(terms, [](const Term& term) { return term.coefficient.has_fields(); });
+    const bool linear = std::ranges::none_of(
+        terms, [](const FieldTerm& term) { return term.coefficient.has_fields(); });
     for (int step = 0; step < (linear ? 1 : 12); ++step) {
       double total = 0;
-      for (const Term& term : terms) {
+      for (const FieldTerm& term : terms) {
         if (term.field.unknown == unknown) total += response(term, wavenumbers);
       }
       double& size = sizes_[unknown];
@@ -146,8 +146,8 @@ class Estimate {
     const Expr data = expr::without_fields(formula);
     const double size = peak(data);
     if (size == 0) return;
-    const std::vector<Term> terms = terms_of(formula);
-    const Field leading = std::ranges::max(terms, {}, [](const Term& t) {
+    const std::vector<FieldTerm> terms = terms_of(formula);
+    const Field leading = std::ranges::max(terms, {}, [](const FieldTerm& t) {
                             return expr::total(t.field.orders);
                           }).field;
     Wavenumbers wavenumbers = slowest_;

@@ -55,8 +55,9 @@ std::vector<double> Discretisation::widened_nodes(int axis, int unknown) const {
   return nodes;
 }
 
-std::vector<Demand> Discretisation::demands(const problem::Problem& problem, bool initial) const {
-  std::vector<Demand> result;
+std::vector<ResidualTerm> Discretisation::demands(const problem::Problem& problem,
+                                                  bool initial) const {
+  std::vector<ResidualTerm> result;
   if (!initial) {
     for (const auto& equation : problem.equations) result.push_back({equation.formula, nodes_});
   }
@@ -66,7 +67,7 @@ std::vector<Demand> Discretisation::demands(const problem::Problem& problem, boo
     const auto [held, unknown] = structure_.roles[c];
     if ((held == structure_.time) != initial) continue;
     const expr::Site site = problem::site_of(conditions[c]);
-    Demand demand{expr::hold(conditions[c].formula, site), nodes_};
+    ResidualTerm demand{expr::hold(conditions[c].formula, site), nodes_};
     // Where faces meet, only one may be imposed: that of time, or else of the earlier axis.
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       if (axis != structure_.time && (initial || axis > held)) {

@@ -17,7 +17,7 @@ using Mesh = std::vector<Partition>;
 using State = std::vector<Tensor>;
 
 /// A formula that is to be 0 on a grid. An axis that it holds has that one coordinate.
-struct Demand {
+struct ResidualTerm {
   expr::Expr formula;
   Axes grid;
 };
@@ -33,7 +33,7 @@ class Discretisation {
 
   /// The conditions on time, or else the equations and all other conditions: one demand for each
   /// coefficient that they determine.
-  std::vector<Demand> demands(const problem::Problem& problem, bool initial) const;
+  std::vector<ResidualTerm> demands(const problem::Problem& problem, bool initial) const;
 
   State zero() const;
 

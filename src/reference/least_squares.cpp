@@ -19,14 +19,14 @@ double length(std::span<const double> x) {
   return std::sqrt(simd::dot(x.size(), x.data(), x.data()));
 }
 
-std::vector<Demand> oversampled(const problem::Problem& problem, const Mesh& mesh) {
+std::vector<ResidualTerm> oversampled(const problem::Problem& problem, const Mesh& mesh) {
   Axes nodes;
   for (const Partition& partition : mesh) {
     for (double& node : nodes.emplace_back(gauss_nodes(partition.sizes[0] + 1))) {
       node = partition.global(0, node);
     }
   }
-  std::vector<Demand> demands;
+  std::vector<ResidualTerm> demands;
   demands.reserve(problem.equations.size() + problem.conditions.size());
   for (const auto& equation : problem.equations) demands.push_back({equation.formula, nodes});
   for (const problem::Statement& condition : problem.conditions) {

@@ -36,13 +36,13 @@ System::System(const problem::Problem& problem, const Discretisation& discretisa
   dissect(discretisation.mesh());
 }
 
-System::System(const std::vector<Demand>& demands, const Discretisation& discretisation)
+System::System(const std::vector<ResidualTerm>& demands, const Discretisation& discretisation)
     : time_(-1) {
   add_blocks(demands, discretisation, false);
 }
 
-void System::add_blocks(const std::vector<Demand>& demands, const Discretisation& discretisation,
-                        bool initial) {
+void System::add_blocks(const std::vector<ResidualTerm>& demands,
+                        const Discretisation& discretisation, bool initial) {
   for (const Tensor& coefficients : discretisation.zero()) {
     Freedom freedom{{{}, coefficients.shape}, coefficients.shape, static_cast<int>(size_)};
     if (time_ >= 0) {
@@ -53,10 +53,10 @@ void System::add_blocks(const std::vector<Demand>& demands, const Discretisation
     size_ += volume(freedom.shape);
     freedoms_.push_back(freedom);
   }
-  for (const Demand& demand : demands) add_block(demand, discretisation);
+  for (const ResidualTerm& demand : demands) add_block(demand, discretisation);
 }
 
-void System::add_block(const Demand& demand, const Discretisation& discretisation) {
+void System::add_block(const ResidualTerm& demand, const Discretisation& discretisation) {
   const int dimension = static_cast<int>(demand.grid.size());
   Index shape = single;
   std::ranges::transform(demand.grid, shape.begin(), &std::vector<double>::size);

@@ -19,7 +19,7 @@ class System {
          bool initial = false);
 
   /// Of any demands on a mesh of one cell without time. It cannot be factored.
-  System(const std::vector<Demand>& demands, const Discretisation& discretisation);
+  System(const std::vector<ResidualTerm>& demands, const Discretisation& discretisation);
 
   bool is_linear() const { return linear_; }
 
@@ -74,9 +74,9 @@ class System {
     int first;
   };
 
-  void add_blocks(const std::vector<Demand>& demands, const Discretisation& discretisation,
+  void add_blocks(const std::vector<ResidualTerm>& demands, const Discretisation& discretisation,
                   bool initial);
-  void add_block(const Demand& demand, const Discretisation& discretisation);
+  void add_block(const ResidualTerm& demand, const Discretisation& discretisation);
   void dissect(const Mesh& mesh);
   void append_columns(const Term& term, const Index& point, std::vector<int>& columns) const;
   std::vector<const double*> load(Block& block, const State& state, Effort& effort) const;

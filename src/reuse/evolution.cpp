@@ -6,7 +6,7 @@
 #include <deque>
 #include <numeric>
 
-#include "prober.h"
+#include "pilot_trainer.h"
 #include "reprise/base/fingerprint.h"
 #include "reprise/simd/product.h"
 
@@ -45,18 +45,18 @@ class Panel {
   Panel(std::span<const train::Model* const> members, std::span<const std::size_t> picked,
         std::stop_token stop)
       : stop_(std::move(stop)) {
-    for (const std::size_t member : picked) probers_.emplace_back(*members[member]);
+    for (const std::size_t member : picked) pilots_.emplace_back(*members[member]);
     // Second-order optimisers do in tens of steps what the others do in hundreds.
     if (!is_elementwise(members[0]->recipe.optimizer.algorithm)) checkpoints_ = {5, 15};
   }
 
   /// For each start, the mean outcome of short trainings on the next `count` members in turn.
-  std::vector<Prober::Outcome> test(std::span<const Weights> starts, std::size_t count) {
-    count = std::min(count, probers_.size());
+  std::vector<PilotTrainer::Outcome> test(std::span<const Weights> starts, std::size_t count) {
+    count = std::min(count, pilots_.size());
     const double share = 1.0 / static_cast<double>(count);
-    std::vector<Prober::Outcome> means(starts.size(), {Weights(starts[0].size())});
+    std::vector<PilotTrainer::Outcome> means(starts.size(), {Weights(starts[0].size())});
     for (std::size_t member = 0; member < count; ++member) {
-      const auto outcomes = probers_[next_++ % probers_.size()].probe(starts, checkpoints_, stop_);
+      const auto outcomes = pilots_[next_++ % pilots_.size()].train(starts, checkpoints_, stop_);
       for (std::size_t i = 0; i < means.size(); ++i) {
         means[i].log_error += share * outcomes[i].log_error;
         add_scaled(share, outcomes[i].weights, means[i].weights);
@@ -67,14 +67,14 @@ class Panel {
 
   Champion fittest(std::span<const Weights> starts, std::size_t count) {
     const auto outcomes = test(starts, count);
-    const auto best = std::ranges::min_element(outcomes, {}, &Prober::Outcome::log_error);
+    const auto best = std::ranges::min_element(outcomes, {}, &PilotTrainer::Outcome::log_error);
     Champion champion{starts[best - outcomes.begin()], best->log_error};
-    for (const Prober& prober : probers_) champion.epochs += prober.epochs();
+    for (const PilotTrainer& pilot : pilots_) champion.epochs += pilot.epochs();
     return champion;
   }
 
  private:
-  std::deque<Prober> probers_;
+  std::deque<PilotTrainer> pilots_;
   std::array<int, 2> checkpoints_{50, 150};
   std::size_t next_ = 0;
   std::stop_token stop_;
@@ -107,8 +107,8 @@ Weights next_generation(const Weights& parent, double reach, Panel& panel, Rando
 }  // namespace
 
 std::optional<Champion> evolve(std::span<const train::Model* const> members,
-                               std::span<const Offer> parents, std::uint64_t seed, int round,
-                               int island, const std::stop_token& stop) {
+                               std::span<const SourceWeights> parents, std::uint64_t seed,
+                               int round, int island, const std::stop_token& stop) {
   // Every island and round has the same panel, so that their champions' unfitness compares.
   Random shared(seed);
   Panel panel(members, draw(shared, members.size(), largest_panel), stop);

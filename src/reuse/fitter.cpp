@@ -6,8 +6,8 @@
 
 #include "gauss_newton.h"
 #include "reprise/problem/grids.h"
-#include "reprise/train/judge.h"
 #include "reprise/train/trainer.h"
+#include "reprise/train/validator.h"
 
 namespace reprise::reuse {
 namespace {
@@ -55,15 +55,15 @@ Fitter::Fitter(const train::Model& target)
       linear_(is_linear(target.problem)),
       epoch_operations_(train::epoch_operations(target)) {}
 
-double Fitter::counted_loss(train::Objective& objective, Offer weights) {
+double Fitter::counted_loss(train::Objective& objective, SourceWeights weights) {
   operations_ += objective.residuals().operations().values;
   const double loss = objective.evaluate(weights.data(), nullptr)[0];
   return std::isfinite(loss) ? loss : HUGE_VAL;
 }
 
-double Fitter::loss(Offer weights) { return counted_loss(objective_, weights); }
+double Fitter::loss(SourceWeights weights) { return counted_loss(objective_, weights); }
 
-double Fitter::unseen_loss(Offer weights) {
+double Fitter::unseen_loss(SourceWeights weights) {
   if (!unseen_) unseen_.emplace(target_, unseen_points(target_.problem));
   return counted_loss(*unseen_, weights);
 }

@@ -13,8 +13,8 @@ class Fitter {
  public:
   explicit Fitter(const train::Model& target);
 
-  double loss(Offer weights);
-  double unseen_loss(Offer weights);
+  double loss(SourceWeights weights);
+  double unseen_loss(SourceWeights weights);
 
   /// Gives each first-layer unit that is too steep for the training grid the incoming weights that
   /// it has in `fresh`, and no outgoing ones.
@@ -36,7 +36,7 @@ class Fitter {
   double take_epochs();
 
  private:
-  double counted_loss(train::Objective& objective, Offer weights);
+  double counted_loss(train::Objective& objective, SourceWeights weights);
 
   const train::Model& target_;
   train::Objective objective_;

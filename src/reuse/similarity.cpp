@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "prober.h"
+#include "pilot_trainer.h"
 
 namespace reprise::reuse {
 
@@ -18,7 +18,8 @@ std::vector<double> similarity_scores(const train::Model& target, int epochs,
     if (!scratch_of_seed.try_emplace(each.seed, starts.size()).second) continue;
     starts.push_back(network::random_weights(target.shape, each.seed));
   }
-  const auto outcomes = Prober(target).probe(starts, std::array{std::clamp(epochs / 40, 1, 250)});
+  const auto outcomes =
+      PilotTrainer(target).train(starts, std::array{std::clamp(epochs / 40, 1, 250)});
   std::vector<double> scores(candidates.size());
   for (std::size_t i = 0; i < scores.size(); ++i) {
     scores[i] = outcomes[scratch_of_seed.at(candidates[i].seed)].log_error - outcomes[i].log_error;

@@ -25,7 +25,7 @@ constexpr Fitter::Thoroughness full_refit{.ridge = 1e-12, .most_steps = 10};
 /// Enough before a polish, which does better from small weights.
 constexpr Fitter::Thoroughness rough_refit{.ridge = 1e-5, .most_steps = 2};
 
-bool is_finite(Offer weights) {
+bool is_finite(SourceWeights weights) {
   return std::ranges::all_of(weights, [](double weight) { return std::isfinite(weight); });
 }
 
@@ -35,7 +35,7 @@ Weights without_output(Weights weights, const network::Shape& shape) {
 }
 
 /// A step in a hidden weight moves the output in proportion to the output weights.
-double gentle_step_scale(Offer weights, const network::Shape& shape) {
+double gentle_step_scale(SourceWeights weights, const network::Shape& shape) {
   double largest = 1;
   for (const double weight : weights.subspan(shape.output_layer())) {
     largest = std::max(largest, std::abs(weight));
@@ -59,13 +59,13 @@ Fitter& Starter::fitter() {
   return *fitter_;
 }
 
-Start Starter::refit(std::uint64_t seed, std::span<const Offer> offers) {
+Start Starter::refit(std::uint64_t seed, std::span<const SourceWeights> offers) {
   Start refitted = start(offers.empty() ? Reuse::scratch : Reuse::copy, seed, offers);
   fitter().refit(refitted.weights, full_refit);
   return refitted;
 }
 
-Start Starter::guard(std::uint64_t seed, Offer offer) {
+Start Starter::guard(std::uint64_t seed, SourceWeights offer) {
   const Weights fresh = network::random_weights(target_.shape, seed);
   if (!is_finite(offer)) return {.weights = fresh};
   Weights weights(offer.begin(), offer.end());
@@ -79,12 +79,12 @@ Start Starter::guard(std::uint64_t seed, Offer offer) {
   return fits ? Start{.weights = weights, .source = 0} : Start{.weights = fresh};
 }
 
-Start Starter::choose(std::uint64_t seed, std::span<const Offer> offers) {
+Start Starter::choose(std::uint64_t seed, std::span<const SourceWeights> offers) {
   const Weights fresh = network::random_weights(target_.shape, seed);
   Start chosen{.weights = fresh};
   const double blank = fitter().loss(without_output(fresh, target_.shape));
   std::vector<std::pair<double, int>> ranking;
-  for (const Offer offer : offers) {
+  for (const SourceWeights offer : offers) {
     const double loss = is_finite(offer) ? fitter().loss(offer) : HUGE_VAL;
     if (loss < HUGE_VAL) ranking.emplace_back(loss, chosen.misfits.size());
     chosen.misfits.push_back(loss < HUGE_VAL && blank > 0 ? loss / blank : HUGE_VAL);
@@ -111,7 +111,7 @@ Start Starter::choose(std::uint64_t seed, std::span<const Offer> offers) {
   return {.weights = fresh, .misfits = std::move(chosen.misfits)};
 }
 
-Start Starter::start(Reuse way, std::uint64_t seed, std::span<const Offer> offers) {
+Start Starter::start(Reuse way, std::uint64_t seed, std::span<const SourceWeights> offers) {
   if (way == Reuse::scratch) return {.weights = network::random_weights(target_.shape, seed)};
   if (way == Reuse::copy || way == Reuse::evolve) {
     return {.weights = {offers[0].begin(), offers[0].end()}, .source = 0};

@@ -56,8 +56,8 @@ LeastSquares::LeastSquares(const train::Model& model, std::vector<Wish> wishes, 
       wish_count_(wishes.size()),
       residuals_(model, demands_of(std::move(wishes)), train::Lanes::one) {}
 
-std::vector<train::Demand> LeastSquares::demands_of(std::vector<Wish> wishes) {
-  std::vector<train::Demand> demands;
+std::vector<train::ResidualTerm> LeastSquares::demands_of(std::vector<Wish> wishes) {
+  std::vector<train::ResidualTerm> demands;
   for (Wish& wish : wishes) {
     linear_ = linear_ && expr::is_linear(wish.formula);
     std::ranges::copy(wish.sample.weights, std::back_inserter(row_weights_));

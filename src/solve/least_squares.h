@@ -54,7 +54,7 @@ class LeastSquares {
   std::vector<double> row_weights_;
   train::Residuals residuals_;
 
-  std::vector<train::Demand> demands_of(std::vector<Wish> wishes);
+  std::vector<train::ResidualTerm> demands_of(std::vector<Wish> wishes);
 };
 
 }  // namespace reprise::solve

@@ -58,7 +58,7 @@ void offer_laid_out(const train::Model& model, const LibraryEntry& entry,
 std::size_t offer_from(const train::Model& model, const Shelf& shelf, std::vector<Offer>& offers) {
   const std::size_t before = offers.size();
   Shelf trained;
-  std::vector<reuse::Offer> weights;
+  std::vector<reuse::SourceWeights> weights;
   for (const LibraryEntry* entry : shelf) {
     if (Layout::behind({model, entry->weights})) {
       offer_laid_out(model, *entry, offers);

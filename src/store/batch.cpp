@@ -74,7 +74,7 @@ void BatchBuilder::add(const RecordHead& head, const train::Run& run) {
   const auto view = [](const auto& list) { return std::as_bytes(std::span(list)); };
   RecordHead filled = head;
   filled.outcome.status = run.status;
-  filled.outcome.verdict = run.verdict;
+  filled.outcome.errors = run.errors;
   if (!run.rms.empty()) filled.outcome.last_rms = run.rms.back();
   add(filled, {view(run.final_weights), view(run.initial_weights), view(run.rms), view(run.e_de),
                view(run.e_bc)});

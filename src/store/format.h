@@ -26,13 +26,13 @@ inline constexpr std::array<PartArray, part_count> part_arrays{{
     {"e_bc", "epoch", "Mean squared miss of the conditions", Netcdf::Type::float32, 4},
 }};
 
-/// A number of Outcome, or else of its verdict.
+/// A number of Outcome, or else of its final errors.
 struct OutcomeColumn {
   const char *name, *description;
   double Outcome::*own;
-  double train::Verdict::*of_verdict = nullptr;
+  double train::FinalErrors::*of_errors = nullptr;
 
-  auto& in(auto& outcome) const { return own ? outcome.*own : outcome.verdict.*of_verdict; }
+  auto& in(auto& outcome) const { return own ? outcome.*own : outcome.errors.*of_errors; }
 };
 
 inline constexpr std::array<OutcomeColumn, 10> outcome_columns{{
@@ -40,15 +40,15 @@ inline constexpr std::array<OutcomeColumn, 10> outcome_columns{{
     {"step_scale", "Factor on the optimiser's first steps", &Outcome::step_scale},
     {"library_epochs", "Cost of the evolution behind the run", &Outcome::library_epochs},
     {"last_rms", "Last value of the rms curve", &Outcome::last_rms},
-    {"final_rms", "RMS error on the dense grid", nullptr, &train::Verdict::rms},
+    {"final_rms", "RMS error on the dense grid", nullptr, &train::FinalErrors::rms},
     {"final_relative_rms", "Relative RMS error of the worst unknown", nullptr,
-     &train::Verdict::relative_rms},
-    {"final_max_error", "Largest error on the dense grid", nullptr, &train::Verdict::max_error},
-    {"final_residual", "RMS residual on the dense grid", nullptr, &train::Verdict::residual},
+     &train::FinalErrors::relative_rms},
+    {"final_max_error", "Largest error on the dense grid", nullptr, &train::FinalErrors::max_error},
+    {"final_residual", "RMS residual on the dense grid", nullptr, &train::FinalErrors::residual},
     {"final_training_residual", "RMS residual at the training points", nullptr,
-     &train::Verdict::training_residual},
+     &train::FinalErrors::training_residual},
     {"final_steepness", "Largest change of a unit's argument between training points", nullptr,
-     &train::Verdict::steepness},
+     &train::FinalErrors::steepness},
 }};
 
 struct ScaleTable {

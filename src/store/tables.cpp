@@ -11,7 +11,7 @@ namespace {
 using study::Kind;
 using study::name_of;
 
-constexpr double nan = train::Verdict::unknown;
+constexpr double nan = train::FinalErrors::unknown;
 
 /// Writes what a function or a member gives for each item of a list.
 template <typename List>

@@ -77,7 +77,7 @@ ResultWriter::ResultWriter(const std::filesystem::path& path, const Scope& scope
     : netcdf_(path, Netcdf::Mode::create),
       file_(std::make_shared<File>(path, O_RDWR)),
       state_(std::make_unique<Results::State>()),
-      padding_(widest(scope), train::Verdict::unknown),
+      padding_(widest(scope), train::FinalErrors::unknown),
       written_(scope.runs.size()),
       write_back_(write_back_delay, [this] { file_->start_sync(); }) {
   state_->scope = scope;

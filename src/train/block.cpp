@@ -15,8 +15,8 @@ using expr::Field;
 using Column = std::vector<double>;
 
 /// The field as a derivative by the network's inputs, which are scaled.
-network::Term term_of(const Field& field, const problem::Scales& scales) {
-  network::Term term{field.orders, 1};
+network::Partial term_of(const Field& field, const problem::Scales& scales) {
+  network::Partial term{field.orders, 1};
   for (std::size_t axis = 0; axis < scales.radius.size(); ++axis) {
     term.factor /= std::pow(scales.radius[axis], field.orders[axis]);
   }
@@ -43,8 +43,8 @@ std::optional<double> common_ratio(const Column& a, const Column& b) {
 
 /// Adds a linear field to the readings, within an earlier channel if their coefficients are
 /// proportional, as those of a Laplacian's terms are.
-void add_linear(const Field& field, network::Term term, Column coefficient,
-                std::vector<Reading>& readings, std::vector<Column>& coefficients) {
+void add_linear(const Field& field, network::Partial term, Column coefficient,
+                std::vector<NetworkDerivative>& readings, std::vector<Column>& coefficients) {
   if (std::ranges::all_of(coefficient, [](double x) { return x == 0; })) return;
   for (double& entry : coefficient) entry *= term.factor;
   for (std::size_t i = 0; i < readings.size(); ++i) {
@@ -95,8 +95,8 @@ void compile_rest(const Expr& rest, const problem::Scales& scales, Block& block)
   block.program.emplace(inputs, outputs);
 }
 
-/// The demand without the rows of the block that hold a number that is not finite.
-Demand regular_part(const Demand& demand, const Block& block) {
+/// The term without the rows of the block that hold a number that is not finite.
+ResidualTerm regular_part(const ResidualTerm& term, const Block& block) {
   const std::size_t stride = 1 + block.linear.size();
   const auto finite = [](double x) { return std::isfinite(x); };
   std::vector<expr::Point> points;
@@ -105,21 +105,21 @@ Demand regular_part(const Demand& demand, const Block& block) {
     if (std::ranges::all_of(std::span(block.coefficients).subspan(row * stride, stride), finite) &&
         std::ranges::all_of(block.columns, finite, [&](const Column& c) { return c[row]; })) {
       points.push_back(block.points[row]);
-      if (!demand.targets.empty()) targets.push_back(demand.targets[row]);
+      if (!term.targets.empty()) targets.push_back(term.targets[row]);
     }
   }
-  return {demand.formula, problem::Points(std::move(points)), demand.weight, std::move(targets)};
+  return {term.formula, problem::Points(std::move(points)), term.weight, std::move(targets)};
 }
 
 }  // namespace
 
-Block make_block(const Model& model, Demand demand) {
+Block make_block(const Model& model, ResidualTerm term) {
   Block block;
-  block.points = std::move(demand.points);
-  block.weight = demand.weight;
+  block.points = std::move(term.points);
+  block.weight = term.weight;
   if (block.rows() == 0) return block;
 
-  const Expr formula = substitute(demand.formula, model.form);
+  const Expr formula = substitute(term.formula, model.form);
   std::vector<Field> linear = fields(formula);
   if (!is_linear(formula)) {
     std::erase_if(linear, [&](const Field& field) { return !enters_linearly(formula, field); });
@@ -138,12 +138,11 @@ Block make_block(const Model& model, Demand demand) {
   }
   block.coefficients.reserve(block.rows() * (1 + coefficients.size()));
   for (std::size_t row = 0; row < block.rows(); ++row) {
-    block.coefficients.push_back(values[0][row] -
-                                 (demand.targets.empty() ? 0 : demand.targets[row]));
+    block.coefficients.push_back(values[0][row] - (term.targets.empty() ? 0 : term.targets[row]));
     for (const Column& column : coefficients) block.coefficients.push_back(column[row]);
   }
-  if (!demand.skips_singular) return block;
-  Demand regular = regular_part(demand, block);
+  if (!term.skips_singular) return block;
+  ResidualTerm regular = regular_part(term, block);
   return regular.points.size() == block.rows() ? std::move(block)
                                                : make_block(model, std::move(regular));
 }

@@ -20,9 +20,9 @@ Model make_model(const problem::Problem& problem, const Recipe& recipe, problem:
 std::vector<std::vector<double>> evaluate(const Model& model, std::span<const double> weights,
                                           std::span<const expr::Expr> formulas,
                                           const problem::Points& points) {
-  std::vector<Demand> demands;
-  for (const expr::Expr& formula : formulas) demands.push_back({formula, points});
-  Residuals residuals(model, std::move(demands), Lanes::one);
+  std::vector<ResidualTerm> terms;
+  for (const expr::Expr& formula : formulas) terms.push_back({formula, points});
+  Residuals residuals(model, std::move(terms), Lanes::one);
   residuals.evaluate(weights.data());
   std::vector<std::vector<double>> values(formulas.size());
   for (std::size_t i = 0; i < values.size(); ++i) {

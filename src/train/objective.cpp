@@ -9,23 +9,23 @@
 namespace reprise::train {
 
 Objective::Objective(const Model& model, const problem::Points& points, Lanes lanes,
-                     std::vector<Demand> measured)
+                     std::vector<ResidualTerm> measured)
     : equation_count_(model.problem.equations.size()),
-      residuals_(model, make_demands(model, points, std::move(measured)), lanes),
+      residuals_(model, make_terms(model, points, std::move(measured)), lanes),
       losses_(residuals_.lanes()) {
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     terms_[i].sum_of_squares = residuals_.sum_of_squares(i).data();
   }
 }
 
-std::vector<Demand> Objective::make_demands(const Model& model, const problem::Points& points,
-                                            std::vector<Demand> measured) {
+std::vector<ResidualTerm> Objective::make_terms(const Model& model, const problem::Points& points,
+                                                std::vector<ResidualTerm> measured) {
   const problem::Problem& problem = model.problem;
-  std::vector<Demand> demands;
+  std::vector<ResidualTerm> terms;
   const auto add = [&](const expr::Expr& formula, problem::Points where, double share,
                        double weight) {
     terms_.push_back({share, share * weight});
-    demands.push_back({formula, std::move(where), share * weight});
+    terms.push_back({formula, std::move(where), share * weight});
   };
   for (std::size_t i = 0; i < problem.equations.size(); ++i) {
     const double scale = model.scales.equation[i];
@@ -45,8 +45,8 @@ std::vector<Demand> Objective::make_demands(const Model& model, const problem::P
           model.recipe.penalty / (scale * scale));
     }
   }
-  std::ranges::move(measured, std::back_inserter(demands));
-  return demands;
+  std::ranges::move(measured, std::back_inserter(terms));
+  return terms;
 }
 
 std::span<const double> Objective::evaluate(const double* weights, double* gradient) {

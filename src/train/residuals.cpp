@@ -18,18 +18,19 @@ using std::size_t;
 /// A block with the arrays that its evaluation needs.
 class Evaluator {
  public:
-  Evaluator(Block given, std::span<const network::Probe> probes, size_t lanes)
+  Evaluator(Block given, std::span<const network::DerivativeBatch> batches, size_t lanes)
       : block(std::move(given)),
         residuals(block.rows() * lanes),
         sum_of_squares(lanes),
         loops_(row_loops(lanes, block.linear.size())) {
-    const auto offset = [&](const Reading& reading, size_t row) {
-      return probes[reading.probe].slot(reading.points[row], reading.channel_index) * lanes;
+    const auto offset = [&](const NetworkDerivative& reading, size_t row) {
+      return batches[reading.batch].slot(reading.points[row], reading.channel_index) * lanes;
     };
     for (size_t row = 0; row < block.rows(); ++row) {
-      for (const Reading& reading : block.linear) linear_offsets_.push_back(offset(reading, row));
+      for (const NetworkDerivative& reading : block.linear)
+        linear_offsets_.push_back(offset(reading, row));
     }
-    for (const Reading& reading : block.others) {
+    for (const NetworkDerivative& reading : block.others) {
       for (size_t row = 0; row < block.rows(); ++row)
         other_offsets_.push_back(offset(reading, row));
     }
@@ -104,7 +105,8 @@ class Evaluator {
   std::vector<double*> output_columns_;
 };
 
-Operations count_operations(const network::Shape& shape, std::span<const network::Probe> probes,
+Operations count_operations(const network::Shape& shape,
+                            std::span<const network::DerivativeBatch> batches,
                             std::span<const Block> blocks) {
   double map = 0, rows = 0;
   for (const Block& block : blocks) {
@@ -112,8 +114,8 @@ Operations count_operations(const network::Shape& shape, std::span<const network
     map += static_cast<double>(block.rows() * (2 + 2 * block.linear.size() + steps));
     if (block.weight != 0) rows += static_cast<double>(block.rows());
   }
-  const double values = network::forward_operations(shape, probes) + map;
-  const double gradient = values + network::backward_operations(shape, probes) + map;
+  const double values = network::forward_operations(shape, batches) + map;
+  const double gradient = values + network::backward_operations(shape, batches) + map;
   return {values, gradient, gradient + rows * static_cast<double>(shape.weight_count())};
 }
 
@@ -121,7 +123,7 @@ Operations count_operations(const network::Shape& shape, std::span<const network
 
 struct Residuals::State {
   network::Shape shape;
-  std::vector<network::Probe> probes;  // without their points, which the kernel has
+  std::vector<network::DerivativeBatch> batches;  // without their points, which the kernel has
   std::unique_ptr<network::Kernel> kernel;
   network::LayeredKernel* layered = nullptr;  // the same kernel, if it is of that kind
   std::vector<Evaluator> evaluators;
@@ -133,33 +135,33 @@ struct Residuals::State {
                 simd::Matrix& jacobian, size_t first_row) const;
 };
 
-Residuals::Residuals(const Model& model, std::vector<Demand> demands, Lanes lanes)
+Residuals::Residuals(const Model& model, std::vector<ResidualTerm> terms, Lanes lanes)
     : state_(std::make_unique<State>()) {
   State& state = *state_;
   std::vector<Block> blocks;
-  blocks.reserve(demands.size());
-  for (Demand& demand : demands) blocks.push_back(make_block(model, std::move(demand)));
+  blocks.reserve(terms.size());
+  for (ResidualTerm& term : terms) blocks.push_back(make_block(model, std::move(term)));
   state.shape = model.shape;
-  state.probes = assign_probes(model, blocks);
-  state.operations = count_operations(model.shape, state.probes, blocks);
+  state.batches = assign_batches(model, blocks);
+  state.operations = count_operations(model.shape, state.batches, blocks);
   if (lanes == Lanes::all && network::is_shallow(model.shape)) {
-    state.kernel = network::make_shallow_kernel(model.shape, state.probes);
+    state.kernel = network::make_shallow_kernel(model.shape, state.batches);
   } else {
-    auto layered = network::make_layered_kernel(model.shape, state.probes);
+    auto layered = network::make_layered_kernel(model.shape, state.batches);
     state.layered = layered.get();
     state.kernel = std::move(layered);
   }
-  const size_t size = state.probes.empty() ? 0 : state.probes.back().end_slot() * this->lanes();
+  const size_t size = state.batches.empty() ? 0 : state.batches.back().end_slot() * this->lanes();
   if (size > std::numeric_limits<std::uint32_t>::max()) throw std::length_error("too many points");
   state.values.resize(size);
   state.evaluators.reserve(blocks.size());
   std::vector<bool> written(size);
   for (Block& block : blocks) {
     Evaluator& evaluator =
-        state.evaluators.emplace_back(std::move(block), state.probes, this->lanes());
+        state.evaluators.emplace_back(std::move(block), state.batches, this->lanes());
     if (evaluator.block.weight != 0) evaluator.claim_adjoints(written);
   }
-  for (network::Probe& probe : state.probes) probe.points = std::vector<expr::Point>();
+  for (network::DerivativeBatch& batch : state.batches) batch.points = std::vector<expr::Point>();
 }
 
 Residuals::Residuals(Residuals&&) noexcept = default;
@@ -167,14 +169,14 @@ Residuals::~Residuals() = default;
 
 size_t Residuals::lanes() const { return state_->kernel->lanes(); }
 Operations Residuals::operations() const { return state_->operations; }
-size_t Residuals::count(size_t demand) const { return state_->evaluators[demand].block.rows(); }
+size_t Residuals::count(size_t term) const { return state_->evaluators[term].block.rows(); }
 
-std::span<const double> Residuals::values(size_t demand) const {
-  return state_->evaluators[demand].residuals;
+std::span<const double> Residuals::values(size_t term) const {
+  return state_->evaluators[term].residuals;
 }
 
-std::span<const double> Residuals::sum_of_squares(size_t demand) const {
-  return state_->evaluators[demand].sum_of_squares;
+std::span<const double> Residuals::sum_of_squares(size_t term) const {
+  return state_->evaluators[term].sum_of_squares;
 }
 
 void Residuals::evaluate(const double* weights, double* gradient) {
@@ -192,25 +194,26 @@ void Residuals::evaluate(const double* weights, double* gradient) {
 void Residuals::State::add_rows(const Evaluator& evaluator, const double* weights,
                                 network::Layers layers, simd::Matrix& jacobian,
                                 size_t first_row) const {
-  // Readings at one site share a probe and its points, so one sweep serves them all.
+  // Readings at one site share a batch and its points, so one sweep serves them all.
   struct Seeds {
-    const Reading* reading = nullptr;
+    const NetworkDerivative* reading = nullptr;
     std::vector<double> values;
   };
   std::map<expr::Site, Seeds> by_site;
   const size_t rows = evaluator.block.rows();
   const double root = std::sqrt(evaluator.block.weight);
-  evaluator.for_each_partial([&](const Reading& reading, const double* partials, size_t stride) {
-    const size_t channels = probes[reading.probe].channels.size();
-    Seeds& seeds = by_site[reading.site];
-    seeds.reading = &reading;
-    seeds.values.resize(rows * channels);
-    for (size_t row = 0; row < rows; ++row) {
-      seeds.values[row * channels + reading.channel_index] += root * partials[row * stride];
-    }
-  });
+  evaluator.for_each_partial(
+      [&](const NetworkDerivative& reading, const double* partials, size_t stride) {
+        const size_t channels = batches[reading.batch].channels.size();
+        Seeds& seeds = by_site[reading.site];
+        seeds.reading = &reading;
+        seeds.values.resize(rows * channels);
+        for (size_t row = 0; row < rows; ++row) {
+          seeds.values[row * channels + reading.channel_index] += root * partials[row * stride];
+        }
+      });
   for (const auto& [site, seeds] : by_site) {
-    layered->add_jacobian(weights, seeds.reading->probe, seeds.reading->points, seeds.values.data(),
+    layered->add_jacobian(weights, seeds.reading->batch, seeds.reading->points, seeds.values.data(),
                           layers, jacobian, first_row);
   }
 }

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "reprise/problem/grids.h"
-#include "reprise/train/judge.h"
 #include "reprise/train/objective.h"
+#include "reprise/train/validator.h"
 
 namespace reprise::train {
 namespace {
@@ -34,8 +34,8 @@ struct Trainer::State {
         reference(std::move(solution)),
         error_count(reference.kind == reference::Kind::none ? 0 : model.shape.outputs),
         objective(model, training_grid(model.problem), lanes_for(model.recipe),
-                  measures_apart(model.recipe) ? std::vector<Demand>() : errors()),
-        judge(model, reference, lanes_for(model.recipe)),
+                  measures_apart(model.recipe) ? std::vector<ResidualTerm>() : errors()),
+        validator(model, reference, lanes_for(model.recipe)),
         error_meter(make_error_meter()),
         rms(error_meter
                 ? PooledRms(*error_meter, 0, error_count)
@@ -46,8 +46,8 @@ struct Trainer::State {
     return Residuals(model, errors(), lanes_for(model.recipe));
   }
 
-  std::vector<Demand> errors() const {
-    return error_demands(model, reference, error_points(model));
+  std::vector<ResidualTerm> errors() const {
+    return error_terms(model, reference, error_points(model));
   }
 
   /// Trains the runs, one in each lane, from their initial weights. False if stopped.
@@ -62,7 +62,7 @@ struct Trainer::State {
   reference::Reference reference;
   size_t error_count;
   Objective objective;
-  Judge judge;
+  Validator validator;
   std::optional<Residuals> error_meter;  // unless the objective measures the errors on its way
   PooledRms rms;
   simd::Buffer weights;  // as [weight][lane]
@@ -103,17 +103,17 @@ void Trainer::State::record(std::span<Run> runs, size_t first, size_t end) {
 }
 
 void Trainer::State::conclude(std::span<Run> runs) {
-  const std::vector<Verdict> verdicts = judge.judge(weights.data());
+  const std::vector<FinalErrors> measured = validator.measure(weights.data());
   for (size_t lane = 0; lane < runs.size(); ++lane) {
     Run& run = runs[lane];
-    run.final_weights.assign(model.shape.weight_count(), Verdict::unknown);
+    run.final_weights.assign(model.shape.weight_count(), FinalErrors::unknown);
     if (run.status == Status::diverged) continue;
     for (size_t i = 0; i < run.final_weights.size(); ++i) {
       run.final_weights[i] = weights[i * objective.lanes() + lane];
     }
-    run.verdict = verdicts[lane];
-    run.verdict.training_residual = std::sqrt(objective.e_de(lane));
-    run.verdict.steepness = std::ranges::max(unit_steepness(model, run.final_weights));
+    run.errors = measured[lane];
+    run.errors.training_residual = std::sqrt(objective.e_de(lane));
+    run.errors.steepness = std::ranges::max(unit_steepness(model, run.final_weights));
   }
 }
 

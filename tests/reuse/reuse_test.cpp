@@ -7,9 +7,9 @@
 #include "reprise/reuse/evolution.h"
 #include "reprise/reuse/similarity.h"
 #include "reprise/reuse/starter.h"
-#include "reprise/train/judge.h"
 #include "reprise/train/objective.h"
 #include "reprise/train/trainer.h"
+#include "reprise/train/validator.h"
 #include "support/studies.h"
 
 namespace reprise::reuse {
@@ -72,12 +72,13 @@ Weights trained(const train::Model& model) { return scratch(model, 1)[0].final_w
 
 Start start(const train::Model& target, Reuse way, const std::vector<Weights>& sources,
             std::uint64_t seed = 0) {
-  return Starter(target).start(way, seed, std::vector<Offer>(sources.begin(), sources.end()));
+  return Starter(target).start(way, seed,
+                               std::vector<SourceWeights>(sources.begin(), sources.end()));
 }
 
 double mean_rms(std::span<const train::Run> runs) {
   double sum = 0;
-  for (const train::Run& run : runs) sum += run.verdict.rms;
+  for (const train::Run& run : runs) sum += run.errors.rms;
   return sum / static_cast<double>(runs.size());
 }
 
@@ -180,7 +181,7 @@ TEST(Auto, FallsBackToScratchAndStillPaysForLooking) {
 
 TEST(Starter, IgnoresTheExactSolutionAndEarlierCalls) {
   const Weights source = trained(heat("4*x*(1 - x)"));
-  const std::vector<Offer> offers{source};
+  const std::vector<SourceWeights> offers{source};
   const train::Model misled = heat("sin(pi*x)", "7");
   Starter used(misled);
   for (const Reuse way : {Reuse::guarded, Reuse::refit, Reuse::automatic}) {
@@ -213,8 +214,8 @@ class Evolution : public ::testing::Test {
   }
 
   Champion step(const std::vector<Weights>& parents, int seed, int round, int island = 0) const {
-    return *evolve(members_, std::vector<Offer>(parents.begin(), parents.end()), seed, round,
-                   island);
+    return *evolve(members_, std::vector<SourceWeights>(parents.begin(), parents.end()), seed,
+                   round, island);
   }
 
   std::vector<train::Model> models_;

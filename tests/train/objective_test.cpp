@@ -193,7 +193,7 @@ TEST(Objective, AWeightThatIsNotANumberShows) {
 }
 
 TEST(Objective, BothKernelsAgreeOnWideNetworksAndLargeGrids) {
-  // Large enough that neither keeps its activations for the way back.
+  // Large enough that neither keeps its activations for backpropagation.
   problem::Problem problem = support::problem_from(support::sample_problems.at("potential"));
   problem.points = {61, 57};
   const Model model = make_model(problem, recipe_of({67}, Activation::tanh), Method::trial);

@@ -33,7 +33,7 @@ double scalar_rms(const Model& model, const Weights& weights, const problem::Poi
   return std::sqrt(support::scalar_squares(model, weights, error, points) / points.size());
 }
 
-TEST(Trainer, CurvesAndVerdictDescribeTheWeights) {
+TEST(Trainer, CurvesAndFinalErrorsDescribeTheWeights) {
   const Model model = support::sample_model("oscillator", {}, problem::Method::penalty);
   const train::Run run = train_from(model, seeds(model, 1))[0];
   const support::ScalarLoss first = support::scalar_loss(model, run.initial_weights);
@@ -44,10 +44,10 @@ TEST(Trainer, CurvesAndVerdictDescribeTheWeights) {
   EXPECT_FLOAT_EQ(run.rms.back(),
                   scalar_rms(model, run.final_weights, cell_centres(model.problem)));
   const double dense = scalar_rms(model, run.final_weights, dense_grid(model.problem));
-  EXPECT_NEAR(run.verdict.rms, dense, 1e-12);
-  EXPECT_NEAR(run.verdict.relative_rms, dense / 0.691, 0.01 * dense);  // the RMS of cos(2t)
-  EXPECT_GT(run.verdict.max_error, dense);
-  EXPECT_NEAR(run.verdict.training_residual, std::sqrt(last.e_de), 1e-10);
+  EXPECT_NEAR(run.errors.rms, dense, 1e-12);
+  EXPECT_NEAR(run.errors.relative_rms, dense / 0.691, 0.01 * dense);  // the RMS of cos(2t)
+  EXPECT_GT(run.errors.max_error, dense);
+  EXPECT_NEAR(run.errors.training_residual, std::sqrt(last.e_de), 1e-10);
 }
 
 TEST(Trainer, ARunDoesNotDependOnItsBatch) {
@@ -58,7 +58,7 @@ TEST(Trainer, ARunDoesNotDependOnItsBatch) {
     const train::Run alone = train_from(model, {starts[i]})[0];
     EXPECT_EQ(alone.final_weights, together[i].final_weights);
     EXPECT_EQ(alone.rms, together[i].rms);
-    EXPECT_EQ(alone.verdict.rms, together[i].verdict.rms);
+    EXPECT_EQ(alone.errors.rms, together[i].errors.rms);
   }
 }
 
@@ -82,7 +82,7 @@ TEST(Trainer, ADivergedRunIsNanAndLeavesItsNeighboursAlone) {
   EXPECT_EQ(runs[0].status, Status::diverged);
   EXPECT_THAT(runs[0].rms, Each(IsNan()));
   EXPECT_THAT(runs[0].final_weights, Each(IsNan()));
-  EXPECT_THAT(runs[0].verdict.rms, IsNan());
+  EXPECT_THAT(runs[0].errors.rms, IsNan());
   EXPECT_EQ(runs[1].status, Status::finished);
   EXPECT_EQ(runs[1].final_weights, train_from(model, {starts[1]})[0].final_weights);
 }
@@ -96,7 +96,7 @@ TEST(Trainer, EveryOptimiserSolvesThePotentialProblem) {
     recipe.optimizer.algorithm = algorithm;
     recipe.optimizer.learning_rate = 0.01;
     const Model model = support::sample_model("potential", recipe);
-    EXPECT_LT(train_from(model, seeds(model, 1), {500, {}})[0].verdict.rms, error)
+    EXPECT_LT(train_from(model, seeds(model, 1), {500, {}})[0].errors.rms, error)
         << static_cast<int>(algorithm);
   }
 }
@@ -110,7 +110,7 @@ TEST(Trainer, AConvergedRunHoldsItsLastValues) {
   EXPECT_EQ(run.status, Status::converged);
   EXPECT_LT(run.e_de.back(), 1e-24);
   EXPECT_EQ(run.rms[2], run.rms[3]);
-  EXPECT_GT(run.verdict.residual, 1e6 * run.verdict.training_residual);
+  EXPECT_GT(run.errors.residual, 1e6 * run.errors.training_residual);
 }
 
 TEST(Trainer, SingularPointsOfTheDenseGridAreLeftOut) {
@@ -122,9 +122,9 @@ TEST(Trainer, SingularPointsOfTheDenseGridAreLeftOut) {
     grid = "midpoints"
     exact = "sin(r)/r")toml"),
                                  {}, problem::Method::trial);
-  const Verdict verdict = train_from(model, seeds(model, 1))[0].verdict;
-  EXPECT_LT(verdict.rms, 0.01);
-  EXPECT_LT(verdict.residual, 0.1);
+  const FinalErrors errors = train_from(model, seeds(model, 1))[0].errors;
+  EXPECT_LT(errors.rms, 0.01);
+  EXPECT_LT(errors.residual, 0.1);
 }
 
 TEST(Trainer, AStopGivesNoRuns) {

@@ -14,11 +14,11 @@ struct Job {
   study::Kind kind;
   std::int64_t seed = 0;
 
-  struct Offer {
+  struct Source {
     store::Outcome outcome;
     network::Weights weights;
   };
-  std::vector<Offer> offers;  // in the order of Plan::sources
+  std::vector<Source> sources;  // in the order of Plan::sources
 };
 
 /// Runs of one model, or one step of an evolution.

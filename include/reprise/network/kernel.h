@@ -13,15 +13,15 @@
 namespace reprise::network {
 
 /// A derivative by the network's inputs, times a factor. That of the value itself is 1.
-struct Term {
+struct Partial {
   expr::Orders orders{};
   double factor = 1;
 
-  bool operator==(const Term&) const = default;
+  bool operator==(const Partial&) const = default;
 };
 
 /// A sum of terms of one total order, such as a Laplacian. It costs little more than one of them.
-using Operator = std::vector<Term>;
+using Operator = std::vector<Partial>;
 
 inline int order_of(const Operator& terms) { return expr::total(terms.front().orders); }
 
@@ -34,7 +34,7 @@ struct Channel {
 };
 
 /// Channels to be read at some points. Their values fill consecutive slots, as [point][channel].
-struct Probe {
+struct DerivativeBatch {
   /// Kernels take points in groups of so many, and may write to the slots of the whole last group.
   static constexpr std::size_t group = 4;
 
@@ -49,7 +49,7 @@ struct Probe {
   std::size_t end_slot() const { return slot(simd::round_up(points.size(), group), 0); }
 };
 
-/// Reads a network at some probes, and carries derivatives back to its weights. It serves lanes()
+/// Reads a network at some batches, and carries derivatives back to its weights. It serves lanes()
 /// independent networks at once: every array has the lane as its last index.
 class Kernel {
  public:
@@ -69,23 +69,25 @@ enum class Layers { all, output };
 /// The kernel for any shape. It has one lane, and spreads a layer's units over the vector.
 class LayeredKernel : public Kernel {
  public:
-  /// For each of some points of a probe, adds to a row of `jacobian` the gradient of the sum of
+  /// For each of some points of a batch, adds to a row of `jacobian` the gradient of the sum of
   /// seed times value. The seeds are [point][channel], and the rows start at `first_row`.
-  virtual void add_jacobian(const double* weights, std::size_t probe,
+  virtual void add_jacobian(const double* weights, std::size_t batch,
                             std::span<const std::uint32_t> points, const double* seeds,
                             Layers layers, simd::Matrix& jacobian, std::size_t first_row) = 0;
 };
 
-std::unique_ptr<LayeredKernel> make_layered_kernel(const Shape& shape, std::vector<Probe> probes);
+std::unique_ptr<LayeredKernel> make_layered_kernel(const Shape& shape,
+                                                   std::vector<DerivativeBatch> batches);
 
 /// Whether the shallow kernel takes this shape: one hidden layer of sigmoid or tanh units.
 bool is_shallow(const Shape& shape);
 
 /// The fast kernel for many networks of such a shape, with one in each lane of the vector.
-std::unique_ptr<Kernel> make_shallow_kernel(const Shape& shape, std::vector<Probe> probes);
+std::unique_ptr<Kernel> make_shallow_kernel(const Shape& shape,
+                                            std::vector<DerivativeBatch> batches);
 
-/// Floating-point operations to read the probes once, and to go back through the trained ones.
-double forward_operations(const Shape& shape, std::span<const Probe> probes);
-double backward_operations(const Shape& shape, std::span<const Probe> probes);
+/// Floating-point operations to read the batches once, and to go back through the trained ones.
+double forward_operations(const Shape& shape, std::span<const DerivativeBatch> batches);
+double backward_operations(const Shape& shape, std::span<const DerivativeBatch> batches);
 
 }  // namespace reprise::network

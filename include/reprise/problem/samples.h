@@ -19,11 +19,11 @@ double finite_rms(std::span<const double> values);
 double finite_peak(std::span<const double> values);
 
 /// A field of a formula, and the formula's derivative by it.
-struct Term {
+struct FieldTerm {
   expr::Field field;
   expr::Expr coefficient;
 };
 
-std::vector<Term> terms_of(const expr::Expr& formula);
+std::vector<FieldTerm> terms_of(const expr::Expr& formula);
 
 }  // namespace reprise::problem

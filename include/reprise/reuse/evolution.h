@@ -24,7 +24,7 @@ struct Champion {
 /// order; those of a later round are the champions of all islands in the round before.
 /// The result depends on the arguments alone. Gives none if stopped.
 std::optional<Champion> evolve(std::span<const train::Model* const> members,
-                               std::span<const Offer> parents, std::uint64_t seed, int round,
-                               int island, const std::stop_token& stop = {});
+                               std::span<const SourceWeights> parents, std::uint64_t seed,
+                               int round, int island, const std::stop_token& stop = {});
 
 }  // namespace reprise::reuse

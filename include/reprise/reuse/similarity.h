@@ -10,7 +10,7 @@ namespace reprise::reuse {
 
 /// A source's weights, and the seed of the scratch run that they compete with.
 struct Candidate {
-  Offer weights;
+  SourceWeights weights;
   std::uint64_t seed = 0;
 };
 

@@ -11,7 +11,7 @@
 namespace reprise::reuse {
 
 /// Weights on offer to a target. Those of a diverged run are not finite.
-using Offer = std::span<const double>;
+using SourceWeights = std::span<const double>;
 
 /// How a run begins.
 struct Start {
@@ -47,13 +47,13 @@ class Starter {
   /// The offers are: none for `scratch` and for the control of `refit`; the source's weights for
   /// `copy`, `guarded` and `refit`; those of every source for `auto`; and the fittest champion's
   /// for `evolve`. The result depends on the target and the arguments alone.
-  Start start(Reuse way, std::uint64_t seed, std::span<const Offer> offers);
+  Start start(Reuse way, std::uint64_t seed, std::span<const SourceWeights> offers);
 
  private:
   Fitter& fitter();
-  Start refit(std::uint64_t seed, std::span<const Offer> offers);
-  Start guard(std::uint64_t seed, Offer offer);
-  Start choose(std::uint64_t seed, std::span<const Offer> offers);
+  Start refit(std::uint64_t seed, std::span<const SourceWeights> offers);
+  Start guard(std::uint64_t seed, SourceWeights offer);
+  Start choose(std::uint64_t seed, std::span<const SourceWeights> offers);
 
   const train::Model& target_;
   std::unique_ptr<Fitter> fitter_;  // made at first need

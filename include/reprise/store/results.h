@@ -19,9 +19,9 @@ struct Outcome {
   train::Status status = train::Status::finished;
   double setup_epochs = 0;
   double step_scale = 1;
-  double library_epochs = 0;                  // what the evolution behind it cost
-  double last_rms = train::Verdict::unknown;  // the last value of its curve
-  train::Verdict verdict;
+  double library_epochs = 0;                      // what the evolution behind it cost
+  double last_rms = train::FinalErrors::unknown;  // the last value of its curve
+  train::FinalErrors errors;
 };
 
 /// All that is known of a run but its curves and weights.

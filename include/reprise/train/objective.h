@@ -17,9 +17,9 @@ inline Lanes lanes_for(const Recipe& recipe) {
 class Objective final : public optim::Loss {
  public:
   /// The equations hold at `points`, and under `penalty` the conditions at those points moved onto
-  /// their faces. The `measured` demands have no weight, and ride along with each evaluation.
+  /// their faces. The `measured` terms have no weight, and ride along with each evaluation.
   Objective(const Model& model, const problem::Points& points, Lanes lanes = Lanes::one,
-            std::vector<Demand> measured = {});
+            std::vector<ResidualTerm> measured = {});
 
   std::size_t lanes() const override { return residuals_.lanes(); }
   std::span<const double> evaluate(const double* weights, double* gradient) override;
@@ -33,7 +33,7 @@ class Objective final : public optim::Loss {
   double e_de(std::size_t lane = 0) const { return sum(0, equation_count_, lane); }
   double e_bc(std::size_t lane = 0) const { return sum(equation_count_, terms_.size(), lane); }
 
-  /// Its demands are the equations, the conditions under `penalty`, then the measured ones.
+  /// Its terms are the equations, the conditions under `penalty`, then the measured ones.
   Residuals& residuals() { return residuals_; }
   std::size_t first_measured() const { return terms_.size(); }
 
@@ -51,8 +51,8 @@ class Objective final : public optim::Loss {
     const double* sum_of_squares = nullptr;
   };
 
-  std::vector<Demand> make_demands(const Model& model, const problem::Points& points,
-                                   std::vector<Demand> measured);
+  std::vector<ResidualTerm> make_terms(const Model& model, const problem::Points& points,
+                                       std::vector<ResidualTerm> measured);
 
   double sum(std::size_t first, std::size_t end, std::size_t lane) const {
     double total = 0;

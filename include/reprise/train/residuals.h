@@ -11,11 +11,11 @@
 namespace reprise::train {
 
 /// A formula in the unknowns, to be evaluated at some points.
-struct Demand {
+struct ResidualTerm {
   expr::Expr formula;
   problem::Points points;
 
-  /// The loss holds the sum of squares times this. With 0, the demand is only measured.
+  /// The loss holds the sum of squares times this. With 0, the term is only measured.
   double weight = 0;
 
   /// Empty, or a number for each point to subtract from the formula.
@@ -38,27 +38,27 @@ struct Operations {
   double jacobian = 0;  // of the residuals, then the Jacobian by all weights
 };
 
-/// Some demands on a model, compiled into three stages: the network's derivatives at a few point
-/// sets, a sparse map from those to a residual for each demand and point, and the way back.
+/// Some terms on a model, compiled into three stages: the network's derivatives at a few point
+/// sets, a sparse map from those to a residual for each term and point, and backpropagation.
 /// Every array has the lane as its last index.
 class Residuals {
  public:
   /// Demands with a weight come first.
-  Residuals(const Model& model, std::vector<Demand> demands, Lanes lanes);
+  Residuals(const Model& model, std::vector<ResidualTerm> terms, Lanes lanes);
   Residuals(Residuals&&) noexcept;
   ~Residuals();
 
   std::size_t lanes() const;
 
-  /// Evaluates every demand, and the gradient of the loss unless that is null.
+  /// Evaluates every term, and the gradient of the loss unless that is null.
   void evaluate(const double* weights, double* gradient = nullptr);
 
-  // Of one demand, as last evaluated.
-  std::size_t count(std::size_t demand) const;
-  std::span<const double> values(std::size_t demand) const;
-  std::span<const double> sum_of_squares(std::size_t demand) const;
+  // Of one term, as last evaluated.
+  std::size_t count(std::size_t term) const;
+  std::span<const double> values(std::size_t term) const;
+  std::span<const double> sum_of_squares(std::size_t term) const;
 
-  /// With one lane: evaluates the demands that have a weight, and gives each residual times the
+  /// With one lane: evaluates the terms that have a weight, and gives each residual times the
   /// root of its weight, with a row of derivatives.
   void linearize(const double* weights, network::Layers layers, std::vector<double>& residuals,
                  simd::Matrix& jacobian);

@@ -20,7 +20,7 @@ enum class Status : std::uint8_t { finished = 0, converged = 1, diverged = 2 };
 
 /// Measures of final weights, in the user's units, on the dense grid. All are NaN for a diverged
 /// run, and the errors are NaN without a reference.
-struct Verdict {
+struct FinalErrors {
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
   double rms = unknown;
@@ -39,7 +39,7 @@ struct Run {
   Status status = Status::finished;
   std::vector<float> rms, e_de, e_bc;  // at the kept epochs
   network::Weights initial_weights, final_weights;
-  Verdict verdict;
+  FinalErrors errors;
 
   /// What the errors were measured against.
   reference::Kind reference = reference::Kind::none;

@@ -13,10 +13,10 @@ namespace reprise::reuse {
 /// The loss is a poor guide to the error: it ignores what lies between the training points, and
 /// how much each residual matters. One Gauss-Newton step on unseen points knows both, and the
 /// change that it would make to the solution is the estimate.
-class Prober {
+class PilotTrainer {
  public:
   /// The model must outlive this.
-  explicit Prober(const train::Model& model);
+  explicit PilotTrainer(const train::Model& model);
 
   struct Outcome {
     network::Weights weights;  // at the last checkpoint
@@ -24,14 +24,14 @@ class Prober {
   };
 
   /// The checkpoints are rising epochs. The outcomes mean nothing if it is stopped.
-  std::vector<Outcome> probe(std::span<const network::Weights> starts,
+  std::vector<Outcome> train(std::span<const network::Weights> starts,
                              std::span<const int> checkpoints, const std::stop_token& stop = {});
 
   /// All work so far, in the model's epochs.
   double epochs() const { return epochs_; }
 
  private:
-  void probe_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
+  void train_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
                    const std::stop_token& stop);
   double estimate_error(const network::Weights& weights);
   std::vector<double> solution(const network::Weights& weights);

@@ -1,4 +1,4 @@
-#include "reprise/train/judge.h"
+#include "reprise/train/validator.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,25 +9,25 @@
 
 namespace reprise::train {
 
-std::vector<Demand> error_demands(const Model& model, const reference::Reference& reference,
-                                  const problem::Points& points) {
+std::vector<ResidualTerm> error_terms(const Model& model, const reference::Reference& reference,
+                                      const problem::Points& points) {
   if (reference.kind == reference::Kind::none) return {};
   std::vector<std::vector<double>> values = reference.values(points);
-  std::vector<Demand> demands;
-  demands.reserve(values.size());
+  std::vector<ResidualTerm> terms;
+  terms.reserve(values.size());
   for (int unknown = 0; unknown < model.shape.outputs; ++unknown) {
-    demands.push_back({expr::Expr::field({unknown}), points, 0, std::move(values[unknown]), true});
+    terms.push_back({expr::Expr::field({unknown}), points, 0, std::move(values[unknown]), true});
   }
-  return demands;
+  return terms;
 }
 
 PooledRms::PooledRms(const Residuals& residuals, std::size_t first, std::size_t count) {
   double rows = 0;
-  for (std::size_t demand = first; demand < first + count; ++demand) {
-    sums_.push_back(residuals.sum_of_squares(demand).data());
-    rows += static_cast<double>(residuals.count(demand));
+  for (std::size_t term = first; term < first + count; ++term) {
+    sums_.push_back(residuals.sum_of_squares(term).data());
+    rows += static_cast<double>(residuals.count(term));
   }
-  share_ = rows > 0 ? 1 / rows : Verdict::unknown;
+  share_ = rows > 0 ? 1 / rows : FinalErrors::unknown;
 }
 
 std::vector<double> unit_steepness(const Model& model, std::span<const double> weights) {
@@ -47,47 +47,48 @@ std::vector<double> unit_steepness(const Model& model, std::span<const double> w
   return steepness;
 }
 
-Judge::Judge(const Model& model, const reference::Reference& reference, Lanes lanes)
+Validator::Validator(const Model& model, const reference::Reference& reference, Lanes lanes)
     : equation_count_(model.problem.equations.size()),
-      residuals_(model, make_demands(model, reference), lanes) {}
+      residuals_(model, make_terms(model, reference), lanes) {}
 
-std::vector<Demand> Judge::make_demands(const Model& model, const reference::Reference& reference) {
+std::vector<ResidualTerm> Validator::make_terms(const Model& model,
+                                                const reference::Reference& reference) {
   const problem::Points points = dense_grid(model.problem);
-  std::vector<Demand> demands;
+  std::vector<ResidualTerm> terms;
   for (const problem::Statement& equation : model.problem.equations) {
-    demands.push_back({equation.formula, points, 0, {}, true});
+    terms.push_back({equation.formula, points, 0, {}, true});
   }
-  for (Demand& error : error_demands(model, reference, points)) {
+  for (ResidualTerm& error : error_terms(model, reference, points)) {
     sizes_.push_back(problem::finite_rms(error.targets));
-    demands.push_back(std::move(error));
+    terms.push_back(std::move(error));
   }
-  return demands;
+  return terms;
 }
 
-std::vector<Verdict> Judge::judge(const double* weights) {
+std::vector<FinalErrors> Validator::measure(const double* weights) {
   residuals_.evaluate(weights);
   const std::size_t lanes = residuals_.lanes();
-  std::vector<Verdict> verdicts(lanes);
+  std::vector<FinalErrors> measured(lanes);
   for (std::size_t lane = 0; lane < lanes; ++lane) {
-    Verdict& verdict = verdicts[lane];
-    verdict.residual = PooledRms(residuals_, 0, equation_count_)(lane) * std::sqrt(equation_count_);
-    verdict.rms = PooledRms(residuals_, equation_count_, sizes_.size())(lane);
-    if (std::isnan(verdict.rms)) continue;
-    verdict.relative_rms = verdict.max_error = 0;
+    FinalErrors& errors = measured[lane];
+    errors.residual = PooledRms(residuals_, 0, equation_count_)(lane) * std::sqrt(equation_count_);
+    errors.rms = PooledRms(residuals_, equation_count_, sizes_.size())(lane);
+    if (std::isnan(errors.rms)) continue;
+    errors.relative_rms = errors.max_error = 0;
     for (std::size_t unknown = 0; unknown < sizes_.size(); ++unknown) {
       // An unknown that is 0 everywhere has no size to divide by, so its error stands as it is.
       const double size = sizes_[unknown] > 0 ? sizes_[unknown] : 1;
       const double rms = PooledRms(residuals_, equation_count_ + unknown, 1)(lane);
-      verdict.relative_rms = std::max(verdict.relative_rms, rms / size);
-      const std::span<const double> errors = residuals_.values(equation_count_ + unknown);
-      double largest = verdict.max_error;
-      for (std::size_t i = lane; i < errors.size(); i += lanes) {
-        largest = std::max(largest, std::abs(errors[i]));
+      errors.relative_rms = std::max(errors.relative_rms, rms / size);
+      const std::span<const double> misses = residuals_.values(equation_count_ + unknown);
+      double largest = errors.max_error;
+      for (std::size_t i = lane; i < misses.size(); i += lanes) {
+        largest = std::max(largest, std::abs(misses[i]));
       }
-      verdict.max_error = largest;
+      errors.max_error = largest;
     }
   }
-  return verdicts;
+  return measured;
 }
 
 }  // namespace reprise::train

@@ -1,4 +1,4 @@
-#include "prober.h"
+#include "pilot_trainer.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,25 +11,25 @@
 namespace reprise::reuse {
 namespace {
 
-std::vector<train::Demand> unknown_demands(const train::Model& model) {
-  std::vector<train::Demand> demands;
-  demands.reserve(model.shape.outputs);
+std::vector<train::ResidualTerm> unknown_terms(const train::Model& model) {
+  std::vector<train::ResidualTerm> terms;
+  terms.reserve(model.shape.outputs);
   for (int unknown = 0; unknown < model.shape.outputs; ++unknown) {
-    demands.push_back({expr::Expr::field({unknown}), cell_centres(model.problem)});
+    terms.push_back({expr::Expr::field({unknown}), cell_centres(model.problem)});
   }
-  return demands;
+  return terms;
 }
 
 }  // namespace
 
-Prober::Prober(const train::Model& model)
+PilotTrainer::PilotTrainer(const train::Model& model)
     : model_(model),
       training_(model, training_grid(model.problem), lanes_for(model.recipe)),
       unseen_(model, unseen_points(model.problem)),
-      unknowns_(model, unknown_demands(model), train::Lanes::one),
+      unknowns_(model, unknown_terms(model), train::Lanes::one),
       epoch_operations_(train::epoch_operations(model)) {}
 
-std::vector<double> Prober::solution(const network::Weights& weights) {
+std::vector<double> PilotTrainer::solution(const network::Weights& weights) {
   unknowns_.evaluate(weights.data());
   std::vector<double> values;
   for (int unknown = 0; unknown < model_.shape.outputs; ++unknown) {
@@ -38,7 +38,7 @@ std::vector<double> Prober::solution(const network::Weights& weights) {
   return values;
 }
 
-double Prober::estimate_error(const network::Weights& weights) {
+double PilotTrainer::estimate_error(const network::Weights& weights) {
   // The whole step would leave the range in which the network is linear in its weights.
   constexpr double part = 1e-5;
   const GaussNewtonStep step(unseen_, weights, network::Layers::all, 1e-8);
@@ -52,8 +52,8 @@ double Prober::estimate_error(const network::Weights& weights) {
   return std::isnan(error) ? HUGE_VAL : std::max(error, std::numeric_limits<double>::min());
 }
 
-void Prober::probe_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
-                         const std::stop_token& stop) {
+void PilotTrainer::train_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
+                               const std::stop_token& stop) {
   const std::size_t lanes = training_.lanes();
   simd::Buffer weights(model_.shape.weight_count() * lanes);
   for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -77,14 +77,14 @@ void Prober::probe_lanes(std::span<Outcome> outcomes, std::span<const int> check
   }
 }
 
-std::vector<Prober::Outcome> Prober::probe(std::span<const network::Weights> starts,
-                                           std::span<const int> checkpoints,
-                                           const std::stop_token& stop) {
+std::vector<PilotTrainer::Outcome> PilotTrainer::train(std::span<const network::Weights> starts,
+                                                       std::span<const int> checkpoints,
+                                                       const std::stop_token& stop) {
   std::vector<Outcome> outcomes;
   for (const network::Weights& start : starts) outcomes.push_back({start});
   const std::size_t lanes = training_.lanes();
   for (std::size_t first = 0; first < outcomes.size() && !stop.stop_requested(); first += lanes) {
-    probe_lanes(std::span(outcomes).subspan(first, std::min(lanes, outcomes.size() - first)),
+    train_lanes(std::span(outcomes).subspan(first, std::min(lanes, outcomes.size() - first)),
                 checkpoints, stop);
   }
   return outcomes;

@@ -11,10 +11,10 @@
 namespace reprise::train {
 
 /// For each unknown, its difference from the reference at the points; nothing without a reference.
-std::vector<Demand> error_demands(const Model& model, const reference::Reference& reference,
-                                  const problem::Points& points);
+std::vector<ResidualTerm> error_terms(const Model& model, const reference::Reference& reference,
+                                      const problem::Points& points);
 
-/// The root mean square of several demands together, as last evaluated. NaN if they have no points.
+/// The root mean square of several terms together, as last evaluated. NaN if they have no points.
 class PooledRms {
  public:
   PooledRms(const Residuals& residuals, std::size_t first, std::size_t count);
@@ -35,15 +35,15 @@ class PooledRms {
 std::vector<double> unit_steepness(const Model& model, std::span<const double> weights);
 
 /// Measures weights on the dense grid.
-class Judge {
+class Validator {
  public:
-  Judge(const Model& model, const reference::Reference& reference, Lanes lanes);
+  Validator(const Model& model, const reference::Reference& reference, Lanes lanes);
 
-  /// A verdict for each lane of the weights: their errors and their residual on unseen points.
-  std::vector<Verdict> judge(const double* weights);
+  /// For each lane of the weights: their errors and their residual on unseen points.
+  std::vector<FinalErrors> measure(const double* weights);
 
  private:
-  std::vector<Demand> make_demands(const Model& model, const reference::Reference& reference);
+  std::vector<ResidualTerm> make_terms(const Model& model, const reference::Reference& reference);
 
   std::size_t equation_count_;
   std::vector<double> sizes_;  // each unknown's own RMS; empty without a reference
