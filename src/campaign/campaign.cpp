@@ -24,17 +24,17 @@ struct NoProgress : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-std::string how_to_go_on(const Request& request) {
+std::string how_to_resume(const Request& request) {
   return request.force ? "To go on, repeat the command without --force."
                        : "To go on, repeat the command.";
 }
 
 /// What to say if a stop cannot wait for the step at hand.
-void expect_stop(const Request& request, bool has_progressed) {
+void set_stop_message(const Request& request, bool has_progressed) {
   if (request.require_progress && !has_progressed) {
-    farm::set_last_words(fmt::format("error: {}\n", no_progress), EXIT_FAILURE);
+    farm::set_exit_message(fmt::format("error: {}\n", no_progress), EXIT_FAILURE);
   } else {
-    farm::set_last_words(fmt::format("Stopped. {}\n", how_to_go_on(request)), stopped_status);
+    farm::set_exit_message(fmt::format("Stopped. {}\n", how_to_resume(request)), stopped_status);
   }
 }
 
@@ -62,7 +62,7 @@ class Manager final : public farm::Manager {
       runs.push_back(catalog_.run_of(record.head.identity, record.head.seed).value());
     }
     scheduler_.finish(runs, batch.head.seconds);
-    if (!std::exchange(has_progressed_, true)) expect_stop(request_, true);
+    if (!std::exchange(has_progressed_, true)) set_stop_message(request_, true);
   }
 
   void tick() override { progress_.update(scheduler_.remaining(), scheduler_.remaining_cost()); }
@@ -83,7 +83,7 @@ std::size_t rows_held(const store::Scope& scope, const store::Ledger& ledger) {
   });
 }
 
-std::string tally(const store::Scope& scope, const store::Ledger& ledger) {
+std::string runs_held_text(const store::Scope& scope, const store::Ledger& ledger) {
   return fmt::format("{} of {}", grouped(double(rows_held(scope, ledger))),
                      counted(double(scope.runs.size()), "run"));
 }
@@ -95,44 +95,46 @@ bool train_missing(farm::Team& team, const Request& request, const store::Scope&
       scope, [&](std::uint32_t run) { return ledger.has(run); }, team.size());
   const std::size_t missing = scheduler.remaining();
   if (rows_held(scope, ledger) > 0)
-    fmt::print(stderr, "{} has {} already.\n", request.output.string(), tally(scope, ledger));
+    fmt::print(stderr, "{} has {} already.\n", request.output.string(),
+               runs_held_text(scope, ledger));
   if (missing == 0) return true;
   fmt::print(stderr, "Training {} on {}.\n", counted(double(missing), "run"),
              counted(team.size(), "rank"));
   if (Manager manager(request, scope, ledger, scheduler);
-      team.lead(manager, make(scope.catalog->study))) {
+      team.manage(manager, make(scope.catalog->study))) {
     if (scheduler.remaining() > 0) throw std::logic_error("some runs wait for one another");
     return true;
   }
   ledger.sync();
   if (request.require_progress && scheduler.remaining() == missing) throw NoProgress(no_progress);
-  farm::set_last_words("", stopped_status);
-  fmt::print(stderr, "Stopped with {} finished. {}\n", tally(scope, ledger), how_to_go_on(request));
+  farm::set_exit_message("", stopped_status);
+  fmt::print(stderr, "Stopped with {} finished. {}\n", runs_held_text(scope, ledger),
+             how_to_resume(request));
   return false;
 }
 
 }  // namespace
 
 void prepare_to_stop(const Request& request) {
-  // Rank 0 must have its say, and set the job's status, before any other rank gives up.
-  const bool leads = farm::launched_rank().value_or(0) == 0;
+  // Rank 0 must print its message, and set the job's status, before any other rank gives up.
+  const bool is_rank_0 = farm::launched_rank().value_or(0) == 0;
   // Until the journal is started afresh, --force has done nothing and must be repeated.
   Request so_far = request;
   so_far.force = false;
-  if (leads) expect_stop(so_far, false);
-  farm::catch_stop_signals(leads ? 2 : 10);
+  if (is_rank_0) set_stop_message(so_far, false);
+  farm::catch_stop_signals(is_rank_0 ? 2 : 10);
 }
 
-std::optional<store::Results> lead(farm::Team& team, const Request& request, const Hooks& hooks) {
+std::optional<store::Results> manage(farm::Team& team, const Request& request, const Hooks& hooks) {
   const auto catalog = std::make_shared<const store::Catalog>(
       study::load(study::read_source(request.study, request.overrides)));
-  store::Bytes briefing;
-  store::pack_source(briefing, catalog->study.source);
-  team.brief(briefing);
+  store::Bytes setup;
+  store::pack_source(setup, catalog->study.source);
+  team.broadcast_setup(setup);
   const std::vector<std::string> warnings = study::validate(catalog->study);
   const store::Scope scope = store::scope_of(catalog, request.shard);
   store::Ledger ledger(request.output, {&request.study, 1}, scope, request.force);
-  expect_stop(request, false);
+  set_stop_message(request, false);
 
   for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
   if (ledger.up_to_date()) {
@@ -148,7 +150,7 @@ std::optional<store::Results> lead(farm::Team& team, const Request& request, con
     if (!train_missing(team, request, scope, ledger, hooks.make_worker)) return std::nullopt;
     hooks.trained();
     store::Results results = ledger.finish(hooks.annotate);
-    farm::set_last_words("", EXIT_SUCCESS);
+    farm::set_exit_message("", EXIT_SUCCESS);
     fmt::print(stderr, "Wrote {} to {}.\n", counted(double(scope.runs.size()), "run"),
                request.output.string());
     return results;
@@ -156,13 +158,13 @@ std::optional<store::Results> lead(farm::Team& team, const Request& request, con
     throw;
   } catch (const std::exception& error) {
     throw std::runtime_error(fmt::format("{}\n  The journal keeps {}. {}", error.what(),
-                                         tally(scope, ledger), how_to_go_on(request)));
+                                         runs_held_text(scope, ledger), how_to_resume(request)));
   }
 }
 
 int serve(farm::Team& team, const WorkerMaker& make) {
-  return team.serve([&](store::ByteView briefing) {
-    store::Unpacker from(briefing);
+  return team.serve([&](store::ByteView setup) {
+    store::Unpacker from(setup);
     return make(study::load(store::unpack_source(from)));
   });
 }

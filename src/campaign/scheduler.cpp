@@ -52,8 +52,8 @@ Scheduler::Scheduler(const store::Scope& scope, const std::function<bool(std::ui
       needed_(plan_.kinds.size()),
       dependants_(plan_.kinds.size()),
       queue_of_(plan_.kinds.size(), -1),
-      shelves_(ranks + 1),
-      helping_(ranks, -1) {
+      ready_queues_(ranks + 1),
+      stolen_from_(ranks, -1) {
   find_missing(has);
   make_queues();
   for (std::uint32_t run = 0; run < waits_.size(); ++run) {
@@ -104,9 +104,9 @@ void Scheduler::make_queues() {
   for (int index = 0; index < std::ssize(plan_.kinds); ++index) {
     if (!needed_[index]) continue;
     const study::Kind& kind = plan_.kinds[index];
-    const bool feeds = !dependants_[index].empty();
+    const bool has_dependants = !dependants_[index].empty();
     const auto [entry, added] = queues.try_emplace(
-        {plan_.model_of(kind), kind.epochs, kind.stage >= 0, feeds}, int(queues_.size()));
+        {plan_.model_of(kind), kind.epochs, kind.stage >= 0, has_dependants}, int(queues_.size()));
     queue_of_[index] = entry->second;
     if (added) {
       const int problem =
@@ -117,7 +117,7 @@ void Scheduler::make_queues() {
       const double cost = rough_cost(study, kind);
       queues_.push_back({{},
                          problem,
-                         feeds,
+                         has_dependants,
                          lanes_of(study, kind),
                          SIZE_MAX,
                          cost,
@@ -132,7 +132,8 @@ void Scheduler::make_queues() {
 void Scheduler::release(std::uint32_t run) {
   const int index = queue_of_[run / plan_.seeds];
   Queue& queue = queues_[index];
-  if (queue.ready.empty()) shelves_[problems_[queue.problem].owner].emplace(!queue.feeds, index);
+  if (queue.ready.empty())
+    ready_queues_[problems_[queue.problem].owner].emplace(!queue.has_dependants, index);
   queue.ready.push(run);
   ++ready_;
 }
@@ -140,30 +141,31 @@ void Scheduler::release(std::uint32_t run) {
 void Scheduler::claim(int problem, int rank) {
   problems_[problem].owner = rank;
   for (const int index : problems_[problem].queues) {
-    shelves_[rank].insert(shelves_[ranks_].extract({!queues_[index].feeds, index}));
+    ready_queues_[rank].insert(
+        ready_queues_[ranks_].extract({!queues_[index].has_dependants, index}));
   }
 }
 
 /// There must be a ready run.
 int Scheduler::choose(int rank) {
-  const Shelf &own = shelves_[rank], &unclaimed = shelves_[ranks_];
+  const ReadyQueues &own = ready_queues_[rank], &unclaimed = ready_queues_[ranks_];
   if (!unclaimed.empty() && (own.empty() || unclaimed.begin()->first < own.begin()->first)) {
     claim(queues_[unclaimed.begin()->second].problem, rank);
   }
   if (!own.empty()) return own.begin()->second;
 
-  int& helped = helping_[rank];
-  if (helped >= 0 && !queues_[helped].ready.empty()) return helped;
+  int& stolen = stolen_from_[rank];
+  if (stolen >= 0 && !queues_[stolen].ready.empty()) return stolen;
   double most_seconds = -1;
-  for (const Shelf& shelf : shelves_) {
-    if (shelf.empty()) continue;
+  for (const ReadyQueues& queues : ready_queues_) {
+    if (queues.empty()) continue;
     // What its owner would come to last, unless other runs are waiting.
-    const int index = shelf.begin()->first ? shelf.rbegin()->second
-                                           : std::prev(shelf.lower_bound({true, 0}))->second;
+    const int index = queues.begin()->first ? queues.rbegin()->second
+                                            : std::prev(queues.lower_bound({true, 0}))->second;
     const double seconds = queues_[index].seconds * double(queues_[index].ready.size());
-    if (seconds > most_seconds) std::tie(most_seconds, helped) = std::pair(seconds, index);
+    if (seconds > most_seconds) std::tie(most_seconds, stolen) = std::pair(seconds, index);
   }
-  return helped;
+  return stolen;
 }
 
 std::size_t Scheduler::task_size(const Queue& queue, int idle) const {
@@ -193,7 +195,8 @@ std::vector<std::uint32_t> Scheduler::next(int rank, int idle) {
     queue.ready.pop();
   }
   ready_ -= size;
-  if (queue.ready.empty()) shelves_[problems_[queue.problem].owner].erase({!queue.feeds, index});
+  if (queue.ready.empty())
+    ready_queues_[problems_[queue.problem].owner].erase({!queue.has_dependants, index});
   return runs;
 }
 

@@ -29,13 +29,13 @@ Task unpack_task(store::ByteView bytes) {
   store::Unpacker from(bytes);
   Task task{from.value<std::uint64_t>(), from.list<std::vector<int>>(), {}};
   while (!from.rest().empty()) {
-    Job job{from.value<study::Kind>(), from.value<std::int64_t>(), {}};
-    for (std::uint32_t source = 0; source < job.kind.sources.count; ++source) {
+    RunSpec spec{from.value<study::Kind>(), from.value<std::int64_t>(), {}};
+    for (std::uint32_t source = 0; source < spec.kind.sources.count; ++source) {
       const auto head = from.value<store::RecordHead>();
-      job.sources.push_back({head.outcome, store::list_from<network::Weights>(
-                                               from.bytes(head.size_of(store::final_weights)))});
+      spec.sources.push_back({head.outcome, store::list_from<network::Weights>(
+                                                from.bytes(head.size_of(store::final_weights)))});
     }
-    task.jobs.push_back(std::move(job));
+    task.runs.push_back(std::move(spec));
   }
   return task;
 }

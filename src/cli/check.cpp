@@ -3,21 +3,18 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <memory>
-#include <tuple>
 
 #include "commands.h"
 #include "reprise/base/spelling.h"
+#include "reprise/campaign/estimate.h"
 #include "reprise/expr/printer.h"
-#include "reprise/optim/optimizer.h"
-#include "reprise/problem/grids.h"
 #include "reprise/problem/notation.h"
 #include "reprise/store/size.h"
 #include "reprise/study/names.h"
 #include "reprise/study/plan.h"
-#include "reprise/train/trainer.h"
+#include "reprise/train/model.h"
 
 namespace reprise::cli {
 namespace {
@@ -79,44 +76,6 @@ void print_problems(const study::Study& study, bool all) {
     fmt::print("... and {} (--all prints them)\n", counted(left_out, "more problem"));
 }
 
-/// The time of one kind's runs, at the speed of a typical core.
-struct Cost {
-  double epoch, judging;  // seconds
-};
-
-Cost cost_of(const train::Model& model, std::size_t seeds) {
-  constexpr double operations_a_second = 2e10;
-  const double epoch = train::epoch_operations(model) / operations_a_second;
-  const auto runs = static_cast<double>(seeds);
-  // L-BFGS and Levenberg-Marquardt train one run at a time, and try several steps in an epoch.
-  const bool searches = !optim::is_elementwise(model.recipe.optimizer.algorithm);
-  const double lanes =
-      searches ? 8 * runs : std::ceil(runs / train::batch_size) * train::batch_size;
-
-  constexpr double weight_at_point = 2e-10;
-  const auto judged =
-      static_cast<double>(dense_grid(model.problem).size() * model.shape.weight_count());
-  return {epoch * lanes, weight_at_point * judged * runs};
-}
-
-/// A family's members cost alike.
-double core_seconds(const study::Study& study, const study::Plan& plan) {
-  constexpr double setting_up = 2e-3;
-  std::map<std::tuple<int, problem::Method, std::string_view>, Cost> costs;
-  double seconds = 0;
-  for (const study::Kind& kind : plan.kinds) {
-    const problem::Problem& target = study::target_of(study, kind);
-    const auto [entry, fresh] = costs.try_emplace({kind.setting, kind.method, family_of(target)});
-    Cost& cost = entry->second;
-    if (fresh) {
-      cost = cost_of(train::make_model(target, study.settings[kind.setting].recipe, kind.method),
-                     plan.seeds);
-    }
-    seconds += cost.epoch * (kind.epochs + 1) + cost.judging + (kind.baseline < 0 ? setting_up : 0);
-  }
-  return seconds;
-}
-
 /// In the largest unit that leaves it above 1, given each unit's ratio to the one before.
 std::string in_units(double amount, std::initializer_list<std::pair<const char*, double>> units) {
   const char* name = "";
@@ -155,7 +114,7 @@ ExitStatus check(const CheckOptions& options) {
              in_units(store::result_bytes(study, plan),
                       {{"bytes", 1}, {"kB", 1e3}, {"MB", 1e3}, {"GB", 1e3}, {"TB", 1e3}}));
   fmt::print("Expected core time: roughly {}\n",
-             in_units(core_seconds(study, plan), {{"s", 1}, {"min", 60}, {"h", 60}}));
+             in_units(campaign::core_seconds(study, plan), {{"s", 1}, {"min", 60}, {"h", 60}}));
   return ExitStatus::done;
 }
 

@@ -44,11 +44,11 @@ ExitStatus explain(const CLI::App& app, const CLI::ParseError& error, const Acti
 }
 
 /// Under a launcher every rank has the same command line, and one speaks for all.
-ExitStatus say_once(const Action& say) {
+ExitStatus run_on_rank_0(const Action& say) {
   farm::Team team;
   if (team.rank() > 0) return ExitStatus(team.serve({}));
   const ExitStatus status = report_errors(say);
-  team.dismiss(int(status));
+  team.shut_down(int(status));
   return status;
 }
 
@@ -85,7 +85,7 @@ ExitStatus dispatch(int argc, char** argv) {
     const Action say = [&] { return explain(app, error, actions); };
     const bool is_one_job =
         app.get_subcommands().empty() ? error.get_exit_code() != 0 : app.got_subcommand("run");
-    return is_one_job ? say_once(say) : say();
+    return is_one_job ? run_on_rank_0(say) : say();
   }
   return actions.at(app.get_subcommands().front()->get_name())();
 }

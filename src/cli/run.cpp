@@ -43,12 +43,12 @@ ExitStatus run(RunOptions& options) {
   const ExitStatus status = report_errors([&] {
     request.shard = parse_shard(options.shard);
     Summariser summariser;
-    const auto results = campaign::lead(team, request, {summariser.annotate()});
+    const auto results = campaign::manage(team, request, {summariser.annotate()});
     if (!results) return ExitStatus::stopped;
     summariser.print(*results);
     return ExitStatus::done;
   });
-  team.dismiss(int(status));
+  team.shut_down(int(status));
   return status;
 }
 

@@ -11,14 +11,14 @@
 namespace reprise::farm {
 namespace {
 
-struct LastWords {
+struct ExitMessage {
   std::string text;
   int exit_status;
 };
 
 std::atomic<bool> stopping = false;
 std::atomic<int> grace = 0;
-std::atomic<const LastWords*> last_words = nullptr;
+std::atomic<const ExitMessage*> exit_message = nullptr;
 std::atomic<pid_t> parent = 0;
 
 void handle(int signal, void (*handler)(int)) {
@@ -28,19 +28,19 @@ void handle(int signal, void (*handler)(int)) {
   sigaction(signal, &action, nullptr);
 }
 
-void leave(int /*signal*/) {
-  const LastWords* words = last_words;
-  if (words == nullptr) _exit(EXIT_FAILURE);
+void exit_with_message(int /*signal*/) {
+  const ExitMessage* message = exit_message;
+  if (message == nullptr) _exit(EXIT_FAILURE);
   [[maybe_unused]] const ssize_t written =
-      write(STDERR_FILENO, words->text.data(), words->text.size());
-  _exit(words->exit_status);
+      write(STDERR_FILENO, message->text.data(), message->text.size());
+  _exit(message->exit_status);
 }
 
 }  // namespace
 
 void catch_stop_signals(int grace_seconds) {
   grace = grace_seconds;
-  handle(SIGALRM, leave);
+  handle(SIGALRM, exit_with_message);
   for (const int signal : {SIGUSR1, SIGTERM, SIGINT}) handle(signal, [](int) { request_stop(); });
 }
 
@@ -50,11 +50,11 @@ void request_stop() {
 
 bool stop_requested() { return stopping; }
 
-void set_last_words(std::string words, int exit_status) {
+void set_exit_message(std::string message, int exit_status) {
   // Never freed: a handler on another thread may be reading any of them.
-  static auto* const all = new std::forward_list<LastWords>;
-  all->push_front({std::move(words), exit_status});
-  last_words = &all->front();
+  static auto* const all = new std::forward_list<ExitMessage>;
+  all->push_front({std::move(message), exit_status});
+  exit_message = &all->front();
 }
 
 void die_with_parent() {

@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "hand.h"
 #include "reprise/farm/signals.h"
+#include "worker_thread.h"
 
 namespace reprise::farm {
 namespace {
@@ -40,49 +40,49 @@ class Loads {
 }  // namespace
 
 struct Team::State {
-  /// The next message from this rank's hand or from another rank, if one comes soon.
-  std::optional<Message> listen() {
-    std::optional<Message> message = hand ? hand->collect(0us) : std::nullopt;
+  /// The next message from this rank's worker or from another rank, if one comes soon.
+  std::optional<Message> poll() {
+    std::optional<Message> message = worker ? worker->collect(0us) : std::nullopt;
     if (message) {
-      message->rank = post.rank();
-    } else if (message = post.receive(); !message) {
+      message->rank = world.rank();
+    } else if (message = world.receive(); !message) {
       // Polls often while messages flow, and seldom enough otherwise to cost about 1% of a core.
       pause =
-          post.size() == 1 ? 100ms : std::min<microseconds>(2 * pause, post.busy() ? 500us : 3ms);
-      if (!hand) {
+          world.size() == 1 ? 100ms : std::min<microseconds>(2 * pause, world.busy() ? 500us : 3ms);
+      if (!worker) {
         std::this_thread::sleep_for(pause);
-      } else if ((message = hand->collect(pause))) {
-        message->rank = post.rank();
+      } else if ((message = worker->collect(pause))) {
+        message->rank = world.rank();
       }
     }
     if (message) pause = 100us;
     return message;
   }
 
-  void tell_others(Message::Tag tag, const Bytes& bytes = {}) {
-    for (int rank = 1; rank < post.size(); ++rank) post.send({rank, tag, bytes});
+  void broadcast(Message::Tag tag, const Bytes& bytes = {}) {
+    for (int rank = 1; rank < world.size(); ++rank) world.send({rank, tag, bytes});
   }
 
-  void hand_out(Manager& manager, Loads& loads) {
+  void assign_tasks(Manager& manager, Loads& loads) {
     for (const int held : {0, 1}) {
       while (!loads.holding(held).empty()) {
         const int rank = *loads.holding(held).begin();
         std::optional<Bytes> task = manager.next(rank, int(loads.holding(0).size()));
         if (!task) return;
         loads.add(rank, 1);
-        rank == 0 ? hand->give(std::move(*task))
-                  : post.send({rank, Message::task, std::move(*task)});
+        rank == 0 ? worker->submit(std::move(*task))
+                  : world.send({rank, Message::task, std::move(*task)});
       }
     }
   }
 
   /// MPI must not end before every message has arrived.
   void finish_sending() {
-    while (post.busy()) listen();
+    while (world.busy()) poll();
   }
 
-  Post post;
-  std::unique_ptr<Hand> hand;
+  Communicator world;
+  std::unique_ptr<WorkerThread> worker;
   microseconds pause = 100us;
 };
 
@@ -93,27 +93,27 @@ Team::Team() {
 
 Team::~Team() = default;
 
-int Team::rank() const { return state_->post.rank(); }
-int Team::size() const { return state_->post.size(); }
+int Team::rank() const { return state_->world.rank(); }
+int Team::size() const { return state_->world.size(); }
 
-void Team::brief(const Bytes& briefing) { state_->tell_others(Message::briefing, briefing); }
+void Team::broadcast_setup(const Bytes& setup) { state_->broadcast(Message::setup, setup); }
 
-bool Team::lead(Manager& manager, Work work) {
+bool Team::manage(Manager& manager, Work work) {
   State& state = *state_;
-  state.hand = std::make_unique<Hand>(std::move(work));
+  state.worker = std::make_unique<WorkerThread>(std::move(work));
   Loads loads(size());
-  for (state.hand_out(manager, loads); !loads.all_idle(); manager.tick()) {
+  for (state.assign_tasks(manager, loads); !loads.all_idle(); manager.tick()) {
     if (stop_requested()) {
-      state.hand->stop();
-      state.tell_others(Message::stop);
+      state.worker->stop();
+      state.broadcast(Message::stop);
       return false;
     }
-    const std::optional<Message> message = state.listen();
+    const std::optional<Message> message = state.poll();
     if (!message) continue;
     if (message->tag == Message::result) {
       loads.add(message->rank, -1);
       manager.take(message->bytes);
-      state.hand_out(manager, loads);
+      state.assign_tasks(manager, loads);
     } else if (message->tag == Message::stop) {
       request_stop();
     } else {
@@ -126,14 +126,14 @@ bool Team::lead(Manager& manager, Work work) {
   return true;
 }
 
-void Team::dismiss(int exit_status) {
+void Team::shut_down(int exit_status) {
   State& state = *state_;
-  set_last_words("", exit_status);
-  state.tell_others(Message::dismissal, {std::byte(exit_status)});
-  state.hand.reset();
-  for (int present = size() - 1; present > 0;) {
-    const std::optional<Message> message = state.listen();
-    if (message && message->tag == Message::farewell) --present;
+  set_exit_message("", exit_status);
+  state.broadcast(Message::shutdown, {std::byte(exit_status)});
+  state.worker.reset();
+  for (int running = size() - 1; running > 0;) {
+    const std::optional<Message> message = state.poll();
+    if (message && message->tag == Message::shutdown_ack) --running;
   }
   state.finish_sending();
 }
@@ -143,32 +143,32 @@ int Team::serve(const std::function<Work(std::span<const std::byte>)>& prepare) 
   bool stop_passed_on = false;
   while (true) {
     if (stop_requested() && !std::exchange(stop_passed_on, true))
-      state.post.send({0, Message::stop, {}});
-    std::optional<Message> message = state.listen();
+      state.world.send({0, Message::stop, {}});
+    std::optional<Message> message = state.poll();
     if (!message) continue;
     switch (message->tag) {
-      case Message::briefing: {
+      case Message::setup: {
         try {
-          state.hand = std::make_unique<Hand>(prepare(message->bytes));
+          state.worker = std::make_unique<WorkerThread>(prepare(message->bytes));
         } catch (const std::exception& error) {
-          state.post.send(failure_message(error));
+          state.world.send(failure_message(error));
         }
         break;
       }
       case Message::task:
-        if (state.hand) state.hand->give(std::move(message->bytes));
+        if (state.worker) state.worker->submit(std::move(message->bytes));
         break;
       case Message::stop:
         request_stop();
-        if (state.hand) state.hand->stop();
+        if (state.worker) state.worker->stop();
         break;
-      case Message::dismissal:
-        set_last_words("", int(message->bytes.at(0)));
-        state.hand.reset();
-        state.post.send({0, Message::farewell, {}});
+      case Message::shutdown:
+        set_exit_message("", int(message->bytes.at(0)));
+        state.worker.reset();
+        state.world.send({0, Message::shutdown_ack, {}});
         state.finish_sending();
         return int(message->bytes.at(0));
-      default: state.post.send({0, message->tag, std::move(message->bytes)});  // from the hand
+      default: state.world.send({0, message->tag, std::move(message->bytes)});  // from the worker
     }
   }
 }

@@ -21,16 +21,16 @@ double seconds_on(clockid_t clock) {
 }
 
 /// Gives records of the right size, full of zeros.
-farm::Work make_idler(study::Study study) {
+farm::Work make_null_worker(study::Study study) {
   return [study = std::move(study)](store::ByteView bytes, const std::stop_token&) {
     const campaign::Task task = campaign::unpack_task(bytes);
-    const store::RecordHead layout = store::layout_of(study, task.jobs.front().kind);
+    const store::RecordHead layout = store::layout_of(study, task.runs.front().kind);
     const store::Bytes weights(layout.size_of(store::final_weights)),
         curve(layout.size_of(store::rms));
     store::BatchBuilder batch({task.model, store::ModelFacts(), 1e-9},
-                              task.jobs.size() * layout.offset_of(store::part_count));
-    for (const campaign::Job& job : task.jobs) {
-      batch.add({job.kind.identity, job.seed, 0, 0, {}}, {weights, weights, curve, curve, curve});
+                              task.runs.size() * layout.offset_of(store::part_count));
+    for (const campaign::RunSpec& spec : task.runs) {
+      batch.add({spec.kind.identity, spec.seed, 0, 0, {}}, {weights, weights, curve, curve, curve});
     }
     return std::move(batch).seal();
   };
@@ -39,7 +39,7 @@ farm::Work make_idler(study::Study study) {
 void measure(const campaign::Request& request) {
   farm::Team team;
   if (team.rank() > 0) {
-    campaign::serve(team, make_idler);
+    campaign::serve(team, make_null_worker);
     return;
   }
   // Training starts when rank 0 makes its own worker, and ends with the last result it takes.
@@ -48,17 +48,17 @@ void measure(const campaign::Request& request) {
   hooks.make_worker = [&](study::Study study) {
     wall = -seconds_on(CLOCK_MONOTONIC);
     busy = -seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    return make_idler(std::move(study));
+    return make_null_worker(std::move(study));
   };
   hooks.trained = [&] {
     wall += seconds_on(CLOCK_MONOTONIC);
     busy += seconds_on(CLOCK_THREAD_CPUTIME_ID);
   };
-  const double runs = double(campaign::lead(team, request, hooks).value().rows().size());
+  const double runs = double(campaign::manage(team, request, hooks).value().rows().size());
   fmt::print(
       "{:.0f} runs from {} ranks: {:.0f} a second, and {:.2f} us of rank 0's main thread each\n",
       runs, team.size(), runs / wall, busy / runs * 1e6);
-  team.dismiss(0);
+  team.shut_down(0);
 }
 
 }  // namespace

@@ -39,9 +39,9 @@ void prepare_to_stop(const Request& request);
 
 /// On rank 0: makes the runs that the output lacks, and then the result file. If stopped first,
 /// it says how to go on and gives nothing.
-std::optional<store::Results> lead(farm::Team& team, const Request& request, const Hooks& hooks);
+std::optional<store::Results> manage(farm::Team& team, const Request& request, const Hooks& hooks);
 
-/// On the other ranks. Returns the exit status that rank 0 dismisses them with.
+/// On the other ranks. Returns the exit status that rank 0 sends them.
 int serve(farm::Team& team, const WorkerMaker& make = make_worker);
 
 }  // namespace reprise::campaign

@@ -31,7 +31,7 @@ class Scheduler {
   struct Queue {
     std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> ready;
     int problem = 0;
-    bool feeds = false;  // whether other runs wait for these
+    bool has_dependants = false;
     std::size_t lanes = 1;
     std::size_t most = 1;  // in a task, for the size of its messages
     double cost = 0;       // of a run, roughly
@@ -42,8 +42,8 @@ class Scheduler {
     std::vector<int> queues;
   };
 
-  /// Queues with ready runs: first those that feed others.
-  using Shelf = std::set<std::pair<bool, int>>;
+  /// Queues with ready runs: first those that other runs wait for.
+  using ReadyQueues = std::set<std::pair<bool, int>>;
 
   void find_missing(const std::function<bool(std::uint32_t)>& has);
   void make_queues();
@@ -62,8 +62,8 @@ class Scheduler {
   std::vector<int> queue_of_;
   std::vector<Queue> queues_;
   std::vector<Problem> problems_;
-  std::vector<Shelf> shelves_;  // by owner
-  std::vector<int> helping_;    // the queue of another owner that each rank last took from
+  std::vector<ReadyQueues> ready_queues_;  // by owner
+  std::vector<int> stolen_from_;  // the queue of another owner that each rank last took from
   std::size_t remaining_ = 0, ready_ = 0;
   double remaining_cost_ = 0;
 };

@@ -10,7 +10,7 @@
 namespace reprise::campaign {
 
 /// One run to make. It says all that a rank needs, so that only rank 0 holds the plan.
-struct Job {
+struct RunSpec {
   study::Kind kind;
   std::int64_t seed = 0;
 
@@ -25,7 +25,7 @@ struct Job {
 struct Task {
   std::uint64_t model = 0;   // the identity of its baseline
   std::vector<int> members;  // the problems of the evolution's class
-  std::vector<Job> jobs;
+  std::vector<RunSpec> runs;
 };
 
 /// The ledger must have the runs' sources.

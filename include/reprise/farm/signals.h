@@ -5,15 +5,15 @@
 namespace reprise::farm {
 
 /// From now on USR1, TERM and INT ask for a stop. A process that has not ended `grace_seconds`
-/// after the first says its last words and exits, whatever it is doing.
+/// after the first prints its exit message and exits, whatever it is doing.
 void catch_stop_signals(int grace_seconds);
 
 /// As if such a signal had come.
 void request_stop();
 bool stop_requested();
 
-/// Until this is called there are none, and the status is 1.
-void set_last_words(std::string words, int exit_status);
+/// Until this is called there is no message, and the status is 1.
+void set_exit_message(std::string message, int exit_status);
 
 /// Exits the moment that the parent process dies, so that no orphan keeps a lock.
 void die_with_parent();

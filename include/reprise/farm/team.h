@@ -13,7 +13,7 @@ namespace reprise::farm {
 using Bytes = std::vector<std::byte>;
 
 /// Turns a task into its result, on a thread of its own. Once stopped, it may return anything.
-/// It must own all that it uses: it can outlive `lead`.
+/// It must own all that it uses: it can outlive `manage`.
 using Work = std::function<Bytes(std::span<const std::byte> task, const std::stop_token& stop)>;
 
 /// Decides the tasks and takes their results, on rank 0.
@@ -42,18 +42,18 @@ class Team {
   int size() const;
 
   /// On rank 0: gives the others what they need to make their Work.
-  void brief(const Bytes& briefing);
+  void broadcast_setup(const Bytes& setup);
 
-  /// On rank 0, which works too: farms out tasks until there are none, or false if stopped first.
+  /// On rank 0, which works too: hands out tasks until there are none, or false if stopped first.
   /// Throws if any rank's Work does.
-  bool lead(Manager& manager, Work work);
+  bool manage(Manager& manager, Work work);
 
-  /// On rank 0, whatever has happened, and when all is said: a launcher may end the job as soon
-  /// as one rank exits.
-  void dismiss(int exit_status);
+  /// On rank 0, whatever has happened, and after its last output: a launcher may end the job as
+  /// soon as one rank exits.
+  void shut_down(int exit_status);
 
-  /// On the other ranks: works until dismissed, and returns the exit status.
-  int serve(const std::function<Work(std::span<const std::byte> briefing)>& prepare);
+  /// On the other ranks: works until shut down, and returns the exit status.
+  int serve(const std::function<Work(std::span<const std::byte> setup)>& prepare);
 
  private:
   struct State;

@@ -1,4 +1,4 @@
-#include "post.h"
+#include "communicator.h"
 
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
@@ -20,7 +20,7 @@ std::optional<int> environment_number(std::initializer_list<const char*> names) 
   return std::nullopt;
 }
 
-struct Transfer {
+struct PendingMessage {
   Message message;
   mpi::request request;
 
@@ -34,34 +34,34 @@ std::optional<int> launched_rank() {
   return environment_number({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"});
 }
 
-struct Post::State {
+struct Communicator::State {
   mpi::environment environment{mpi::threading::funneled};
   mpi::communicator world;
-  std::list<Transfer> outgoing;
-  std::deque<Transfer> incoming;
+  std::list<PendingMessage> outgoing;
+  std::deque<PendingMessage> incoming;
 };
 
-Post::Post() {
+Communicator::Communicator() {
   if (launched_rank() && environment_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) != 1) {
     state_ = std::make_unique<State>();
   }
 }
 
-Post::~Post() = default;
+Communicator::~Communicator() = default;
 
-int Post::rank() const { return state_ ? state_->world.rank() : 0; }
-int Post::size() const { return state_ ? state_->world.size() : 1; }
+int Communicator::rank() const { return state_ ? state_->world.rank() : 0; }
+int Communicator::size() const { return state_ ? state_->world.size() : 1; }
 
-void Post::send(Message message) {
+void Communicator::send(Message message) {
   if (message.bytes.size() > INT_MAX)
     throw std::length_error("a message exceeds MPI's limit of 2 GB");
-  Transfer& sent = state_->outgoing.emplace_back(Transfer{std::move(message), {}});
+  PendingMessage& sent = state_->outgoing.emplace_back(PendingMessage{std::move(message), {}});
   sent.request = state_->world.isend(sent.message.rank, sent.message.tag, sent.data(), sent.size());
 }
 
-std::optional<Message> Post::receive() {
+std::optional<Message> Communicator::receive() {
   if (!state_) return std::nullopt;
-  state_->outgoing.remove_if([](Transfer& sent) { return sent.request.test().has_value(); });
+  state_->outgoing.remove_if([](PendingMessage& sent) { return sent.request.test().has_value(); });
   // A probe that finds nothing makes the library look at the network, so the next may find more.
   for (int misses = 0; misses < 2;) {
     const auto status = state_->world.iprobe();
@@ -69,7 +69,7 @@ std::optional<Message> Post::receive() {
       ++misses;
       continue;
     }
-    Transfer& coming = state_->incoming.emplace_back(Transfer{
+    PendingMessage& coming = state_->incoming.emplace_back(PendingMessage{
         {status->source(), Message::Tag(status->tag()), Bytes(*status->count<char>())}, {}});
     coming.request =
         state_->world.irecv(status->source(), status->tag(), coming.data(), coming.size());
@@ -80,7 +80,7 @@ std::optional<Message> Post::receive() {
   return message;
 }
 
-bool Post::busy() const {
+bool Communicator::busy() const {
   return state_ && !(state_->outgoing.empty() && state_->incoming.empty());
 }
 

@@ -1,4 +1,4 @@
-#include "hand.h"
+#include "worker_thread.h"
 
 #include <string_view>
 #include <utility>
@@ -10,16 +10,16 @@ Message failure_message(const std::exception& error) {
   return {0, Message::failure, Bytes(text.begin(), text.end())};
 }
 
-Hand::Hand(Work work)
-    : thread_([this, work = std::move(work)](const std::stop_token& stop) { toil(work, stop); }) {}
+WorkerThread::WorkerThread(Work work)
+    : thread_([this, work = std::move(work)](const std::stop_token& stop) { run(work, stop); }) {}
 
-void Hand::give(Bytes task) {
+void WorkerThread::submit(Bytes task) {
   const std::lock_guard lock(mutex_);
   tasks_.push_back(std::move(task));
-  given_.notify_one();
+  submitted_.notify_one();
 }
 
-std::optional<Message> Hand::collect(std::chrono::microseconds wait) {
+std::optional<Message> WorkerThread::collect(std::chrono::microseconds wait) {
   std::unique_lock lock(mutex_);
   if (wait.count() > 0) done_.wait_for(lock, wait, [&] { return !results_.empty(); });
   if (results_.empty()) return std::nullopt;
@@ -28,10 +28,10 @@ std::optional<Message> Hand::collect(std::chrono::microseconds wait) {
   return result;
 }
 
-void Hand::toil(const Work& work, const std::stop_token& stop) {
+void WorkerThread::run(const Work& work, const std::stop_token& stop) {
   while (true) {
     std::unique_lock lock(mutex_);
-    given_.wait(lock, stop, [&] { return !tasks_.empty(); });
+    submitted_.wait(lock, stop, [&] { return !tasks_.empty(); });
     if (stop.stop_requested()) return;
     const Bytes task = std::move(tasks_.front());
     tasks_.pop_front();

@@ -6,16 +6,16 @@
 #include <mutex>
 #include <thread>
 
-#include "post.h"
+#include "communicator.h"
 
 namespace reprise::farm {
 
 /// A rank's working thread.
-class Hand {
+class WorkerThread {
  public:
-  explicit Hand(Work work);
+  explicit WorkerThread(Work work);
 
-  void give(Bytes task);
+  void submit(Bytes task);
 
   /// A result or a failure, if there is one by the end of the wait.
   std::optional<Message> collect(std::chrono::microseconds wait);
@@ -23,10 +23,10 @@ class Hand {
   void stop() { thread_.request_stop(); }
 
  private:
-  void toil(const Work& work, const std::stop_token& stop);
+  void run(const Work& work, const std::stop_token& stop);
 
   std::mutex mutex_;
-  std::condition_variable_any given_;
+  std::condition_variable_any submitted_;
   std::condition_variable done_;
   std::deque<Bytes> tasks_;
   std::deque<Message> results_;

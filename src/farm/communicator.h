@@ -8,7 +8,7 @@
 namespace reprise::farm {
 
 struct Message {
-  enum Tag { briefing, task, result, failure, stop, dismissal, farewell };
+  enum Tag { setup, task, result, failure, stop, shutdown, shutdown_ack };
 
   int rank = 0;  // the other one
   Tag tag = task;
@@ -17,11 +17,11 @@ struct Message {
 
 /// MPI without a call that blocks, since those burn a core while they wait. Messages between two
 /// ranks keep their order.
-class Post {
+class Communicator {
  public:
   /// Starts MPI only if a launcher has started several processes.
-  Post();
-  ~Post();
+  Communicator();
+  ~Communicator();
 
   int rank() const;
   int size() const;
