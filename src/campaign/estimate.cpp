@@ -22,7 +22,7 @@ Cost cost_of(const train::Model& model, std::size_t seeds) {
   const double epoch = train::epoch_operations(model) / operations_a_second;
   const auto runs = static_cast<double>(seeds);
   // L-BFGS and Levenberg-Marquardt train one run at a time, and try several steps in an epoch.
-  const bool searches = !optim::is_elementwise(model.recipe.optimizer.algorithm);
+  const bool searches = !traits_of(model.recipe.optimizer).elementwise;
   const double lanes =
       searches ? 8 * runs : std::ceil(runs / train::batch_size) * train::batch_size;
 

@@ -27,7 +27,7 @@ constexpr double seconds_per_operation = 2e-11;
 /// finished waits for others to reach the journal.
 std::size_t lanes_of(const study::Study& study, const study::Kind& kind) {
   const train::Recipe& recipe = study.settings[kind.setting].recipe;
-  const bool together = optim::is_elementwise(recipe.optimizer.algorithm) &&
+  const bool together = traits_of(recipe.optimizer).elementwise &&
                         network::is_shallow(train::shape_of(target_of(study, kind), recipe));
   return together ? simd::lanes() : 1;
 }

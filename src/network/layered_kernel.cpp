@@ -29,7 +29,7 @@ class TiledKernel final : public LayeredKernel {
   size_t lanes() const override { return 1; }
 
   void forward(const double* weights, double* values) override {
-    for (Layer& layer : layers_) layer.load(weights);
+    for (PaddedLayer& layer : layers_) layer.load(weights);
     for (size_t index = 0; index < batches_.size(); ++index) {
       for_each_tile(index, [&](auto points, size_t first_slot, double* record) {
         sweeps_[index].forward(layers_, points, !records_[index].empty(), record,
@@ -39,7 +39,7 @@ class TiledKernel final : public LayeredKernel {
   }
 
   void backward(const double* /*weights*/, const double* adjoints, double* gradient) override {
-    for (Layer& layer : layers_) {
+    for (PaddedLayer& layer : layers_) {
       layer.matrix_gradient.set_zero();
       layer.bias_gradient.set_zero();
     }
@@ -54,29 +54,36 @@ class TiledKernel final : public LayeredKernel {
       });
     }
     std::fill_n(gradient, weight_count_, 0);
-    for (const Layer& layer : layers_) layer.add_gradient_to(gradient);
+    for (const PaddedLayer& layer : layers_) layer.add_gradient_to(gradient);
   }
 
   void add_jacobian(const double* weights, size_t index, std::span<const std::uint32_t> points,
-                    const double* seeds, Layers which, simd::Matrix& jacobian,
+                    const double* seeds, const optim::Mask& columns, simd::Matrix& jacobian,
                     size_t first_row) override {
-    for (Layer& layer : layers_) layer.load(weights);
+    for (PaddedLayer& layer : layers_) layer.load(weights);
     const DerivativeBatch& batch = batches_[index];
     Sweep& sweep = sweeps_[index];
-    const size_t first_layer = which == Layers::all ? 0 : layers_.size() - 1;
+    size_t first_layer = layers_.size() - 1;
+    while (layers_[first_layer].first_weight > columns.blocks().front().first) --first_layer;
+    std::vector<double> row(weight_count_);
     std::vector<expr::Point> tile;
     for (size_t first = 0; first < points.size(); first += tile.size()) {
       tile.resize(std::min(sweep.tile_points(), points.size() - first));
       for (size_t p = 0; p < tile.size(); ++p) tile[p] = batch.points[points[first + p]];
-      sweep.forward(layers_, tile, which == Layers::all, scratch_.data(), nullptr);
+      sweep.forward(layers_, tile, first_layer + 1 < layers_.size(), scratch_.data(), nullptr);
       sweep.backward(layers_, first_layer, tile.size(), seeds + first * batch.channels.size(),
                      batch.trained, scratch_.data());
       for (size_t p = 0; p < tile.size(); ++p) {
         for (size_t l = first_layer; l < layers_.size(); ++l) {
           sweep.set_point_gradient(layers_[l], l, scratch_.data(), p);
-          layers_[l].add_gradient_to(jacobian[first_row + first + p],
-                                     layers_[first_layer].first_weight);
+          layers_[l].add_gradient_to(row.data());
         }
+        double* entries = jacobian[first_row + first + p];
+        for (const optim::Block& block : columns.blocks()) {
+          simd::add_scaled(block.count, 1, &row[block.first], entries);
+          entries += block.count;
+        }
+        std::fill(row.begin() + layers_[first_layer].first_weight, row.end(), 0);
       }
     }
   }
@@ -100,7 +107,7 @@ class TiledKernel final : public LayeredKernel {
   }
 
   size_t weight_count_;
-  std::vector<Layer> layers_;
+  std::vector<PaddedLayer> layers_;
   std::vector<DerivativeBatch> batches_;
   std::vector<Sweep> sweeps_;
   std::vector<simd::Buffer> records_;

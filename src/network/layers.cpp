@@ -6,7 +6,7 @@
 
 namespace reprise::network {
 
-void Layer::load(const double* weights) {
+void PaddedLayer::load(const double* weights) {
   weights += first_weight;
   for (std::size_t unit = 0; unit < units; ++unit, weights += inputs) {
     std::copy_n(weights, inputs, by_unit[unit]);
@@ -15,8 +15,8 @@ void Layer::load(const double* weights) {
   if (has_bias) std::copy_n(weights, units, by_input[inputs]);
 }
 
-void Layer::add_gradient_to(double* gradient, std::size_t first) const {
-  gradient += first_weight - first;
+void PaddedLayer::add_gradient_to(double* gradient) const {
+  gradient += first_weight;
   if (gradient_by_unit()) {
     for (std::size_t unit = 0; unit < units; ++unit) {
       simd::add_scaled(inputs, 1, matrix_gradient[unit], gradient + unit * inputs);
@@ -30,18 +30,14 @@ void Layer::add_gradient_to(double* gradient, std::size_t first) const {
   if (has_bias) simd::add_scaled(units, 1, bias_gradient[0], gradient + units * inputs);
 }
 
-std::vector<Layer> make_layers(const Shape& shape) {
-  std::vector<Layer> layers;
-  std::size_t inputs = shape.inputs, first_weight = 0;
+std::vector<PaddedLayer> make_layers(const Shape& shape) {
+  std::vector<PaddedLayer> layers;
   for (std::size_t index = 0; index <= shape.hidden.size(); ++index) {
-    const bool hidden = index < shape.hidden.size();
-    const std::size_t units = hidden ? shape.hidden[index] : shape.outputs;
-    layers.push_back({inputs, units, first_weight, hidden, simd::Matrix(units, inputs),
+    const auto [first_weight, inputs, units, has_biases] = shape.layer(index);
+    layers.push_back({inputs, units, first_weight, has_biases, simd::Matrix(units, inputs),
                       simd::Matrix(inputs + 1, units),
                       simd::Matrix(std::min(inputs, units), std::max(inputs, units)),
                       simd::Matrix(1, units)});
-    first_weight += (inputs + 1) * units;
-    inputs = units;
   }
   return layers;
 }

@@ -9,7 +9,7 @@
 namespace reprise::network {
 
 /// A layer's weights and gradient, laid out for products with rows of whole vectors.
-struct Layer {
+struct PaddedLayer {
   std::size_t inputs, units;
   std::size_t first_weight;
   bool has_bias;
@@ -23,11 +23,11 @@ struct Layer {
 
   void load(const double* weights);
 
-  /// Adds the layer's gradient to its part of a flat one, which starts at weight `first`.
-  void add_gradient_to(double* gradient, std::size_t first = 0) const;
+  /// Adds the layer's gradient to its part of a flat one.
+  void add_gradient_to(double* gradient) const;
 };
 
 /// The hidden layers, then the output layer.
-std::vector<Layer> make_layers(const Shape& shape);
+std::vector<PaddedLayer> make_layers(const Shape& shape);
 
 }  // namespace reprise::network

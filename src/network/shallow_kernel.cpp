@@ -149,7 +149,8 @@ namespace reprise::network {
 HWY_EXPORT(new_shallow_kernel);
 
 bool is_shallow(const Shape& shape) {
-  return shape.hidden.size() == 1 && shape.activation != Activation::sin;
+  return shape.hidden.size() == 1 &&
+         (shape.activation == Activation::sigmoid || shape.activation == Activation::tanh);
 }
 
 std::unique_ptr<Kernel> make_shallow_kernel(const Shape& shape,

@@ -33,7 +33,7 @@ class Stage {
       : pass(std::move(given)),
         inputs_(shape.inputs),
         units_(shape.hidden[0]),
-        output_weights_((shape.output_layer() + pass.output * units_) * width),
+        output_weights_(shape.output_layer().row(pass.output).first * width),
         stretch_(stretch_of(shape.activation)) {
     for (std::size_t c = pass.counts[0]; c < pass.channels.size(); ++c) {
       const Operator& terms = batch.channels[pass.channels[c]].terms;

@@ -4,14 +4,14 @@
 
 namespace reprise::network {
 
-std::size_t Shape::weight_count() const {
-  std::size_t count = 0;
-  std::size_t previous = inputs;
-  for (const int units : hidden) {
-    count += (previous + 1) * units;
-    previous = units;
+Layer Shape::layer(std::size_t index) const {
+  Layer found{0, 0, std::size_t(inputs), false};
+  for (std::size_t i = 0; i <= index; ++i) {
+    const bool is_hidden = i < hidden.size();
+    found = {found.all().end(), found.units, std::size_t(is_hidden ? hidden[i] : outputs),
+             is_hidden};
   }
-  return count + previous * outputs;
+  return found;
 }
 
 Weights random_weights(const Shape& shape, std::uint64_t seed) {

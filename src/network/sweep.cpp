@@ -38,7 +38,7 @@ Sweep::Sweep(const Shape& shape, const DerivativeBatch& batch)
   widths.push_back(shape.outputs);
   for (size_t index = 0; index < widths.size(); ++index) {
     const size_t stride = stride_of(widths[index]), size = jet_.size() * points_ * stride;
-    gaps_.push_back(
+    buffers_.push_back(
         {stride, record_size_, record_size_ + size, simd::Buffer(index > 0 ? size : 0)});
     record_size_ += index == 0 ? size : index + 1 < widths.size() ? 2 * size : 0;
   }
@@ -46,7 +46,7 @@ Sweep::Sweep(const Shape& shape, const DerivativeBatch& batch)
 
 /// The inputs are a jet too: the coordinates, then a unit vector for each first derivative.
 void Sweep::set_inputs(std::span<const expr::Point> points, double* record) const {
-  const size_t stride = gaps_[0].stride;
+  const size_t stride = buffers_[0].stride;
   for (size_t p = 0; p < points_; ++p) {
     std::ranges::copy(points[std::min(p, points.size() - 1)], record + p * stride);
     for (size_t c = 1; c < jet_.first_layer.live; ++c) {
@@ -56,13 +56,13 @@ void Sweep::set_inputs(std::span<const expr::Point> points, double* record) cons
 }
 
 size_t Sweep::name_arrays(size_t layer, double* arguments, double* record) {
-  const Gap& gap = gaps_[layer + 1];
-  const size_t length = points_ * gap.stride;
+  const LayerBuffers& buffers = buffers_[layer + 1];
+  const size_t length = points_ * buffers.stride;
   for (size_t c = 0; c < jet_.size(); ++c) {
     arrays_[jet_.argument(c)] = arguments + c * length;
     arrays_[jet_.adjoint(c)] = &incoming_[c * length];
-    arrays_[jet_.level(0, c)] = record + gap.values + c * length;
-    arrays_[jet_.level(1, c)] = record + gap.slopes + c * length;
+    arrays_[jet_.level(0, c)] = record + buffers.values + c * length;
+    arrays_[jet_.level(1, c)] = record + buffers.slopes + c * length;
     for (int k = 2; k <= jet_.order + 1; ++k) {
       arrays_[jet_.level(k, c)] = &higher_levels_[(c * jet_.order + k - 2) * length];
     }
@@ -70,14 +70,14 @@ size_t Sweep::name_arrays(size_t layer, double* arguments, double* record) {
   return length;
 }
 
-void Sweep::forward(std::span<const Layer> layers, std::span<const expr::Point> points,
+void Sweep::forward(std::span<const PaddedLayer> layers, std::span<const expr::Point> points,
                     bool for_backward, double* record, double* values) {
   set_inputs(points, record);
   for (size_t index = 0; index < layers.size(); ++index) {
-    const Layer& layer = layers[index];
+    const PaddedLayer& layer = layers[index];
     if (!layer.has_bias && values == nullptr) return;
-    const Gap& before = gaps_[index];
-    const size_t stride = gaps_[index + 1].stride;
+    const LayerBuffers& before = buffers_[index];
+    const size_t stride = buffers_[index + 1].stride;
     simd::product(
         rows_of(index), layer.inputs, layer.units, {record + before.values, before.stride, 1},
         {layer.by_input[0], layer.by_input.stride()}, {incoming_.data(), stride}, Update::assign);
@@ -95,7 +95,7 @@ void Sweep::forward(std::span<const Layer> layers, std::span<const expr::Point> 
     evaluate(rule_of(index).values, length, arrays_.data());
     if (for_backward) evaluate(rule_of(index).slopes, length, arrays_.data());
   }
-  const size_t stride = gaps_.back().stride;
+  const size_t stride = buffers_.back().stride;
   for (size_t p = 0; p < points.size(); ++p) {
     for (const std::vector<Jet::Part>& parts : jet_.parts) {
       double sum = 0;
@@ -107,9 +107,9 @@ void Sweep::forward(std::span<const Layer> layers, std::span<const expr::Point> 
   }
 }
 
-void Sweep::backward(std::span<const Layer> layers, size_t first_layer, size_t count,
+void Sweep::backward(std::span<const PaddedLayer> layers, size_t first_layer, size_t count,
                      const double* seeds, size_t trained, double* record) {
-  Gap& outputs = gaps_.back();
+  LayerBuffers& outputs = buffers_.back();
   std::ranges::fill(outputs.adjoints, 0);
   for (size_t p = 0; p < count; ++p, seeds += jet_.parts.size()) {
     for (size_t channel = 0; channel < trained; ++channel) {
@@ -120,9 +120,9 @@ void Sweep::backward(std::span<const Layer> layers, size_t first_layer, size_t c
     }
   }
   for (size_t index = layers.size() - 1; index > first_layer; --index) {
-    const Layer& layer = layers[index];
-    const Gap& after = gaps_[index + 1];
-    Gap& before = gaps_[index];
+    const PaddedLayer& layer = layers[index];
+    const LayerBuffers& after = buffers_[index + 1];
+    LayerBuffers& before = buffers_[index];
     simd::product(rows_of(index), layer.units, layer.inputs,
                   {after.adjoints.data(), after.stride, 1},
                   {layer.by_unit[0], layer.by_unit.stride()}, {incoming_.data(), before.stride},
@@ -132,10 +132,10 @@ void Sweep::backward(std::span<const Layer> layers, size_t first_layer, size_t c
   }
 }
 
-void Sweep::gradient(Layer& layer, size_t index, const double* record, size_t first_row,
+void Sweep::gradient(PaddedLayer& layer, size_t index, const double* record, size_t first_row,
                      size_t row_step, size_t points, Update update) const {
-  const Gap& before = gaps_[index];
-  const Gap& after = gaps_[index + 1];
+  const LayerBuffers& before = buffers_[index];
+  const LayerBuffers& after = buffers_[index + 1];
   simd::ByRows<const double> across{record + before.values + first_row * before.stride,
                                     row_step * before.stride};
   simd::ByRows<const double> along{after.adjoints.data() + first_row * after.stride,
@@ -150,11 +150,11 @@ void Sweep::gradient(Layer& layer, size_t index, const double* record, size_t fi
                 {across.data, 1, across.stride}, along, {result[0], result.stride()}, update);
 }
 
-void Sweep::add_gradient(Layer& layer, size_t index, const double* record) const {
+void Sweep::add_gradient(PaddedLayer& layer, size_t index, const double* record) const {
   gradient(layer, index, record, 0, 1, points_, Update::add);
 }
 
-void Sweep::set_point_gradient(Layer& layer, size_t index, const double* record,
+void Sweep::set_point_gradient(PaddedLayer& layer, size_t index, const double* record,
                                size_t point) const {
   gradient(layer, index, record, point, points_, 1, Update::assign);
 }

@@ -1,7 +1,9 @@
+// RPROP (Riedmiller and Braun, 1993), its two improved variants (Igel and Huesken, 2000), and Adam
+// (Kingma and Ba, 2015).
 #include <algorithm>
 #include <cmath>
 
-#include "optim/algorithms.h"
+#include "reprise/optim/algorithms.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optim/elementwise.cpp"
@@ -20,12 +22,15 @@ class Elementwise : public Optimizer {
  public:
   Elementwise(const Settings& settings, Loss& loss, std::span<double> weights)
       : settings_(settings),
+        lanes_(loss.lanes()),
         gradient_(simd::round_up(weights.size())),
+        first_(gradient_.size()),
+        second_(gradient_.size()),
         loss_(loss),
         weights_(weights),
         losses_(loss.evaluate(weights.data(), gradient_.data())) {}
 
-  bool step() final {
+  StepResult step() final {
     begin_step(losses_);
     const std::size_t whole = weights_.size() / width * width;
     update(0, whole, weights_.data());
@@ -36,7 +41,25 @@ class Elementwise : public Optimizer {
       std::copy_n(last, weights_.size() - whole, weights_.begin() + whole);
     }
     losses_ = loss_.evaluate(weights_.data(), gradient_.data());
-    return true;
+    return StepResult::moved;
+  }
+
+  std::vector<double> save(std::size_t lane) const final {
+    std::vector<double> saved{first_of_lane_[lane], second_of_lane_[lane]};
+    for (std::size_t i = lane; i < weights_.size(); i += lanes_)
+      saved.insert(saved.end(), {first_[i], second_[i]});
+    return saved;
+  }
+
+  void restore(std::size_t lane, std::span<const double> saved) final {
+    for (std::size_t i = lane; i < width; i += lanes_) {
+      first_of_lane_[i] = saved[0];
+      second_of_lane_[i] = saved[1];
+    }
+    for (std::size_t i = lane, next = 2; i < weights_.size(); i += lanes_, next += 2) {
+      first_[i] = saved[next];
+      second_[i] = saved[next + 1];
+    }
   }
 
  protected:
@@ -46,7 +69,12 @@ class Elementwise : public Optimizer {
   virtual void update(std::size_t first, std::size_t count, double* weights) = 0;
 
   const Settings settings_;
+  const std::size_t lanes_;
   simd::Buffer gradient_;
+
+  /// A rule's state: two numbers for each weight, and two for each lane.
+  simd::Buffer first_, second_;
+  double first_of_lane_[width] = {}, second_of_lane_[width] = {};
 
  private:
   Loss& loss_;
@@ -54,17 +82,16 @@ class Elementwise : public Optimizer {
   std::span<const double> losses_;
 };
 
+/// Keeps each weight's last sign and step, and each lane's last loss.
 class Rprop final : public Elementwise {
  public:
-  Rprop(const Settings& settings, Loss& loss, std::span<double> weights,
-        std::span<const double> step_scales)
-      : Elementwise(settings, loss, weights),
-        signs_(gradient_.size()),
-        steps_(gradient_.size(), settings.initial_step) {
-    for (std::size_t lane = 0; lane < step_scales.size(); ++lane) {
-      for (std::size_t i = lane; i < steps_.size(); i += loss.lanes())
-        steps_[i] *= step_scales[lane];
-    }
+  Rprop(const Settings& settings, Loss& loss, std::span<double> weights)
+      : Elementwise(settings, loss, weights) {
+    std::ranges::fill(second_, settings.initial_step);
+  }
+
+  void scale_first_steps(std::size_t lane, double factor) override {
+    for (std::size_t i = lane; i < second_.size(); i += lanes_) second_[i] *= factor;
   }
 
  private:
@@ -73,9 +100,9 @@ class Rprop final : public Elementwise {
       const double loss = losses[losses.size() == 1 ? 0 : lane];
       const bool undoes =
           settings_.algorithm == Algorithm::rprop_plus ||
-          (settings_.algorithm == Algorithm::irprop_plus && loss > last_loss_[lane]);
+          (settings_.algorithm == Algorithm::irprop_plus && loss > first_of_lane_[lane]);
       undo_[lane] = undoes ? 1 : 0;
-      last_loss_[lane] = loss;
+      first_of_lane_[lane] = loss;
     }
   }
 
@@ -84,8 +111,8 @@ class Rprop final : public Elementwise {
     const Vector grow = splat(settings_.grow), shrink = splat(settings_.shrink);
     const Vector smallest = splat(settings_.min_step), largest = splat(settings_.max_step);
     const double* gradients = &gradient_[first];
-    double* signs = &signs_[first];
-    double* steps = &steps_[first];
+    double* signs = &first_[first];
+    double* steps = &second_[first];
     for (std::size_t i = 0; i < count; i += width) {
       const Vector gradient = load(gradients + i), last_sign = load(signs + i);
       const Vector last_step = load(steps + i);
@@ -104,46 +131,42 @@ class Rprop final : public Elementwise {
     }
   }
 
-  simd::Buffer signs_, steps_;
-  double undo_[width] = {}, last_loss_[width] = {};
+  double undo_[width] = {};
 };
 
+/// Keeps each weight's two moments, and the powers of beta1 and beta2 by which they are biased.
 class Adam final : public Elementwise {
  public:
   Adam(const Settings& settings, Loss& loss, std::span<double> weights)
-      : Elementwise(settings, loss, weights),
-        means_(gradient_.size()),
-        squares_(gradient_.size()) {}
+      : Elementwise(settings, loss, weights) {
+    first_of_lane_[0] = second_of_lane_[0] = 1;
+  }
 
  private:
   void begin_step(std::span<const double> /*losses*/) override {
-    mean_bias_ *= settings_.beta1;
-    square_bias_ *= settings_.beta2;
+    std::ranges::fill(first_of_lane_, first_of_lane_[0] * settings_.beta1);
+    std::ranges::fill(second_of_lane_, second_of_lane_[0] * settings_.beta2);
   }
 
   void update(std::size_t first, std::size_t count, double* weights) override {
-    const Vector rate = splat(settings_.learning_rate / (1 - mean_bias_));
-    const Vector unbias = splat(1 / (1 - square_bias_)), epsilon = splat(settings_.epsilon);
+    const Vector rate = splat(settings_.learning_rate / (1 - first_of_lane_[0]));
+    const Vector unbias = splat(1 / (1 - second_of_lane_[0])), epsilon = splat(settings_.epsilon);
     const Vector mean_share = splat(1 - settings_.beta1), square_share = splat(1 - settings_.beta2);
     for (std::size_t i = 0; i < count; i += width) {
       const Vector gradient = load(&gradient_[first + i]);
-      Vector mean = load(&means_[first + i]), square = load(&squares_[first + i]);
+      Vector mean = load(&first_[first + i]), square = load(&second_[first + i]);
       mean = hn::MulAdd(mean_share, gradient - mean, mean);
       square = hn::MulAdd(square_share, gradient * gradient - square, square);
       store(load(weights + i) - rate * mean / (hn::Sqrt(square * unbias) + epsilon), weights + i);
-      store(mean, &means_[first + i]);
-      store(square, &squares_[first + i]);
+      store(mean, &first_[first + i]);
+      store(square, &second_[first + i]);
     }
   }
-
-  simd::Buffer means_, squares_;
-  double mean_bias_ = 1, square_bias_ = 1;
 };
 
-Optimizer* new_elementwise(const Settings& settings, Loss* loss, std::span<double> weights,
-                           std::span<const double> step_scales) {
+Optimizer* new_elementwise(const Settings& settings, Loss* loss, std::span<double> weights) {
   if (settings.algorithm == Algorithm::adam) return new Adam(settings, *loss, weights);
-  return new Rprop(settings, *loss, weights, step_scales);
+  return new Rprop(settings, *loss, weights);
 }
 
 }  // namespace reprise::optim::HWY_NAMESPACE
@@ -154,12 +177,41 @@ namespace reprise::optim {
 
 HWY_EXPORT(new_elementwise);
 
+namespace {
+
 std::unique_ptr<Optimizer> make_elementwise(const Settings& settings, Loss& loss,
-                                            std::span<double> weights,
-                                            std::span<const double> step_scales) {
+                                            std::span<double> weights) {
   return std::unique_ptr<Optimizer>(
-      HWY_DYNAMIC_DISPATCH(new_elementwise)(settings, &loss, weights, step_scales));
+      HWY_DYNAMIC_DISPATCH(new_elementwise)(settings, &loss, weights));
 }
+
+double elementwise_operations(const Settings& /*settings*/, const LossCost& loss) {
+  return loss.gradient + 10 * loss.weights;
+}
+
+}  // namespace
+
+const Traits rprop_traits{
+    .make = make_elementwise,
+    .identify =
+        [](const Settings& settings, Fingerprint& digest) {
+          digest.add(settings.initial_step).add(settings.grow).add(settings.shrink);
+          digest.add(settings.min_step).add(settings.max_step);
+        },
+    .step_operations = elementwise_operations,
+    .elementwise = true,
+};
+
+const Traits adam_traits{
+    .make = make_elementwise,
+    .identify =
+        [](const Settings& settings, Fingerprint& digest) {
+          digest.add(settings.learning_rate).add(settings.beta1).add(settings.beta2);
+          digest.add(settings.epsilon);
+        },
+    .step_operations = elementwise_operations,
+    .elementwise = true,
+};
 
 }  // namespace reprise::optim
 #endif

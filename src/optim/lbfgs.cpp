@@ -1,9 +1,10 @@
+// Limited-memory BFGS (Liu and Nocedal, 1989), with a line search for Wolfe's conditions.
 #include <algorithm>
 #include <cmath>
 #include <deque>
 #include <vector>
 
-#include "optim/algorithms.h"
+#include "reprise/optim/algorithms.h"
 #include "reprise/simd/product.h"
 
 namespace reprise::optim {
@@ -24,17 +25,36 @@ class Lbfgs final : public Optimizer {
     evaluate(here_);
   }
 
-  bool step() override {
+  StepResult step() override {
+    if (!std::isfinite(dot(here_.gradient, here_.gradient))) return StepResult::no_gradient;
     // Old curvature can mislead, so only a failure of steepest descent is the end.
     if (!search()) {
-      if (pairs_.empty()) return false;
+      if (pairs_.empty()) return StepResult::no_lower_loss;
       pairs_.clear();
-      if (!search()) return false;
+      if (!search()) return StepResult::no_lower_loss;
     }
     remember();
     std::swap(here_, next_);
     std::ranges::copy(here_.weights, weights_.begin());
-    return true;
+    return StepResult::moved;
+  }
+
+  std::vector<double> save(std::size_t /*lane*/) const override {
+    Vector saved;
+    for (const Pair& pair : pairs_) {
+      saved.insert(saved.end(), pair.move.begin(), pair.move.end());
+      saved.insert(saved.end(), pair.change.begin(), pair.change.end());
+    }
+    return saved;
+  }
+
+  void restore(std::size_t /*lane*/, std::span<const double> saved) override {
+    const auto count = std::ssize(weights_);
+    for (auto next = saved.begin(); next != saved.end(); next += 2 * count) {
+      Pair pair{{next, next + count}, {next + count, next + 2 * count}};
+      pair.curvature = dot(pair.move, pair.change);
+      pairs_.push_back(std::move(pair));
+    }
   }
 
  private:
@@ -44,7 +64,7 @@ class Lbfgs final : public Optimizer {
   };
   struct Pair {
     Vector move, change;  // of the weights and of the gradient
-    double curvature = 0, share = 0;
+    double curvature = 0, alpha = 0;
   };
 
   void evaluate(Position& position) {
@@ -57,15 +77,15 @@ class Lbfgs final : public Optimizer {
     ascent_ = here_.gradient;
     for (std::size_t index = pairs_.size(); index-- > 0;) {
       Pair& pair = pairs_[index];
-      pair.share = dot(pair.move, ascent_) / pair.curvature;
-      add_scaled(-pair.share, pair.change, ascent_);
+      pair.alpha = dot(pair.move, ascent_) / pair.curvature;
+      add_scaled(-pair.alpha, pair.change, ascent_);
     }
     const double scale =
         pairs_.empty() ? 1 / std::max(1.0, std::sqrt(dot(ascent_, ascent_)))
                        : pairs_.back().curvature / dot(pairs_.back().change, pairs_.back().change);
     for (double& entry : ascent_) entry *= scale;
     for (const Pair& pair : pairs_) {
-      add_scaled(pair.share - dot(pair.change, ascent_) / pair.curvature, pair.move, ascent_);
+      add_scaled(pair.alpha - dot(pair.change, ascent_) / pair.curvature, pair.move, ascent_);
     }
   }
 
@@ -122,9 +142,13 @@ class Lbfgs final : public Optimizer {
 
 }  // namespace
 
-std::unique_ptr<Optimizer> make_lbfgs(const Settings& settings, Loss& loss,
-                                      std::span<double> weights) {
-  return std::make_unique<Lbfgs>(settings, loss, weights);
-}
+const Traits lbfgs_traits{
+    .make = make_as<Lbfgs>,
+    .identify = [](const Settings& settings, Fingerprint& digest) { digest.add(settings.history); },
+    .step_operations =
+        [](const Settings& settings, const LossCost& loss) {
+          return loss.gradient + 8.0 * settings.history * loss.weights;
+        },
+};
 
 }  // namespace reprise::optim

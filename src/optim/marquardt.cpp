@@ -1,10 +1,10 @@
+// Levenberg-Marquardt, with Nielsen's (1999) rule for the damping.
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "optim/algorithms.h"
-#include "reprise/simd/linear.h"
-#include "reprise/simd/normal.h"
+#include "reprise/optim/algorithms.h"
+#include "reprise/optim/gauss_newton.h"
 #include "reprise/simd/product.h"
 
 namespace reprise::optim {
@@ -18,31 +18,36 @@ class Marquardt final : public Optimizer {
         weights_(weights),
         value_(loss.evaluate(weights.data(), nullptr)[0]) {}
 
-  bool step() override {
+  StepResult step() override {
     constexpr int most_trials = 12;  // by then the damping has grown 2^78 times
-    loss_.linearize(weights_.data(), residuals_, jacobian_);
-    const simd::NormalEquations normal(jacobian_, residuals_);
-    const std::vector<double> slope = simd::transposed_times(jacobian_, residuals_);
-    if (damping_ == 0) damping_ = first_damping_ * normal.largest_diagonal();
+    Linearization model(loss_, weights_, Block{0, weights_.size()});
+    const std::vector<double> slope = model.slope();
+    if (!std::ranges::all_of(slope, [](double entry) { return std::isfinite(entry); }))
+      return StepResult::no_gradient;
+    if (damping_ == 0) damping_ = first_damping_ * model.damping_scale();
 
     double growth = 2;
     for (int trial = 0; trial < most_trials; ++trial, damping_ *= growth, growth *= 2) {
-      const std::optional<std::vector<double>> ascent = normal.solve(damping_);
-      if (ascent && accept(*ascent, slope)) return true;
+      const std::optional<GaussNewtonStep> next = model.damped_step(damping_);
+      if (next && accept(*next, slope)) return StepResult::moved;
     }
-    return false;
+    return StepResult::no_lower_loss;
+  }
+
+  std::vector<double> save(std::size_t /*lane*/) const override { return {damping_}; }
+  void restore(std::size_t /*lane*/, std::span<const double> saved) override {
+    damping_ = saved[0];
   }
 
  private:
-  /// Moves against `ascent` if that lowers the loss, and trusts the linear model as it deserves.
-  bool accept(const std::vector<double>& ascent, const std::vector<double>& slope) {
-    const std::size_t count = ascent.size();
-    std::vector<double> moved(weights_.begin(), weights_.end());
-    simd::add_scaled(count, -1, ascent.data(), moved.data());
+  /// Takes the step if that lowers the loss, and trusts the linear model as it deserves.
+  bool accept(const GaussNewtonStep& next, const std::vector<double>& slope) {
+    const std::vector<double> moved = next.from(weights_);
     const double value = loss_.evaluate(moved.data(), nullptr)[0];
     if (!(value < value_)) return false;
-    const double predicted = simd::dot(count, ascent.data(), slope.data()) +
-                             damping_ * simd::dot(count, ascent.data(), ascent.data());
+    const double* change = next.change.data();
+    const double predicted = simd::dot(slope.size(), change, slope.data()) +
+                             damping_ * simd::dot(slope.size(), change, change);
     const double merit = 2 * (value_ - value) / std::abs(predicted) - 1;
     damping_ *= std::max(1.0 / 3, 1 - merit * merit * merit);
     value_ = value;
@@ -54,15 +59,20 @@ class Marquardt final : public Optimizer {
   Loss& loss_;
   std::span<double> weights_;
   double value_;
-  std::vector<double> residuals_;
-  simd::Matrix jacobian_;
 };
 
 }  // namespace
 
-std::unique_ptr<Optimizer> make_marquardt(const Settings& settings, Loss& loss,
-                                          std::span<double> weights) {
-  return std::make_unique<Marquardt>(settings, loss, weights);
-}
+const Traits marquardt_traits{
+    .make = make_as<Marquardt>,
+    .identify = [](const Settings& settings, Fingerprint& digest) { digest.add(settings.damping); },
+    .step_operations =
+        [](const Settings&, const LossCost& loss) {
+          const double side = std::min(loss.rows, loss.weights);
+          return loss.jacobian + loss.values + loss.rows * loss.weights * side +
+                 side * side * side / 3;
+        },
+    .dense = true,
+};
 
 }  // namespace reprise::optim

@@ -85,4 +85,13 @@ std::vector<Points> condition_points(const Problem& problem, const Points& grid)
   return result;
 }
 
+Points unseen_points(const Problem& problem) {
+  std::vector<int> cells = problem.points;
+  // One more cell keeps the centres off a training grid that is itself made of centres.
+  for (int& count : cells) {
+    count = count * (cells.size() == 1 ? 2 : 1) + (problem.grid == GridKind::midpoints ? 1 : 0);
+  }
+  return grid_of(problem, cells, GridKind::midpoints);
+}
+
 }  // namespace reprise::problem

@@ -37,6 +37,15 @@ Points Points::held(const expr::Site& site) const {
   return Points(std::move(list));
 }
 
+Points Points::subset(std::span<const std::size_t> indices) const {
+  Points part;
+  for (const std::size_t index : indices) {
+    part.list_.push_back(list_[index]);
+    if (!weights_.empty()) part.weights_.push_back(weights_[index]);
+  }
+  return part;
+}
+
 expr::Point held(expr::Point point, const expr::Site& site) {
   for (int axis = 0; axis < expr::max_variables; ++axis) {
     point[axis] = site[axis].value_or(point[axis]);

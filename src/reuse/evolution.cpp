@@ -21,8 +21,8 @@ constexpr std::size_t tested_on = 4;       // members, in a generation
 constexpr std::size_t largest_panel = 24;  // members, in an evolution
 constexpr double mutation = 0.17;          // the widest change of a weight
 
-/// The share of the best four offspring in the next parent: log(4.5 / rank), normalised.
-constexpr std::array shares{0.53, 0.286, 0.143, 0.041};
+/// The recombination weights of the best four offspring: log(4.5 / rank), normalised.
+constexpr std::array recombination{0.53, 0.286, 0.143, 0.041};
 
 /// At most `count` of the indices below `size`, in a random order.
 std::vector<std::size_t> draw(Random& random, std::size_t size, std::size_t count) {
@@ -47,19 +47,19 @@ class Panel {
       : stop_(std::move(stop)) {
     for (const std::size_t member : picked) pilots_.emplace_back(*members[member]);
     // Second-order optimisers do in tens of steps what the others do in hundreds.
-    if (!is_elementwise(members[0]->recipe.optimizer.algorithm)) checkpoints_ = {5, 15};
+    if (!traits_of(members[0]->recipe.optimizer).elementwise) checkpoints_ = {5, 15};
   }
 
   /// For each start, the mean outcome of short trainings on the next `count` members in turn.
   std::vector<PilotTrainer::Outcome> test(std::span<const Weights> starts, std::size_t count) {
     count = std::min(count, pilots_.size());
-    const double share = 1.0 / static_cast<double>(count);
+    const double portion = 1.0 / static_cast<double>(count);
     std::vector<PilotTrainer::Outcome> means(starts.size(), {Weights(starts[0].size())});
     for (std::size_t member = 0; member < count; ++member) {
       const auto outcomes = pilots_[next_++ % pilots_.size()].train(starts, checkpoints_, stop_);
       for (std::size_t i = 0; i < means.size(); ++i) {
-        means[i].log_error += share * outcomes[i].log_error;
-        add_scaled(share, outcomes[i].weights, means[i].weights);
+        means[i].log_error += portion * outcomes[i].log_error;
+        add_scaled(portion, outcomes[i].weights, means[i].weights);
       }
     }
     return means;
@@ -95,11 +95,11 @@ Weights next_generation(const Weights& parent, double reach, Panel& panel, Rando
   std::array<std::size_t, offspring> order{};
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t child) { return outcomes[child].log_error; });
-  if (outcomes[order[shares.size() - 1]].log_error == HUGE_VAL) return parent;
+  if (outcomes[order[recombination.size() - 1]].log_error == HUGE_VAL) return parent;
   Weights next(parent.size());
-  for (std::size_t rank = 0; rank < shares.size(); ++rank) {
-    add_scaled(shares[rank] * (1 - reach), children[order[rank]], next);
-    add_scaled(shares[rank] * reach, outcomes[order[rank]].weights, next);
+  for (std::size_t rank = 0; rank < recombination.size(); ++rank) {
+    add_scaled(recombination[rank] * (1 - reach), children[order[rank]], next);
+    add_scaled(recombination[rank] * reach, outcomes[order[rank]].weights, next);
   }
   return next;
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "gauss_newton.h"
+#include "reprise/optim/gauss_newton.h"
 #include "reprise/problem/grids.h"
 #include "reprise/train/trainer.h"
 #include "reprise/train/validator.h"
@@ -15,11 +15,10 @@ namespace {
 /// Counts the work of Levenberg-Marquardt from its calls: each evaluation follows one solve.
 class CountedLoss final : public optim::Loss {
  public:
-  CountedLoss(train::Objective& objective, double weights) : objective_(objective) {
-    const auto rows = static_cast<double>(objective.rows());
-    const train::Operations counts = objective.residuals().operations();
-    per_jacobian_ = counts.jacobian + normal_operations(rows, weights);
-    per_trial_ = counts.values + solve_operations(rows, weights);
+  explicit CountedLoss(train::Objective& objective) : objective_(objective) {
+    const optim::LossCost counts = objective.cost();
+    per_jacobian_ = counts.jacobian + optim::normal_operations(counts.rows, counts.weights);
+    per_trial_ = counts.values + optim::solve_operations(counts.rows, counts.weights);
     spent = counts.values - per_trial_;  // but for the first
   }
 
@@ -28,10 +27,10 @@ class CountedLoss final : public optim::Loss {
     spent += per_trial_;
     return objective_.evaluate(weights, gradient);
   }
-  void linearize(const double* weights, std::vector<double>& residuals,
+  void linearize(const double* weights, const optim::Mask& columns, std::vector<double>& residuals,
                  simd::Matrix& jacobian) override {
     spent += per_jacobian_;
-    objective_.linearize(weights, residuals, jacobian);
+    objective_.linearize(weights, columns, residuals, jacobian);
   }
 
   double per_step() const { return per_jacobian_ + per_trial_; }
@@ -56,7 +55,7 @@ Fitter::Fitter(const train::Model& target)
       epoch_operations_(train::epoch_operations(target)) {}
 
 double Fitter::counted_loss(train::Objective& objective, SourceWeights weights) {
-  operations_ += objective.residuals().operations().values;
+  operations_ += objective.cost().values;
   const double loss = objective.evaluate(weights.data(), nullptr)[0];
   return std::isfinite(loss) ? loss : HUGE_VAL;
 }
@@ -70,49 +69,42 @@ double Fitter::unseen_loss(SourceWeights weights) {
 
 void Fitter::redraw_steep_units(network::Weights& weights, const network::Weights& fresh) {
   const network::Shape& shape = target_.shape;
-  const std::size_t inputs = shape.inputs;
-  const std::size_t units = shape.hidden[0];
-  const std::size_t next_units = shape.hidden.size() > 1 ? shape.hidden[1] : shape.outputs;
+  const network::Layer first = shape.layer(0), second = shape.layer(1);
   const std::vector<double> steepness = train::unit_steepness(target_, weights);
-  operations_ += static_cast<double>(3 * units * inputs);
-  for (std::size_t unit = 0; unit < units; ++unit) {
+  operations_ += static_cast<double>(3 * first.matrix().count);
+  for (std::size_t unit = 0; unit < first.units; ++unit) {
     if (steepness[unit] <= steepness_limit(shape.activation)) continue;
-    std::copy_n(&fresh[unit * inputs], inputs, &weights[unit * inputs]);
-    weights[units * inputs + unit] = fresh[units * inputs + unit];
-    for (std::size_t next = 0; next < next_units; ++next) {
-      weights[(inputs + 1 + next) * units + unit] = 0;
-    }
+    std::ranges::copy(first.row(unit).of(fresh), first.row(unit).of(weights).begin());
+    first.biases().of(weights)[unit] = first.biases().of(fresh)[unit];
+    for (std::size_t next = 0; next < second.units; ++next) second.row(next).of(weights)[unit] = 0;
   }
 }
 
 void Fitter::refit(network::Weights& weights, Thoroughness thoroughness) {
-  constexpr int most_halvings = 6;
-  double before = linear_ ? 0 : loss(weights);
-  for (int count = 0; count < thoroughness.most_steps; ++count) {
-    const GaussNewtonStep step(objective_, weights, network::Layers::output, thoroughness.ridge);
-    operations_ += step.operations;
-    if (linear_) {
-      weights = step.applied(weights);
-      return;
-    }
-    double after = before;
-    for (int halvings = 0; halvings < most_halvings && after == before; ++halvings) {
-      network::Weights moved = step.applied(weights, std::ldexp(1.0, -halvings));
-      after = std::min(before, loss(moved));
-      if (after < before) weights = std::move(moved);
-    }
-    if (!(after < 0.8 * before)) return;
-    before = after;
+  const auto step = [&] {
+    optim::Linearization model(objective_, weights, target_.shape.output_layer().matrix());
+    operations_ += model.step_operations(objective_.cost().values + model.rows() * model.columns());
+    return model.damped_step(thoroughness.ridge * model.damping_scale());
+  };
+  if (linear_) {
+    if (const auto only = step()) weights = only->from(weights);
+    return;
   }
+  // A start need not be a minimum, so slow progress is left to the training.
+  optim::minimise(
+      weights,
+      {.most_steps = thoroughness.most_steps, .divisor = 2, .shortest = 1.0 / 32, .stalled = 0.8},
+      [&](SourceWeights at) { return loss(at); }, step);
 }
 
 void Fitter::polish(network::Weights& weights, double gradients) {
-  const double budget = gradients * objective_.residuals().operations().gradient;
-  CountedLoss counted(objective_, static_cast<double>(weights.size()));
+  const double budget = gradients * objective_.cost().gradient;
+  CountedLoss counted(objective_);
   if (counted.per_step() > budget) return;
   const auto optimizer =
       optim::make_optimizer({.algorithm = optim::Algorithm::lm, .damping = 1e-6}, counted, weights);
-  while (counted.spent + counted.per_step() <= budget && optimizer->step()) {
+  while (counted.spent + counted.per_step() <= budget &&
+         optimizer->step() == optim::StepResult::moved) {
   }
   operations_ += counted.spent;
 }

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <limits>
 
-#include "gauss_newton.h"
+#include "reprise/optim/gauss_newton.h"
 #include "reprise/problem/grids.h"
 #include "reprise/train/trainer.h"
+#include "reprise/train/training.h"
 
 namespace reprise::reuse {
 namespace {
@@ -24,13 +25,13 @@ std::vector<train::ResidualTerm> unknown_terms(const train::Model& model) {
 
 PilotTrainer::PilotTrainer(const train::Model& model)
     : model_(model),
-      training_(model, training_grid(model.problem), lanes_for(model.recipe)),
+      objective_(model, training_grid(model.problem), lanes_for(model.recipe)),
       unseen_(model, unseen_points(model.problem)),
       unknowns_(model, unknown_terms(model), train::Lanes::one),
       epoch_operations_(train::epoch_operations(model)) {}
 
 std::vector<double> PilotTrainer::solution(const network::Weights& weights) {
-  unknowns_.evaluate(weights.data());
+  unknowns_.evaluate(weights.data(), nullptr);
   std::vector<double> values;
   for (int unknown = 0; unknown < model_.shape.outputs; ++unknown) {
     std::ranges::copy(unknowns_.values(unknown), std::back_inserter(values));
@@ -41,11 +42,15 @@ std::vector<double> PilotTrainer::solution(const network::Weights& weights) {
 double PilotTrainer::estimate_error(const network::Weights& weights) {
   // The whole step would leave the range in which the network is linear in its weights.
   constexpr double part = 1e-5;
-  const GaussNewtonStep step(unseen_, weights, network::Layers::all, 1e-8);
-  epochs_ += (step.operations + 2 * unknowns_.operations().values) / epoch_operations_;
-  if (step.change.empty()) return HUGE_VAL;
+  // Keeps the normal matrix positive definite through rounding.
+  constexpr double ridge = 1e-8;
+  optim::Linearization linear(unseen_, weights, model_.shape.all_weights());
+  epochs_ += (linear.step_operations(unseen_.cost().jacobian) + 2 * unknowns_.cost().values) /
+             epoch_operations_;
+  const auto step = linear.damped_step(ridge * linear.damping_scale());
+  if (!step) return HUGE_VAL;
   const std::vector<double> before = solution(weights);
-  const std::vector<double> after = solution(step.applied(weights, part));
+  const std::vector<double> after = solution(step->from(weights, part));
   double squares = 0;
   for (std::size_t i = 0; i < before.size(); ++i) squares += std::pow(after[i] - before[i], 2);
   const double error = std::sqrt(squares / static_cast<double>(before.size())) / part;
@@ -54,25 +59,19 @@ double PilotTrainer::estimate_error(const network::Weights& weights) {
 
 void PilotTrainer::train_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
                                const std::stop_token& stop) {
-  const std::size_t lanes = training_.lanes();
-  simd::Buffer weights(model_.shape.weight_count() * lanes);
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    weights[i] = outcomes[std::min(i % lanes, outcomes.size() - 1)].weights[i / lanes];
-  }
-  const auto optimizer = make_optimizer(model_.recipe.optimizer, training_, weights);
+  std::vector<train::TrainingState> starts;
+  for (const Outcome& outcome : outcomes) starts.push_back({outcome.weights});
+  train::Training training(objective_, model_.recipe.optimizer, starts);
   bool moving = true;
-  for (int epoch = 0; const int checkpoint : checkpoints) {
-    for (; epoch < checkpoint && moving; ++epoch) {
+  for (const int checkpoint : checkpoints) {
+    while (training.epoch() < checkpoint && moving) {
       if (stop.stop_requested()) return;
-      moving = optimizer->step();
+      moving = training.advance() == optim::StepResult::moved;
       epochs_ += static_cast<double>(outcomes.size());
     }
     for (std::size_t lane = 0; Outcome & outcome : outcomes) {
-      for (std::size_t i = 0; i < outcome.weights.size(); ++i) {
-        outcome.weights[i] = weights[i * lanes + lane];
-      }
+      outcome.weights = training.weights(lane++);
       outcome.log_error += std::log10(estimate_error(outcome.weights)) / checkpoints.size();
-      ++lane;
     }
   }
 }
@@ -82,7 +81,7 @@ std::vector<PilotTrainer::Outcome> PilotTrainer::train(std::span<const network::
                                                        const std::stop_token& stop) {
   std::vector<Outcome> outcomes;
   for (const network::Weights& start : starts) outcomes.push_back({start});
-  const std::size_t lanes = training_.lanes();
+  const std::size_t lanes = objective_.lanes();
   for (std::size_t first = 0; first < outcomes.size() && !stop.stop_requested(); first += lanes) {
     train_lanes(std::span(outcomes).subspan(first, std::min(lanes, outcomes.size() - first)),
                 checkpoints, stop);

@@ -37,7 +37,7 @@ class PilotTrainer {
   std::vector<double> solution(const network::Weights& weights);
 
   const train::Model& model_;
-  train::Objective training_, unseen_;
+  train::Objective objective_, unseen_;
   train::Residuals unknowns_;
   double epoch_operations_;
   double epochs_ = 0;

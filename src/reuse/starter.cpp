@@ -30,14 +30,14 @@ bool is_finite(SourceWeights weights) {
 }
 
 Weights without_output(Weights weights, const network::Shape& shape) {
-  std::fill(weights.begin() + shape.output_layer(), weights.end(), 0);
+  std::ranges::fill(shape.output_layer().matrix().of(weights), 0);
   return weights;
 }
 
 /// A step in a hidden weight moves the output in proportion to the output weights.
 double gentle_step_scale(SourceWeights weights, const network::Shape& shape) {
   double largest = 1;
-  for (const double weight : weights.subspan(shape.output_layer())) {
+  for (const double weight : shape.output_layer().matrix().of(weights)) {
     largest = std::max(largest, std::abs(weight));
   }
   return 0.02 / largest;

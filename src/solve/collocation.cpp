@@ -11,6 +11,7 @@
 #include "reprise/expr/program.h"
 #include "reprise/problem/grids.h"
 #include "reprise/problem/samples.h"
+#include "reprise/train/loss_terms.h"
 
 namespace reprise::solve {
 namespace {
@@ -18,22 +19,32 @@ namespace {
 using expr::Expr;
 using problem::Statement;
 using std::size_t;
+using train::ResidualTerm;
 
 /// How much more a condition's miss counts than an equation's, when both are scaled.
 constexpr double value_weight = 30, derivative_weight = 5;
 
-std::vector<double> values_of(const Network& network, const Wish& wish) {
-  if (!wish.formula.has_fields()) return expr::evaluate(wish.formula, wish.sample.points.list());
-  return train::evaluate(network.model, network.weights, {&wish.formula, 1}, wish.sample.points)[0];
+/// Whatever the weights of the points.
+std::vector<double> values_of(const Network& network, const Expr& formula,
+                              const problem::Points& points) {
+  if (!formula.has_fields()) return expr::evaluate(formula, points.list());
+  return train::evaluate(network.model, network.weights, {&formula, 1}, points)[0];
 }
 
-std::vector<double> misses_of(const Network& network, const Wish& wish) {
-  std::vector<double> misses = values_of(network, wish);
+std::vector<double> misses_of(const Network& network, const ResidualTerm& term) {
+  std::vector<double> misses = values_of(network, term.formula, term.points);
   for (size_t i = 0; i < misses.size(); ++i) {
-    if (!wish.targets.empty()) misses[i] -= wish.targets[i];
-    misses[i] *= wish.sample.weights[i];
+    if (!term.targets.empty()) misses[i] -= term.targets[i];
+    misses[i] *= term.points.weights()[i];
   }
   return misses;
+}
+
+ResidualTerm times(ResidualTerm term, double factor) {
+  std::vector<double> weights(term.points.weights().begin(), term.points.weights().end());
+  for (double& weight : weights) weight *= factor;
+  term.points = std::move(term.points).with_weights(std::move(weights));
+  return term;
 }
 
 double sum_of_squares(std::span<const double> values) {
@@ -103,10 +114,11 @@ void Collocation::measure_derivatives(double length) {
     for (const expr::Field& field : expr::fields(equation.formula)) {
       const int lower = field.orders[0] - 1;
       if (lower < 1) continue;
-      const Wish wish{Expr::field({field.unknown, {lower}}), interior_};
+      const Expr derivative = Expr::field({field.unknown, {lower}});
       const double least = sizes_[field.unknown] / std::pow(length, lower);
       derivative_sizes_[field] =
-          wavenumber * std::max(least, problem::finite_peak(values_of(network_, wish)));
+          wavenumber *
+          std::max(least, problem::finite_peak(values_of(network_, derivative, interior_)));
     }
   }
 }
@@ -122,10 +134,10 @@ double Collocation::size_of(expr::Field field) const {
 }
 
 /// Divides the miss at each point by the largest term there, which tames coefficients like 1/r.
-Wish Collocation::scaled_wish(const Expr& formula, Sample sample) const {
-  std::vector<double> scales(sample.points.size());
+ResidualTerm Collocation::scaled_term(const Expr& formula, problem::Points points) const {
+  std::vector<double> scales(points.size());
   for (const auto& [field, coefficient] : problem::terms_of(formula)) {
-    const std::vector<double> values = values_of(network_, {coefficient, sample});
+    const std::vector<double> values = values_of(network_, coefficient, points);
     const double size = size_of(field);
     for (size_t i = 0; i < scales.size(); ++i) {
       if (std::isfinite(values[i])) scales[i] = std::max(scales[i], std::abs(values[i]) * size);
@@ -135,49 +147,55 @@ Wish Collocation::scaled_wish(const Expr& formula, Sample sample) const {
   std::ranges::sort(sorted);
   const double median = sorted[sorted.size() / 2];
   const double least = median > 0 ? median / 100 : sorted.back() > 0 ? sorted.back() : 1;
-  for (size_t i = 0; i < scales.size(); ++i) sample.weights[i] /= std::max(scales[i], least);
-  return {formula, std::move(sample)};
+  for (size_t i = 0; i < scales.size(); ++i)
+    scales[i] = points.weights()[i] / std::max(scales[i], least);
+  return {formula, std::move(points).with_weights(std::move(scales)), 1};
 }
 
 void Collocation::copy(const Approximation& other, bool rough) {
-  Values values = other(interior_.points);
+  Values values = other(interior_);
   for (int k = 0; k < std::ssize(values); ++k) {
-    LeastSquares(network_.model, {{Expr::field({k}), interior_, std::move(values[k])}}, budget_)
+    LeastSquares(network_.model, {{Expr::field({k}), interior_, 1, std::move(values[k])}}, budget_)
         .fit_output(network_.weights, k, rough);
   }
 }
 
-std::vector<Wish> Collocation::condition_wishes(const Layout& layout, bool weighted) const {
-  std::vector<Wish> wishes;
+std::vector<ResidualTerm> Collocation::condition_terms(const Layout& layout, bool weighted) const {
   const problem::Problem& problem = network_.model.problem;
-  if (network_.model.method == problem::Method::trial) return wishes;
-  for (size_t i = 0; i < problem.conditions.size(); ++i) {
-    const expr::Site site = site_of(problem.conditions[i]);
-    const double weight = has_derivative(problem.conditions[i]) ? derivative_weight : value_weight;
-    Wish& wish = wishes.emplace_back(
-        scaled_wish(problem.conditions[i].formula, layout.training_sample(problem, site))
-            .times(weighted ? weight : 1));
-    if (handover_ && site[handover_->axis]) wish.targets = values_of(*handover_->earlier, wish);
+  const auto boundary = [&] {
+    std::vector<problem::Points> faces;
+    for (const auto& condition : problem.conditions)
+      faces.push_back(layout.training_sample(problem, site_of(condition)));
+    return faces;
+  };
+  std::vector<ResidualTerm> terms;
+  for (train::LossTerm& given : train::loss_terms(network_.model, {}, boundary)) {
+    if (given.role == train::Role::equation) continue;
+    const double weight =
+        given.role == train::Role::value_condition ? value_weight : derivative_weight;
+    ResidualTerm& term = terms.emplace_back(
+        times(scaled_term(given.formula, std::move(given.points)), weighted ? weight : 1));
+    if (handover_ && site_of(problem.conditions[given.index])[handover_->axis])
+      term.targets = values_of(*handover_->earlier, term.formula, term.points);
   }
-  return wishes;
+  return terms;
 }
 
 void Collocation::start_afresh() {
   const problem::Problem& problem = network_.model.problem;
-  std::fill(network_.weights.begin() + std::ptrdiff_t(network_.model.shape.output_layer()),
-            network_.weights.end(), 0);
-  std::vector<Wish> wishes = condition_wishes(layout_, true);
-  if (wishes.empty() || !problem.guess.empty()) return;
+  std::ranges::fill(network_.model.shape.output_layer().matrix().of(network_.weights), 0);
+  std::vector<ResidualTerm> terms = condition_terms(layout_, true);
+  if (terms.empty() || !problem.guess.empty()) return;
   const std::optional<Evolution> evolution = evolution_of(problem);
   for (int k = 0; k < std::ssize(problem.unknowns); ++k) {
     const Expr unknown = Expr::field({k});
-    wishes.push_back(scaled_wish(unknown, interior_).times(1e-3));
+    terms.push_back(times(scaled_term(unknown, interior_), 1e-3));
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       if (evolution && axis != evolution->axis) continue;
-      wishes.push_back(scaled_wish(expr::derivative(unknown, axis), interior_));
+      terms.push_back(scaled_term(expr::derivative(unknown, axis), interior_));
     }
   }
-  LeastSquares(network_.model, std::move(wishes), budget_).minimise(network_.weights, 10);
+  LeastSquares(network_.model, std::move(terms), budget_).minimise(network_.weights, 10);
 }
 
 void Collocation::start_level(double level) {
@@ -195,10 +213,10 @@ bool Collocation::solve(int most_steps) {
 }
 
 bool Collocation::solve(std::span<const Statement> equations, int most_steps) {
-  std::vector<Wish> wishes = condition_wishes(layout_, true);
+  std::vector<ResidualTerm> terms = condition_terms(layout_, true);
   for (const Statement& equation : equations)
-    wishes.push_back(scaled_wish(equation.formula, interior_));
-  return LeastSquares(network_.model, std::move(wishes), budget_)
+    terms.push_back(scaled_term(equation.formula, interior_));
+  return LeastSquares(network_.model, std::move(terms), budget_)
       .minimise(network_.weights, most_steps);
 }
 
@@ -224,30 +242,31 @@ Diagnosis Collocation::diagnose() const {
   std::vector<expr::Point> angles(count);
   for (int i = 0; i < count; ++i) angles[i] = problem::halton(1'000'000 + i, dimension);
 
-  const Sample unseen = layout_.sample_at(problem, {}, angles);
-  std::vector<Wish> wishes;
+  const problem::Points unseen = layout_.sample_at(problem, {}, angles);
+  std::vector<ResidualTerm> terms;
   for (const Statement& equation : problem.equations) {
     // A source that varies fast is larger than the terms of a slow error.
-    Wish wish = scaled_wish(equation.formula, unseen);
+    ResidualTerm term = scaled_term(equation.formula, unseen);
     const double source = std::sqrt(
-        sum_of_squares(misses_of(network_, {expr::without_fields(equation.formula), wish.sample})));
-    wishes.push_back(std::move(wish).times(std::isfinite(source) && source > 1 ? 1 / source : 1));
+        sum_of_squares(misses_of(network_, {expr::without_fields(equation.formula), term.points})));
+    terms.push_back(times(std::move(term), std::isfinite(source) && source > 1 ? 1 / source : 1));
   }
   const auto misses_at = [&](const problem::Points& points) {  // as [equation, point]
     std::vector<double> all;
-    for (Wish& wish : wishes) {
-      wish.sample.points = points;
-      std::ranges::copy(misses_of(network_, wish), std::back_inserter(all));
+    for (ResidualTerm& term : terms) {
+      term.points = problem::Points(points).with_weights(
+          {term.points.weights().begin(), term.points.weights().end()});
+      std::ranges::copy(misses_of(network_, term), std::back_inserter(all));
     }
     return all;
   };
-  const std::vector<double> misses = misses_at(unseen.points);
+  const std::vector<double> misses = misses_at(unseen);
 
   Diagnosis diagnosis;
   std::fill_n(diagnosis.shares.begin(), dimension, 1.0 / dimension);
   double squares = sum_of_squares(misses);
-  for (const Wish& wish : condition_wishes(layout_.grown(1.7, diagnosis.shares), false)) {
-    squares += sum_of_squares(misses_of(network_, wish));
+  for (const ResidualTerm& term : condition_terms(layout_.grown(1.7, diagnosis.shares), false)) {
+    squares += sum_of_squares(misses_of(network_, term));
   }
   if (!std::isfinite(squares)) return diagnosis;
   diagnosis.residual = std::sqrt(squares);
@@ -272,7 +291,7 @@ Diagnosis Collocation::diagnose() const {
     for (expr::Point& angle : shifted) {
       angle[axis] += std::copysign(0.2 / layout_.resolution[axis], 0.5 - angle[axis]);
     }
-    std::vector<double> changes = misses_at(layout_.sample_at(problem, {}, shifted).points);
+    std::vector<double> changes = misses_at(layout_.sample_at(problem, {}, shifted));
     std::ranges::transform(changes, misses, changes.begin(), std::minus());
     roughness[axis] = std::pow(sum_of_squares(changes), 2.5);
   }

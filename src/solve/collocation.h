@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "solve/budget.h"
+#include "solve/layout.h"
 #include "solve/least_squares.h"
 
 namespace reprise::solve {
@@ -51,7 +52,7 @@ class Collocation {
               std::optional<Handover> handover = {});
 
   const Network& network() const { return network_; }
-  std::size_t points() const { return interior_.points.size(); }
+  std::size_t points() const { return interior_.size(); }
 
   /// Weighs the equations and conditions for unknowns of the present size, or at least `floor`.
   void measure(std::span<const double> floor);
@@ -81,14 +82,14 @@ class Collocation {
  private:
   bool solve(std::span<const problem::Statement> equations, int most_steps);
   double size_of(expr::Field field) const;
-  Wish scaled_wish(const expr::Expr& formula, Sample sample) const;
-  std::vector<Wish> condition_wishes(const Layout& layout, bool weighted) const;
+  train::ResidualTerm scaled_term(const expr::Expr& formula, problem::Points points) const;
+  std::vector<train::ResidualTerm> condition_terms(const Layout& layout, bool weighted) const;
 
   Layout layout_;
   Budget& budget_;
   std::optional<Handover> handover_;
   Network network_;
-  Sample interior_;
+  problem::Points interior_;
   std::vector<double> sizes_;
   std::map<expr::Field, double> derivative_sizes_;
 };

@@ -220,7 +220,8 @@ Network Layout::network(train::Model model) const {
   return {std::move(model), std::move(weights)};
 }
 
-Sample Layout::training_sample(const problem::Problem& problem, const expr::Site& site) const {
+problem::Points Layout::training_sample(const problem::Problem& problem,
+                                        const expr::Site& site) const {
   const auto free = std::count(site.begin(), site.begin() + dimension, std::nullopt);
   // A grid has too many points for waves in space, and too few distinct coordinates for steps.
   if (free > 1 && (dimension > 2 || !has_waves())) {
@@ -243,8 +244,8 @@ double Layout::place_of(double angle) const {
   return std::lerp(angle, (1 - std::cos(pi * angle)) / 2, crowding(*this));
 }
 
-Sample Layout::sample_at(const problem::Problem& problem, const expr::Site& site,
-                         const std::vector<Point>& angles) const {
+problem::Points Layout::sample_at(const problem::Problem& problem, const expr::Site& site,
+                                  const std::vector<Point>& angles) const {
   std::vector<Point> points(angles.size());
   std::vector<double> volumes(angles.size(), 1);
   for (std::size_t i = 0; i < angles.size(); ++i) {
@@ -265,7 +266,7 @@ Sample Layout::sample_at(const problem::Problem& problem, const expr::Site& site
   }
   const double total = std::reduce(volumes.begin(), volumes.end());
   for (double& volume : volumes) volume = std::sqrt(volume / total);
-  return {problem::Points(std::move(points)), std::move(volumes)};
+  return problem::Points(std::move(points)).with_weights(std::move(volumes));
 }
 
 }  // namespace reprise::solve

@@ -10,12 +10,6 @@
 
 namespace reprise::solve {
 
-/// Points with the roots of their quadrature weights, whose squares add up to 1.
-struct Sample {
-  problem::Points points;
-  std::vector<double> weights;
-};
-
 /// The plan of a hidden layer that is never trained, and of the points that resolve it.
 ///
 /// Sin units are waves whose frequencies fill an ellipsoid. They converge like polynomials, or
@@ -45,12 +39,12 @@ struct Layout {
   Network network(train::Model model) const;
 
   /// Where to train a formula that holds the site's variables.
-  Sample training_sample(const problem::Problem& problem, const expr::Site& site) const;
+  problem::Points training_sample(const problem::Problem& problem, const expr::Site& site) const;
 
   /// Points are spread evenly in the unit cube of `angles`, and then mapped to the domain, so that
   /// they crowd like Chebyshev's near its faces.
-  Sample sample_at(const problem::Problem& problem, const expr::Site& site,
-                   const std::vector<expr::Point>& angles) const;
+  problem::Points sample_at(const problem::Problem& problem, const expr::Site& site,
+                            const std::vector<expr::Point>& angles) const;
 
   /// The place on an axis's mesh that an angle stands for.
   double place_of(double angle) const;

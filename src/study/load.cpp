@@ -26,14 +26,14 @@ Place place_of(const Value& document, const std::string& section, const std::str
 
 void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
                   const Value& document) {
-  const bool lm = recipe.optimizer.algorithm == optim::Algorithm::lm;
-  const double most = lm ? limits::lm_weights : limits::weights;
+  const bool dense = traits_of(recipe.optimizer).dense;
+  const double most = dense ? limits::lm_weights : limits::weights;
   if (const auto weights = static_cast<double>(train::shape_of(problem, recipe).weight_count());
       weights > most) {
     throw InputError(
         place_of(document, "network", "hidden"),
         fmt::format("a network of {} is past the limit of {}{}", counted(weights, "weight"),
-                    grouped(most), lm ? " for Levenberg-Marquardt" : ""),
+                    grouped(most), dense ? " for Levenberg-Marquardt" : ""),
         "Use fewer units in network.hidden.");
   }
   if (const double points = std::pow(recipe.error_points.count, problem.dimension());

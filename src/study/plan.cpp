@@ -262,7 +262,7 @@ double rough_cost(const Study& study, const Kind& kind) {
   const problem::Problem& problem = target_of(study, kind);
   const train::Recipe& recipe = study.settings[kind.setting].recipe;
   const double weights = train::shape_of(problem, recipe).weight_count();
-  double cost = weights * (recipe.optimizer.algorithm == optim::Algorithm::lm ? weights + 10 : 10);
+  double cost = weights * (traits_of(recipe.optimizer).dense ? weights + 10 : 10);
   for (const int count : problem.points) cost *= count;
   // Judging the final weights on the dense grid costs about as much as so many epochs.
   constexpr int verdict_epochs = 100;

@@ -99,16 +99,16 @@ void compile_rest(const Expr& rest, const problem::Scales& scales, Block& block)
 ResidualTerm regular_part(const ResidualTerm& term, const Block& block) {
   const std::size_t stride = 1 + block.linear.size();
   const auto finite = [](double x) { return std::isfinite(x); };
-  std::vector<expr::Point> points;
+  std::vector<std::size_t> rows;
   Column targets;
   for (std::size_t row = 0; row < block.rows(); ++row) {
     if (std::ranges::all_of(std::span(block.coefficients).subspan(row * stride, stride), finite) &&
         std::ranges::all_of(block.columns, finite, [&](const Column& c) { return c[row]; })) {
-      points.push_back(block.points[row]);
+      rows.push_back(row);
       if (!term.targets.empty()) targets.push_back(term.targets[row]);
     }
   }
-  return {term.formula, problem::Points(std::move(points)), term.weight, std::move(targets)};
+  return {term.formula, block.points.subset(rows), term.weight, std::move(targets)};
 }
 
 }  // namespace

@@ -21,9 +21,10 @@ std::vector<std::vector<double>> evaluate(const Model& model, std::span<const do
                                           std::span<const expr::Expr> formulas,
                                           const problem::Points& points) {
   std::vector<ResidualTerm> terms;
-  for (const expr::Expr& formula : formulas) terms.push_back({formula, points});
+  for (const expr::Expr& formula : formulas)
+    terms.push_back({formula, problem::Points(points).with_weights({})});
   Residuals residuals(model, std::move(terms), Lanes::one);
-  residuals.evaluate(weights.data());
+  residuals.evaluate(weights.data(), nullptr);
   std::vector<std::vector<double>> values(formulas.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i].assign(residuals.values(i).begin(), residuals.values(i).end());

@@ -16,22 +16,7 @@ std::uint64_t fingerprint(const Recipe& recipe, problem::Method method) {
   for (const int units : recipe.hidden) digest.add(units);
   if (method == problem::Method::penalty) digest.add(recipe.penalty);
 
-  const optim::Settings& optimizer = recipe.optimizer;
-  digest.add(optimizer.algorithm);
-  switch (optimizer.algorithm) {
-    case optim::Algorithm::rprop_plus:
-    case optim::Algorithm::irprop_minus:
-    case optim::Algorithm::irprop_plus:
-      digest.add(optimizer.initial_step).add(optimizer.grow).add(optimizer.shrink);
-      digest.add(optimizer.min_step).add(optimizer.max_step);
-      break;
-    case optim::Algorithm::adam:
-      digest.add(optimizer.learning_rate).add(optimizer.beta1).add(optimizer.beta2);
-      digest.add(optimizer.epsilon);
-      break;
-    case optim::Algorithm::lbfgs: digest.add(optimizer.history); break;
-    case optim::Algorithm::lm: digest.add(optimizer.damping); break;
-  }
+  traits_of(recipe.optimizer).identify(recipe.optimizer, digest.add(recipe.optimizer.algorithm));
   return digest.value();
 }
 

@@ -19,10 +19,7 @@ using std::size_t;
 class Evaluator {
  public:
   Evaluator(Block given, std::span<const network::DerivativeBatch> batches, size_t lanes)
-      : block(std::move(given)),
-        residuals(block.rows() * lanes),
-        sum_of_squares(lanes),
-        loops_(row_loops(lanes, block.linear.size())) {
+      : block(std::move(given)), residuals(block.rows() * lanes), sum_of_squares(lanes) {
     const auto offset = [&](const NetworkDerivative& reading, size_t row) {
       return batches[reading.batch].slot(reading.points[row], reading.channel_index) * lanes;
     };
@@ -45,7 +42,9 @@ class Evaluator {
              outputs_.data(),
              residuals.data(),
              sum_of_squares.data(),
-             block.weight};
+             block.weight,
+             block.points.weights().empty() ? nullptr : block.points.weights().data()};
+    loops_ = row_loops(lanes, rows_);
   }
 
   /// Notes which adjoints this block is the first to write, given those written before it.
@@ -97,7 +96,7 @@ class Evaluator {
     for (size_t i = 0; i < outputs_.size(); i += length) output_columns_.push_back(&outputs_[i]);
   }
 
-  RowLoops loops_;
+  RowLoops loops_{};
   Rows rows_{};
   std::vector<std::uint32_t> linear_offsets_, other_offsets_, cleared_;
   simd::Buffer inputs_, outputs_;
@@ -105,9 +104,9 @@ class Evaluator {
   std::vector<double*> output_columns_;
 };
 
-Operations count_operations(const network::Shape& shape,
-                            std::span<const network::DerivativeBatch> batches,
-                            std::span<const Block> blocks) {
+optim::LossCost count_operations(const network::Shape& shape,
+                                 std::span<const network::DerivativeBatch> batches,
+                                 std::span<const Block> blocks) {
   double map = 0, rows = 0;
   for (const Block& block : blocks) {
     const size_t steps = block.program ? block.program->operations() : 0;
@@ -116,7 +115,8 @@ Operations count_operations(const network::Shape& shape,
   }
   const double values = network::forward_operations(shape, batches) + map;
   const double gradient = values + network::backward_operations(shape, batches) + map;
-  return {values, gradient, gradient + rows * static_cast<double>(shape.weight_count())};
+  const auto weights = static_cast<double>(shape.weight_count());
+  return {rows, weights, values, gradient, gradient + rows * weights};
 }
 
 }  // namespace
@@ -129,9 +129,10 @@ struct Residuals::State {
   std::vector<Evaluator> evaluators;
   simd::Buffer values, adjoints;
   std::vector<double> evaluated;  // with one lane, the weights that gave those values
-  Operations operations;
+  std::vector<double> losses;
+  optim::LossCost cost;
 
-  void add_rows(const Evaluator& evaluator, const double* weights, network::Layers layers,
+  void add_rows(const Evaluator& evaluator, const double* weights, const optim::Mask& columns,
                 simd::Matrix& jacobian, size_t first_row) const;
 };
 
@@ -143,7 +144,7 @@ Residuals::Residuals(const Model& model, std::vector<ResidualTerm> terms, Lanes 
   for (ResidualTerm& term : terms) blocks.push_back(make_block(model, std::move(term)));
   state.shape = model.shape;
   state.batches = assign_batches(model, blocks);
-  state.operations = count_operations(model.shape, state.batches, blocks);
+  state.cost = count_operations(model.shape, state.batches, blocks);
   if (lanes == Lanes::all && network::is_shallow(model.shape)) {
     state.kernel = network::make_shallow_kernel(model.shape, state.batches);
   } else {
@@ -154,6 +155,7 @@ Residuals::Residuals(const Model& model, std::vector<ResidualTerm> terms, Lanes 
   const size_t size = state.batches.empty() ? 0 : state.batches.back().end_slot() * this->lanes();
   if (size > std::numeric_limits<std::uint32_t>::max()) throw std::length_error("too many points");
   state.values.resize(size);
+  state.losses.resize(this->lanes());
   state.evaluators.reserve(blocks.size());
   std::vector<bool> written(size);
   for (Block& block : blocks) {
@@ -168,7 +170,8 @@ Residuals::Residuals(Residuals&&) noexcept = default;
 Residuals::~Residuals() = default;
 
 size_t Residuals::lanes() const { return state_->kernel->lanes(); }
-Operations Residuals::operations() const { return state_->operations; }
+optim::LossCost Residuals::cost() const { return state_->cost; }
+double Residuals::loss(size_t lane) const { return state_->losses[lane]; }
 size_t Residuals::count(size_t term) const { return state_->evaluators[term].block.rows(); }
 
 std::span<const double> Residuals::values(size_t term) const {
@@ -179,7 +182,7 @@ std::span<const double> Residuals::sum_of_squares(size_t term) const {
   return state_->evaluators[term].sum_of_squares;
 }
 
-void Residuals::evaluate(const double* weights, double* gradient) {
+std::span<const double> Residuals::evaluate(const double* weights, double* gradient) {
   State& state = *state_;
   if (state.layered != nullptr)
     state.evaluated.assign(weights, weights + state.shape.weight_count());
@@ -189,10 +192,17 @@ void Residuals::evaluate(const double* weights, double* gradient) {
     evaluator.evaluate(state.values.data(), gradient != nullptr ? state.adjoints.data() : nullptr);
   }
   if (gradient != nullptr) state.kernel->backward(weights, state.adjoints.data(), gradient);
+  std::ranges::fill(state.losses, 0);
+  for (const Evaluator& evaluator : state.evaluators) {
+    if (evaluator.block.weight == 0) break;
+    for (size_t lane = 0; lane < state.losses.size(); ++lane)
+      state.losses[lane] += evaluator.block.weight * evaluator.sum_of_squares[lane];
+  }
+  return state.losses;
 }
 
 void Residuals::State::add_rows(const Evaluator& evaluator, const double* weights,
-                                network::Layers layers, simd::Matrix& jacobian,
+                                const optim::Mask& columns, simd::Matrix& jacobian,
                                 size_t first_row) const {
   // Readings at one site share a batch and its points, so one sweep serves them all.
   struct Seeds {
@@ -214,28 +224,30 @@ void Residuals::State::add_rows(const Evaluator& evaluator, const double* weight
       });
   for (const auto& [site, seeds] : by_site) {
     layered->add_jacobian(weights, seeds.reading->batch, seeds.reading->points, seeds.values.data(),
-                          layers, jacobian, first_row);
+                          columns, jacobian, first_row);
+  }
+  for (size_t row = first_row; const double weight : evaluator.block.points.weights()) {
+    for (double& entry : std::span(jacobian[row++], jacobian.columns())) entry *= weight;
   }
 }
 
-void Residuals::linearize(const double* weights, network::Layers layers,
+void Residuals::linearize(const double* weights, const optim::Mask& columns,
                           std::vector<double>& residuals, simd::Matrix& jacobian) {
   const State& state = *state_;
   if (state.layered == nullptr) throw std::logic_error("a Jacobian needs Lanes::one");
   if (!std::ranges::equal(state.evaluated, std::span(weights, state.shape.weight_count())))
-    evaluate(weights);
+    evaluate(weights, nullptr);
   residuals.clear();
   for (const Evaluator& evaluator : state.evaluators) {
     if (evaluator.block.weight == 0) break;
     const double root = std::sqrt(evaluator.block.weight);
     for (const double residual : evaluator.residuals) residuals.push_back(root * residual);
   }
-  const size_t skipped = layers == network::Layers::all ? 0 : state.shape.output_layer();
-  jacobian = simd::Matrix(residuals.size(), state.shape.weight_count() - skipped);
+  jacobian = simd::Matrix(residuals.size(), columns.count());
   size_t first_row = 0;
   for (const Evaluator& evaluator : state.evaluators) {
     if (evaluator.block.weight == 0) break;
-    state.add_rows(evaluator, weights, layers, jacobian, first_row);
+    state.add_rows(evaluator, weights, columns, jacobian, first_row);
     first_row += evaluator.block.rows();
   }
 }

@@ -28,7 +28,8 @@ HWY_INLINE void pull_others(const Rows& rows, double* adjoints) {
   const std::uint32_t* offset = rows.other_offsets;
   for (std::size_t reading = 0; reading < rows.other_count; ++reading) {
     for (std::size_t row = 0; row < rows.count; ++row, partial += lanes) {
-      const auto pull = hn::Set(d, 2 * rows.weight) * hn::LoadU(d, rows.residuals + row * lanes);
+      auto pull = hn::Set(d, 2 * rows.weight) * hn::LoadU(d, rows.residuals + row * lanes);
+      if (rows.point_weights != nullptr) pull *= hn::Set(d, rows.point_weights[row]);
       double* adjoint = adjoints + *offset++;
       hn::StoreU(hn::MulAdd(pull, hn::LoadU(d, partial), hn::LoadU(d, adjoint)), d, adjoint);
     }
@@ -82,12 +83,15 @@ void combine(const Rows& shared, const double* values, double* adjoints) {
     row.for_each_reading([&](auto coefficient, std::size_t offset) HWY_ATTR {
       residual = hn::MulAdd(coefficient, hn::LoadU(d, values + offset), residual);
     });
+    const bool weighted = Count == 0 && rows.point_weights != nullptr;
+    if (weighted) residual *= hn::Set(d, rows.point_weights[index]);
     hn::StoreU(residual, d, rows.residuals + index * lanes);
     const auto sum = hn::MulAdd(residual, residual, alternate);
     alternate = squares;
     squares = sum;
     if (adjoints == nullptr) continue;
-    const auto pull = twice_weight * residual;
+    auto pull = twice_weight * residual;
+    if (weighted) pull *= hn::Set(d, rows.point_weights[index]);
     if (rows.first_writer) {
       row.for_each_reading([&](auto coefficient, std::size_t offset)
                                HWY_ATTR { hn::StoreU(coefficient * pull, d, adjoints + offset); });
@@ -118,7 +122,8 @@ namespace reprise::train {
 
 HWY_EXPORT(target_row_loops);
 
-RowLoops row_loops(std::size_t lanes, std::size_t linear_count) {
+RowLoops row_loops(std::size_t lanes, const Rows& rows) {
+  const std::size_t linear_count = rows.point_weights == nullptr ? rows.linear_count : 0;
   return HWY_DYNAMIC_DISPATCH(target_row_loops)(lanes, linear_count);
 }
 

@@ -18,6 +18,7 @@ struct Rows {
   double* residuals;                    // as [row][lane]
   double* sum_of_squares;               // as [lane]
   double weight;
+  const double* point_weights;  // or null
 
   /// Whether the adjoints of the linear readings are distinct and not yet written, so that they
   /// can simply be set. Otherwise they are added to, once those that are new have been cleared.
@@ -35,6 +36,6 @@ struct RowLoops {
 };
 
 /// For 1 lane, or those of a whole vector.
-RowLoops row_loops(std::size_t lanes, std::size_t linear_count);
+RowLoops row_loops(std::size_t lanes, const Rows& rows);
 
 }  // namespace reprise::train

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "reprise/problem/grids.h"
-#include "reprise/train/objective.h"
+#include "reprise/train/training.h"
 #include "reprise/train/validator.h"
 
 namespace reprise::train {
@@ -37,9 +37,8 @@ struct Trainer::State {
                   measures_apart(model.recipe) ? std::vector<ResidualTerm>() : errors()),
         validator(model, reference, lanes_for(model.recipe)),
         error_meter(make_error_meter()),
-        rms(error_meter
-                ? PooledRms(*error_meter, 0, error_count)
-                : PooledRms(objective.residuals(), objective.first_measured(), error_count)) {}
+        rms(error_meter ? PooledRms(*error_meter, 0, error_count)
+                        : PooledRms(objective, objective.first_measured(), error_count)) {}
 
   std::optional<Residuals> make_error_meter() const {
     if (!measures_apart(model.recipe) || error_count == 0) return std::nullopt;
@@ -50,13 +49,12 @@ struct Trainer::State {
     return error_terms(model, reference, error_points(model));
   }
 
-  /// Trains the runs, one in each lane, from their initial weights. False if stopped.
-  bool train(std::span<Run> runs, std::span<const double> step_scales, const Schedule& schedule,
+  /// Trains the runs, one in each lane. False if stopped.
+  bool train(std::span<Run> runs, Training training, const Schedule& schedule,
              const std::stop_token& stop);
-  void load(std::span<const Run> runs);
   bool note_divergence(std::span<Run> runs);
-  void record(std::span<Run> runs, size_t first, size_t end);
-  void conclude(std::span<Run> runs);
+  void record(std::span<Run> runs, const Training& training, size_t first, size_t end);
+  void conclude(std::span<Run> runs, const Training& training);
 
   Model model;
   reference::Reference reference;
@@ -65,17 +63,7 @@ struct Trainer::State {
   Validator validator;
   std::optional<Residuals> error_meter;  // unless the objective measures the errors on its way
   PooledRms rms;
-  simd::Buffer weights;  // as [weight][lane]
 };
-
-/// Spare lanes repeat the last run, so that they never take a slower path than it.
-void Trainer::State::load(std::span<const Run> runs) {
-  const size_t lanes = objective.lanes();
-  weights.resize(model.shape.weight_count() * lanes);
-  for (size_t i = 0; i < weights.size(); ++i) {
-    weights[i] = runs[std::min(i % lanes, runs.size() - 1)].initial_weights.at(i / lanes);
-  }
-}
 
 /// Returns whether any run is still alive.
 bool Trainer::State::note_divergence(std::span<Run> runs) {
@@ -88,8 +76,9 @@ bool Trainer::State::note_divergence(std::span<Run> runs) {
 }
 
 /// Writes the present state to the kept epochs [first, end). Diverged runs keep their NaN.
-void Trainer::State::record(std::span<Run> runs, size_t first, size_t end) {
-  if (error_meter) error_meter->evaluate(weights.data());
+void Trainer::State::record(std::span<Run> runs, const Training& training, size_t first,
+                            size_t end) {
+  if (error_meter) error_meter->evaluate(training.all_weights(), nullptr);
   for (size_t lane = 0; lane < runs.size(); ++lane) {
     Run& run = runs[lane];
     if (run.status == Status::diverged) continue;
@@ -102,41 +91,36 @@ void Trainer::State::record(std::span<Run> runs, size_t first, size_t end) {
   }
 }
 
-void Trainer::State::conclude(std::span<Run> runs) {
-  const std::vector<FinalErrors> measured = validator.measure(weights.data());
+void Trainer::State::conclude(std::span<Run> runs, const Training& training) {
+  const std::vector<FinalErrors> measured = validator.measure(training.all_weights());
   for (size_t lane = 0; lane < runs.size(); ++lane) {
     Run& run = runs[lane];
     run.final_weights.assign(model.shape.weight_count(), FinalErrors::unknown);
     if (run.status == Status::diverged) continue;
-    for (size_t i = 0; i < run.final_weights.size(); ++i) {
-      run.final_weights[i] = weights[i * objective.lanes() + lane];
-    }
+    run.final_weights = training.weights(lane);
     run.errors = measured[lane];
     run.errors.training_residual = std::sqrt(objective.e_de(lane));
     run.errors.steepness = std::ranges::max(unit_steepness(model, run.final_weights));
   }
 }
 
-bool Trainer::State::train(std::span<Run> runs, std::span<const double> step_scales,
-                           const Schedule& schedule, const std::stop_token& stop) {
-  load(runs);
-  const auto optimizer = make_optimizer(model.recipe.optimizer, objective, weights, step_scales);
-  size_t kept = 0;
-  for (int epoch = 0; note_divergence(runs); ++epoch) {
+bool Trainer::State::train(std::span<Run> runs, Training training, const Schedule& schedule,
+                           const std::stop_token& stop) {
+  size_t kept = std::ranges::lower_bound(schedule.kept, training.epoch()) - schedule.kept.begin();
+  while (note_divergence(runs)) {
     if (stop.stop_requested()) return false;
-    if (kept < schedule.kept.size() && schedule.kept[kept] == epoch) {
-      record(runs, kept, kept + 1);
+    if (kept < schedule.kept.size() && schedule.kept[kept] == training.epoch()) {
+      record(runs, training, kept, kept + 1);
       ++kept;
     }
-    if (epoch == schedule.epochs) break;
-    if (!optimizer->step()) {
-      runs.front().status = Status::converged;  // only optimisers of one lane can stop early
-      objective.evaluate(weights.data(), nullptr);
-      record(runs, kept, schedule.kept.size());
+    if (training.epoch() == schedule.epochs) break;
+    if (training.advance() != optim::StepResult::moved) {
+      runs.front().status = Status::converged;
+      record(runs, training, kept, schedule.kept.size());
       break;
     }
   }
-  conclude(runs);
+  conclude(runs, training);
   return true;
 }
 
@@ -159,25 +143,20 @@ std::vector<Run> Trainer::train(std::span<const network::Weights> starts, const 
   const size_t lanes = state_->objective.lanes();
   for (size_t first = 0; first < runs.size(); first += lanes) {
     const size_t count = std::min(lanes, runs.size() - first);
-    const auto scales = step_scales.empty() ? step_scales : step_scales.subspan(first, count);
-    if (!state_->train(std::span(runs).subspan(first, count), scales, schedule, stop)) return {};
+    std::vector<TrainingState> states;
+    for (size_t i = first; i < first + count; ++i)
+      states.push_back({starts[i], step_scales.empty() ? 1 : step_scales[i]});
+    Training training(state_->objective, model().recipe.optimizer, states);
+    if (!state_->train(std::span(runs).subspan(first, count), std::move(training), schedule, stop))
+      return {};
   }
   return runs;
 }
 
 double epoch_operations(const Model& model) {
-  Objective objective(model, training_grid(model.problem));
-  const Operations loss = objective.residuals().operations();
-  const auto weights = static_cast<double>(model.shape.weight_count());
   const optim::Settings& optimizer = model.recipe.optimizer;
-  if (optimizer.algorithm == optim::Algorithm::lm) {
-    const auto rows = static_cast<double>(objective.rows());
-    const double side = std::min(rows, weights);
-    return loss.jacobian + loss.values + rows * weights * side + side * side * side / 3;
-  }
-  const double per_weight =
-      optimizer.algorithm == optim::Algorithm::lbfgs ? 8 * optimizer.history : 10;
-  return loss.gradient + per_weight * weights;
+  const Objective objective(model, training_grid(model.problem));
+  return traits_of(optimizer).step_operations(optimizer, objective.cost());
 }
 
 }  // namespace reprise::train

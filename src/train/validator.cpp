@@ -27,7 +27,7 @@ PooledRms::PooledRms(const Residuals& residuals, std::size_t first, std::size_t 
     sums_.push_back(residuals.sum_of_squares(term).data());
     rows += static_cast<double>(residuals.count(term));
   }
-  share_ = rows > 0 ? 1 / rows : FinalErrors::unknown;
+  reciprocal_count_ = rows > 0 ? 1 / rows : FinalErrors::unknown;
 }
 
 std::vector<double> unit_steepness(const Model& model, std::span<const double> weights) {
@@ -40,7 +40,7 @@ std::vector<double> unit_steepness(const Model& model, std::span<const double> w
     for (std::size_t i = 1; i < x.size(); ++i) gap = std::max(gap, x[i] - x[i - 1]);
     for (std::size_t unit = 0; unit < steepness.size(); ++unit) {
       const double slope =
-          std::abs(weights[unit * problem.dimension() + axis]) / model.scales.radius[axis];
+          std::abs(model.shape.layer(0).row(unit).of(weights)[axis]) / model.scales.radius[axis];
       steepness[unit] = std::max(steepness[unit], slope * gap);
     }
   }
@@ -66,7 +66,7 @@ std::vector<ResidualTerm> Validator::make_terms(const Model& model,
 }
 
 std::vector<FinalErrors> Validator::measure(const double* weights) {
-  residuals_.evaluate(weights);
+  residuals_.evaluate(weights, nullptr);
   const std::size_t lanes = residuals_.lanes();
   std::vector<FinalErrors> measured(lanes);
   for (std::size_t lane = 0; lane < lanes; ++lane) {

@@ -1,4 +1,4 @@
-#include "reprise/optim/optimizer.h"
+#include "reprise/optim/algorithms.h"
 
 #include <gmock/gmock.h>
 
@@ -23,7 +23,9 @@ class Script : public Loss {
     *gradient = line.second;
     return {&line.first, 1};
   }
-  void linearize(const double*, std::vector<double>&, simd::Matrix&) override { FAIL(); }
+  void linearize(const double*, const Mask&, std::vector<double>&, simd::Matrix&) override {
+    FAIL();
+  }
 
  private:
   std::vector<std::pair<double, double>> lines_;
@@ -34,9 +36,11 @@ std::vector<double> path(Algorithm algorithm, const std::vector<std::pair<double
                          double step_scale = 1) {
   Script script(lines);
   double weight = 0;
-  const auto optimizer = make_optimizer({algorithm}, script, {&weight, 1}, {&step_scale, 1});
+  const auto optimizer = make_optimizer({algorithm}, script, {&weight, 1});
+  optimizer->scale_first_steps(0, step_scale);
   std::vector<double> weights;
-  while (weights.size() < lines.size() && optimizer->step()) weights.push_back(weight);
+  while (weights.size() < lines.size() && optimizer->step() == StepResult::moved)
+    weights.push_back(weight);
   return weights;
 }
 
@@ -88,7 +92,8 @@ class Valley : public Loss {
     loss_ = across * across + along * along;
     return {&loss_, 1};
   }
-  void linearize(const double* w, std::vector<double>& residuals, simd::Matrix& jacobian) override {
+  void linearize(const double* w, const Mask&, std::vector<double>& residuals,
+                 simd::Matrix& jacobian) override {
     residuals = {10 * (w[1] - w[0] * w[0]), 1 - w[0]};
     jacobian = simd::Matrix(2, 2);
     jacobian[0][0] = -20 * w[0];
@@ -108,7 +113,8 @@ TEST(SecondOrder, BothFindRosenbrocksMinimumAndStop) {
     std::vector<double> weights{-1.2, 1};
     const auto optimizer = make_optimizer({algorithm}, valley, weights);
     int steps = 0;
-    for (; steps < 100 && optimizer->step(); ++steps) EXPECT_EQ(valley.last_weights, weights);
+    for (; steps < 100 && optimizer->step() == StepResult::moved; ++steps)
+      EXPECT_EQ(valley.last_weights, weights);
     EXPECT_LT(steps, 100);
     EXPECT_THAT(weights, Each(DoubleNear(1, 1e-10)));
   }

@@ -100,7 +100,7 @@ TEST(Refit, KeepsTheHiddenLayerAndLeavesNoSlopeInTheOutputLayer) {
   for (const char* force : {"5*x", "4*sin(x)"}) {
     const train::Model target = spring(force);
     train::Objective objective(target, training_grid(target.problem));
-    const std::size_t hidden = target.shape.output_layer();
+    const std::size_t hidden = target.shape.output_layer().first;
     const auto output_slope = [&](const Weights& weights) {
       Weights gradient(weights.size());
       objective.evaluate(weights.data(), gradient.data());

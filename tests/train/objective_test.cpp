@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "reprise/simd/linear.h"
+#include "reprise/simd/product.h"
 #include "support/instruction_sets.h"
 #include "train/problems.h"
 #include "train/scalar.h"
@@ -115,17 +116,19 @@ TEST_P(Networks, LossAndGradientMatchTheScalarReference) {
 TEST_P(Networks, JacobianGivesTheLossAndGradient) {
   for_each_model(GetParam(), [](const Model& model) {
     const Weights weights = random_weights(model.shape, 2);
-    Evaluation want = evaluate(model, weights, Lanes::one);
+    const Evaluation want = evaluate(model, weights, Lanes::one);
     Objective objective(model, training_grid(model.problem));
-    for (const auto layers : {network::Layers::all, network::Layers::output}) {
+    const network::Layer first = model.shape.layer(0), last = model.shape.output_layer();
+    for (const optim::Mask& mask :
+         std::vector<optim::Mask>{model.shape.all_weights(), last.matrix(),
+                                  optim::Mask({first.biases(), last.row(0)})}) {
       std::vector<double> residuals;
       simd::Matrix jacobian;
-      objective.residuals().linearize(weights.data(), layers, residuals, jacobian);
+      objective.linearize(weights.data(), mask, residuals, jacobian);
       double loss = 0;
       for (double& residual : residuals) loss += std::pow(std::exchange(residual, 2 * residual), 2);
       EXPECT_NEAR(loss, want.loss, 1e-13 * want.loss);
-      want.gradient.erase(want.gradient.begin(), want.gradient.end() - jacobian.columns());
-      EXPECT_LT(gap(transposed_times(jacobian, residuals), want.gradient), 1e-12);
+      EXPECT_LT(gap(transposed_times(jacobian, residuals), mask.gather(want.gradient)), 1e-12);
     }
   });
 }
@@ -139,6 +142,60 @@ TEST_P(Networks, BitsAreTheSameOnEveryInstructionSetThatFuses) {
       EXPECT_TRUE(evaluate(model, weights, Lanes::all, 2) == best);
     });
   });
+}
+
+TEST(Objective, WeightedPointsWeighTheLossItsGradientAndItsJacobian) {
+  const Model model = support::sample_model("nonlinear_neumann");
+  const Weights weights = random_weights(model.shape, 8);
+  const expr::Expr equation = model.problem.equations[0].formula;
+  const problem::Points first({{0.3, 0.4}}), second({{0.8, 1.5}});
+  Residuals apart(model, {{equation, first, 4}, {equation, second, 9}}, Lanes::one);
+  Residuals together(model,
+                     {{equation, problem::Points({first[0], second[0]}).with_weights({2, 3}), 1}},
+                     Lanes::one);
+  std::vector<double> want(weights.size()), got(weights.size()), residuals;
+  const double loss = apart.evaluate(weights.data(), want.data())[0];
+  EXPECT_NEAR(together.evaluate(weights.data(), got.data())[0], loss, 1e-13 * loss);
+  EXPECT_LT(gap(got, want), 1e-13);
+  simd::Matrix jacobian;
+  together.linearize(weights.data(), model.shape.all_weights(), residuals, jacobian);
+  for (double& residual : residuals) residual *= 2;
+  EXPECT_LT(gap(transposed_times(jacobian, residuals), want), 1e-13);
+}
+
+/// Weights that keep the units of wide layers out of saturation.
+Weights moderate_weights(const network::Shape& shape, std::uint64_t seed) {
+  Weights weights = random_weights(shape, seed);
+  for (std::size_t index = 0; index <= shape.hidden.size(); ++index) {
+    const network::Layer layer = shape.layer(index);
+    for (double& weight : layer.matrix().of(weights)) weight *= std::sqrt(3.0 / layer.inputs);
+  }
+  return weights;
+}
+
+TEST(Objective, EveryBlockOfADeepWideNetworkHasTheGradientOfTheScalarReference) {
+  for (const auto& [name, activation] :
+       {std::pair("nonlinear_neumann", Activation::tanh), std::pair("beam", Activation::sin)}) {
+    const Model model = support::sample_model(name, recipe_of({20, 33, 17}, activation));
+    const Weights weights = moderate_weights(model.shape, 1);
+    const std::vector<double> gradient = evaluate(model, weights, Lanes::one).gradient;
+    for (std::size_t index = 0; index <= model.shape.hidden.size(); ++index) {
+      const network::Layer layer = model.shape.layer(index);
+      for (const optim::Mask block : {layer.matrix(), layer.biases()}) {
+        if (block.count() == 0) continue;
+        const std::vector<double> direction = block.gather(random_weights(model.shape, 9));
+        const auto loss_at = [&](double step) {
+          Weights moved = weights;
+          block.add_scaled(step, direction, moved);
+          return support::scalar_loss(model, moved).total;
+        };
+        const double want = (loss_at(1e-6) - loss_at(-1e-6)) / 2e-6;
+        EXPECT_NEAR(simd::dot(block.count(), block.gather(gradient).data(), direction.data()), want,
+                    gradient_tolerance * std::abs(want))
+            << name << ", layer " << index;
+      }
+    }
+  }
 }
 
 TEST(Objective, TheGradientCheckCatchesAPlantedMistake) {

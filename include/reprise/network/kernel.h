@@ -63,9 +63,6 @@ class Kernel {
   virtual void backward(const double* weights, const double* adjoints, double* gradient) = 0;
 };
 
-/// Which weights a Jacobian has columns for.
-enum class Layers { all, output };
-
 /// The kernel for any shape. It has one lane, and spreads a layer's units over the vector.
 class LayeredKernel : public Kernel {
  public:
@@ -73,7 +70,8 @@ class LayeredKernel : public Kernel {
   /// seed times value. The seeds are [point][channel], and the rows start at `first_row`.
   virtual void add_jacobian(const double* weights, std::size_t batch,
                             std::span<const std::uint32_t> points, const double* seeds,
-                            Layers layers, simd::Matrix& jacobian, std::size_t first_row) = 0;
+                            const optim::Mask& columns, simd::Matrix& jacobian,
+                            std::size_t first_row) = 0;
 };
 
 std::unique_ptr<LayeredKernel> make_layered_kernel(const Shape& shape,

@@ -4,12 +4,25 @@
 #include <cstdint>
 #include <vector>
 
+#include "reprise/optim/mask.h"
+
 namespace reprise::network {
 
 enum class Activation { sigmoid, tanh, sin };
 
 /// Layer by layer: the matrix as [unit][input], then the biases. The output layer has no bias.
 using Weights = std::vector<double>;
+
+/// Where a layer's blocks lie among the weights.
+struct Layer {
+  std::size_t first, inputs, units;
+  bool has_biases;
+
+  optim::Block row(std::size_t unit) const { return {first + unit * inputs, inputs}; }
+  optim::Block matrix() const { return {first, units * inputs}; }
+  optim::Block biases() const { return {matrix().end(), has_biases ? units : 0}; }
+  optim::Block all() const { return {first, biases().end() - first}; }
+};
 
 /// A multi-layer perceptron with one linear output for each unknown.
 struct Shape {
@@ -18,10 +31,12 @@ struct Shape {
   int outputs = 1;
   Activation activation = Activation::sigmoid;
 
-  std::size_t weight_count() const;
+  /// The hidden layers count from 0, and the output layer follows them.
+  Layer layer(std::size_t index) const;
+  Layer output_layer() const { return layer(hidden.size()); }
 
-  /// Where the output layer's matrix starts; it runs to the end of the weights.
-  std::size_t output_layer() const { return weight_count() - std::size_t(outputs) * hidden.back(); }
+  std::size_t weight_count() const { return output_layer().all().end(); }
+  optim::Block all_weights() const { return {0, weight_count()}; }
 
   bool operator==(const Shape&) const = default;
 };

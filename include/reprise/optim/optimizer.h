@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "reprise/optim/settings.h"
+#include "reprise/optim/mask.h"
 #include "reprise/simd/buffer.h"
 
 namespace reprise::optim {
@@ -20,29 +19,34 @@ class Loss {
   virtual std::span<const double> evaluate(const double* weights, double* gradient) = 0;
 
   /// With one lane: the terms whose squares add up to the loss, and their Jacobian.
-  virtual void linearize(const double* weights, std::vector<double>& residuals,
+  virtual void linearize(const double* weights, const Mask& columns, std::vector<double>& residuals,
                          simd::Matrix& jacobian) = 0;
 };
 
+/// Unless it has moved, a step leaves the weights alone.
+enum class StepResult {
+  moved,
+  no_lower_loss,
+  no_gradient,  // it is not finite, though the loss is
+};
+
 /// Minimises a loss by changing the weights it was given; both must outlive it. On construction
-/// and after each step that succeeds, the loss was last evaluated at the current weights.
+/// and after each step that moves, the loss was last evaluated at the current weights.
 class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  /// Makes one update. If it finds no lower loss, it leaves the weights alone and returns false.
-  virtual bool step() = 0;
+  virtual StepResult step() = 0;
+
+  /// All that a lane's later steps depend on, besides its weights and the loss.
+  virtual std::vector<double> save(std::size_t lane) const = 0;
+
+  /// For an optimiser that has taken no step. All lanes must have been saved after as many.
+  virtual void restore(std::size_t lane, std::span<const double> saved) = 0;
+
+  /// Multiplies a lane's first steps, if their length does not follow the loss: full ones would
+  /// shake a close fit apart.
+  virtual void scale_first_steps(std::size_t /*lane*/, double /*factor*/) {}
 };
-
-/// Whether the algorithm treats each weight alike whatever the others do, and so can take lanes.
-constexpr bool is_elementwise(Algorithm algorithm) {
-  return algorithm != Algorithm::lbfgs && algorithm != Algorithm::lm;
-}
-
-/// A lane's step scale, 1 where none is given, multiplies RPROP's first steps: full ones would
-/// shake a close fit apart. The other algorithms ignore it.
-std::unique_ptr<Optimizer> make_optimizer(const Settings& settings, Loss& loss,
-                                          std::span<double> weights,
-                                          std::span<const double> step_scales = {});
 
 }  // namespace reprise::optim

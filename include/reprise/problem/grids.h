@@ -33,4 +33,8 @@ std::vector<Points> condition_points(const Problem& problem, const Points& grid)
 /// Whether a condition holds any derivative.
 bool has_derivative(const Statement& condition);
 
+/// Points that training does not see: the centres of as many equal cells as the training grid has
+/// points, or twice as many in one variable, where a network has more weights than points.
+Points unseen_points(const Problem& problem);
+
 }  // namespace reprise::problem

@@ -8,7 +8,7 @@
 
 namespace reprise::problem {
 
-/// A set of points, which may happen to be a grid.
+/// A set of points, which may happen to be a grid, and may have weights.
 class Points {
  public:
   Points() = default;
@@ -27,11 +27,23 @@ class Points {
   /// The distinct points left when the site's variables are held. A grid stays a grid.
   Points held(const expr::Site& site) const;
 
+  /// Empty, or for each point a factor on its residual, such as the root of a quadrature weight.
+  std::span<const double> weights() const { return weights_; }
+
+  Points with_weights(std::vector<double> weights) && {
+    weights_ = std::move(weights);
+    return std::move(*this);
+  }
+
+  /// Some of the points, with their weights.
+  Points subset(std::span<const std::size_t> indices) const;
+
   bool operator==(const Points& other) const { return list_ == other.list_; }
 
  private:
   std::vector<expr::Point> list_;
   std::vector<std::vector<double>> axes_;
+  std::vector<double> weights_;
 };
 
 /// The point with the site's variables held.

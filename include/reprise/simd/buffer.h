@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <new>
+#include <span>
 #include <vector>
 
 namespace reprise::simd {
@@ -52,5 +53,13 @@ class Matrix {
   std::size_t rows_ = 0, columns_ = 0, stride_ = 0;
   Buffer data_;
 };
+
+/// One lane of an array whose last index is the lane.
+inline std::vector<double> lane_of(std::span<const double> array, std::size_t lane,
+                                   std::size_t lanes) {
+  std::vector<double> entries(array.size() / lanes);
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = array[i * lanes + lane];
+  return entries;
+}
 
 }  // namespace reprise::simd

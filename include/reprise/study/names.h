@@ -3,9 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <string_view>
+#include <tuple>
 
 #include "reprise/network/shape.h"
-#include "reprise/optim/settings.h"
+#include "reprise/optim/algorithms.h"
 #include "reprise/problem/problem.h"
 #include "reprise/reference/reference.h"
 #include "reprise/reuse/reuse.h"
@@ -31,8 +32,8 @@ inline constexpr auto names<reference::Kind> = words("none", "exact", "integrati
 template <>
 inline constexpr auto names<network::Activation> = words("sigmoid", "tanh", "sin");
 template <>
-inline constexpr auto names<optim::Algorithm> = words("rprop+", "irprop-", "irprop+", "adam",
-                                                      "lbfgs", "lm");
+inline constexpr auto names<optim::Algorithm> =
+    std::apply([](auto... entry) { return words(entry.name...); }, optim::algorithms);
 template <>
 inline constexpr auto names<train::Status> = words("finished", "converged", "diverged");
 template <>

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "reprise/network/shape.h"
-#include "reprise/optim/settings.h"
+#include "reprise/optim/algorithms.h"
 #include "reprise/problem/problem.h"
 
 namespace reprise::train {

@@ -10,7 +10,8 @@
 
 namespace reprise::train {
 
-/// A formula in the unknowns, to be evaluated at some points.
+/// A formula in the unknowns at some points. Its residuals are its values less the targets, times
+/// the weights of the points.
 struct ResidualTerm {
   expr::Expr formula;
   problem::Points points;
@@ -31,39 +32,33 @@ enum class Lanes {
   all,  // one in each lane of the vector, if the network is shallow; there is no Jacobian then
 };
 
-/// Floating-point operations, by a count that is the same on any machine.
-struct Operations {
-  double values = 0;    // of the residuals
-  double gradient = 0;  // of the residuals, then the gradient
-  double jacobian = 0;  // of the residuals, then the Jacobian by all weights
-};
-
 /// Some terms on a model, compiled into three stages: the network's derivatives at a few point
 /// sets, a sparse map from those to a residual for each term and point, and backpropagation.
 /// Every array has the lane as its last index.
-class Residuals {
+class Residuals : public optim::Loss {
  public:
   /// Demands with a weight come first.
   Residuals(const Model& model, std::vector<ResidualTerm> terms, Lanes lanes);
   Residuals(Residuals&&) noexcept;
-  ~Residuals();
+  ~Residuals() override;
 
-  std::size_t lanes() const;
+  std::size_t lanes() const final;
 
-  /// Evaluates every term, and the gradient of the loss unless that is null.
-  void evaluate(const double* weights, double* gradient = nullptr);
+  /// Evaluates every term, measured ones too.
+  std::span<const double> evaluate(const double* weights, double* gradient) final;
+
+  /// Gives the residuals of the terms that have a weight, times the root of that.
+  void linearize(const double* weights, const optim::Mask& columns, std::vector<double>& residuals,
+                 simd::Matrix& jacobian) final;
+
+  double loss(std::size_t lane = 0) const;
 
   // Of one term, as last evaluated.
   std::size_t count(std::size_t term) const;
   std::span<const double> values(std::size_t term) const;
   std::span<const double> sum_of_squares(std::size_t term) const;
 
-  /// With one lane: evaluates the terms that have a weight, and gives each residual times the
-  /// root of its weight, with a row of derivatives.
-  void linearize(const double* weights, network::Layers layers, std::vector<double>& residuals,
-                 simd::Matrix& jacobian);
-
-  Operations operations() const;
+  optim::LossCost cost() const;
 
  private:
   struct State;

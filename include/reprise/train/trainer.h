@@ -23,7 +23,7 @@ class Trainer {
 
   /// One run for each start, in order; none at all if stopped, which takes at most an epoch.
   /// A start that is not finite gives a diverged run. Step scales, one for each start or none,
-  /// are those of optim::make_optimizer.
+  /// are those of TrainingState.
   std::vector<Run> train(std::span<const network::Weights> starts, const Schedule& schedule,
                          const std::stop_token& stop = {},
                          std::span<const double> step_scales = {});

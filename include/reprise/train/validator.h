@@ -22,12 +22,12 @@ class PooledRms {
   double operator()(std::size_t lane) const {
     double squares = 0;
     for (const double* sum : sums_) squares += sum[lane];
-    return std::sqrt(squares * share_);
+    return std::sqrt(squares * reciprocal_count_);
   }
 
  private:
   std::vector<const double*> sums_;
-  double share_;
+  double reciprocal_count_;
 };
 
 /// For each first-layer unit, the largest change of its argument between neighbouring training

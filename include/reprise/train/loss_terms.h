@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "reprise/train/residuals.h"
+
+namespace reprise::train {
+
+/// Terms of one role are weighed alike.
+enum class Role { equation, value_condition, derivative_condition };
+
+/// A part of a model's loss, not yet weighed.
+struct LossTerm : ResidualTerm {
+  Role role;
+  std::size_t index;  // among the problem's equations, or its conditions
+  double scale;       // the size of its residuals
+};
+
+/// The equations at the interior points. Then, unless the model meets them by itself, the
+/// conditions, at the points that `boundary` gives for each.
+std::vector<LossTerm> loss_terms(const Model& model, const problem::Points& interior,
+                                 const std::function<std::vector<problem::Points>()>& boundary);
+
+}  // namespace reprise::train

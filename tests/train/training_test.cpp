@@ -1,0 +1,42 @@
+#include "reprise/train/training.h"
+
+#include <gmock/gmock.h>
+
+#include "reprise/problem/grids.h"
+#include "train/problems.h"
+
+namespace reprise::train {
+namespace {
+
+TEST(Training, ASavedStateGoesOnToTheSameBitsInAnotherLane) {
+  for (std::size_t index = 0; index < optim::algorithms.size(); ++index) {
+    for (const std::vector<int>& hidden : {std::vector{5}, std::vector{5, 3}}) {
+      SCOPED_TRACE(std::string(optim::algorithms[index].name));
+      Recipe recipe;
+      recipe.hidden = hidden;
+      recipe.optimizer.algorithm = optim::Algorithm(index);
+      recipe.optimizer.history = 4;
+      const Model model = support::sample_model("potential", recipe);
+      Objective objective(model, training_grid(model.problem), lanes_for(recipe));
+      std::vector<TrainingState> starts;
+      for (std::size_t lane = 0; lane < objective.lanes(); ++lane)
+        starts.push_back({random_weights(model.shape, lane), 0.5});
+
+      Training whole(objective, recipe.optimizer, starts);
+      while (whole.epoch() < 9) whole.advance();
+      const TrainingState saved = whole.save(starts.size() - 1);
+      while (whole.epoch() < 20) whole.advance();
+
+      const auto finish = [&](const TrainingState& state) {
+        Training resumed(objective, recipe.optimizer, {&state, 1});
+        while (resumed.epoch() < 20) resumed.advance();
+        return resumed.weights(0);
+      };
+      EXPECT_EQ(finish(saved), whole.weights(starts.size() - 1));
+      EXPECT_NE(finish({saved.weights, 1, saved.epoch}), whole.weights(starts.size() - 1));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace reprise::train
