@@ -5,6 +5,7 @@
 #include <map>
 #include <sstream>
 
+#include "records.h"
 #include "support.h"
 
 namespace reprise::testing {
@@ -13,25 +14,6 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-using Record = std::map<std::string, std::string>;
-
-/// Of CSV without quoted cells.
-std::vector<Record> records_of(const std::string& csv) {
-  std::vector<std::vector<std::string>> lines;
-  std::istringstream text(csv);
-  for (std::string line; std::getline(text, line);) {
-    std::istringstream cells(line + ',');
-    lines.emplace_back();
-    for (std::string cell; std::getline(cells, cell, ',');) lines.back().push_back(cell);
-  }
-  std::vector<Record> records(lines.size() - 1);
-  for (std::size_t row = 0; row < records.size(); ++row) {
-    for (std::size_t i = 0; i < lines[0].size(); ++i)
-      records[row][lines[0][i]] = lines[row + 1].at(i);
-  }
-  return records;
-}
 
 Record only(std::vector<Record> records, const Record& wanted) {
   std::erase_if(records,
