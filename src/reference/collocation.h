@@ -1,8 +1,8 @@
 #pragma once
 
-#include "reference/effort.h"
-#include "reference/piecewise.h"
+#include "reference/estimate.h"
 #include "reference/structure.h"
+#include "reference/work_budget.h"
 
 namespace reprise::reference {
 
@@ -13,6 +13,6 @@ inline constexpr double worst_usable_error = 0.02;
 /// changes the solution on `grid` by less than the relative accuracy, or the work is spent.
 /// Throws Failure if it gets no two solutions to compare.
 Estimate collocate(const problem::Problem& problem, const Structure& structure, const Axes& breaks,
-                   const Axes& grid, double accuracy, Effort& effort);
+                   const Axes& grid, double accuracy, WorkBudget& budget);
 
 }  // namespace reprise::reference

@@ -4,13 +4,16 @@
 #include <cmath>
 #include <utility>
 
-#include "reference/effort.h"
 #include "reference/legendre.h"
+#include "reference/work_budget.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/grids.h"
 
 namespace reprise::reference {
+
+/// The least memory that a row of the system takes, with its part of the factors. Empirical.
+constexpr double numbers_per_row = 100;
 
 Discretisation::Discretisation(const Structure& structure, Mesh mesh)
     : structure_(structure),
@@ -21,7 +24,7 @@ Discretisation::Discretisation(const Structure& structure, Mesh mesh)
   if (structure.time >= 0) mesh_[structure.time] = {{-1, 1}, {mesh_[structure.time].sizes[0]}};
   auto rows = static_cast<double>(spaces_.size());
   for (const Partition& partition : mesh_) rows *= partition.starts().back();
-  Effort::require_room(100 * rows);
+  WorkBudget::require_memory(numbers_per_row * rows);
   for (int axis = 0; axis < static_cast<int>(mesh_.size()); ++axis) {
     const Partition& partition = mesh_[axis];
     const bool is_time = axis == structure.time;
@@ -55,8 +58,8 @@ std::vector<double> Discretisation::widened_nodes(int axis, int unknown) const {
   return nodes;
 }
 
-std::vector<ResidualTerm> Discretisation::demands(const problem::Problem& problem,
-                                                  bool initial) const {
+std::vector<ResidualTerm> Discretisation::residual_terms(const problem::Problem& problem,
+                                                         bool initial) const {
   std::vector<ResidualTerm> result;
   if (!initial) {
     for (const auto& equation : problem.equations) result.push_back({equation.formula, nodes_});
@@ -67,15 +70,15 @@ std::vector<ResidualTerm> Discretisation::demands(const problem::Problem& proble
     const auto [held, unknown] = structure_.roles[c];
     if ((held == structure_.time) != initial) continue;
     const expr::Site site = problem::site_of(conditions[c]);
-    ResidualTerm demand{expr::hold(conditions[c].formula, site), nodes_};
+    ResidualTerm residual{expr::hold(conditions[c].formula, site), nodes_};
     // Where faces meet, only one may be imposed: that of time, or else of the earlier axis.
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       if (axis != structure_.time && (initial || axis > held)) {
-        demand.grid[axis] = widened_nodes(axis, unknown);
+        residual.grid[axis] = widened_nodes(axis, unknown);
       }
     }
-    demand.grid[held] = {initial ? -1 : site[held].value_or(0)};
-    result.push_back(std::move(demand));
+    residual.grid[held] = {initial ? -1 : site[held].value_or(0)};
+    result.push_back(std::move(residual));
   }
   return result;
 }

@@ -31,9 +31,9 @@ class Discretisation {
   const Mesh& mesh() const { return mesh_; }
   const std::vector<Space>& spaces(int unknown) const { return spaces_[unknown]; }
 
-  /// The conditions on time, or else the equations and all other conditions: one demand for each
+  /// The conditions on time, or else the equations and all other conditions: one equation for each
   /// coefficient that they determine.
-  std::vector<ResidualTerm> demands(const problem::Problem& problem, bool initial) const;
+  std::vector<ResidualTerm> residual_terms(const problem::Problem& problem, bool initial) const;
 
   State zero() const;
 

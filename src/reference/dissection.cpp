@@ -59,7 +59,7 @@ std::vector<int> Dissection::divide(const Box& box, const Index& shape, std::spa
   const double width = front.first_passed() + front.passed.size();
   entries_ += rows * width;
   operations_ += count * (2 * rows * width - count * (rows + width) + 2 * count * count / 3);
-  Effort::require_room(entries_);
+  WorkBudget::require_memory(entries_);
   if (!fronts_.empty()) front.start = fronts_.back().start + fronts_.back().rows;
   fronts_.push_back(std::move(front));
   return passed;
@@ -87,8 +87,8 @@ void Dissection::join_halves(Front& front, std::span<const int> place) const {
   }
 }
 
-bool Dissection::factor(const Fill& fill, Effort& effort) {
-  effort.spend(operations_ + 150 * entries_);
+bool Dissection::factor(const Fill& fill, WorkBudget& budget) {
+  budget.spend(operations_ + assembly_work * entries_);
   std::vector<int> place(row_scales_.size());
   for (Front& front : fronts_) {
     int next = 0;
@@ -105,16 +105,17 @@ bool Dissection::factor(const Fill& fill, Effort& effort) {
       if (!scale_rows(front)) return false;
     }
     join_halves(front, place);
-    auto order = simd::eliminate(front.matrix, front.eliminated.size(), effort.stop());
-    effort.spend(0);
+    auto order = simd::eliminate(front.matrix, front.eliminated.size(), budget.stop());
+    budget.spend(0);
     if (!order) return false;
     front.order = std::move(*order);
   }
   return true;
 }
 
-std::vector<double> Dissection::solve(std::span<const double> right_side, Effort& effort) const {
-  effort.spend(12 * entries_);
+std::vector<double> Dissection::solve(std::span<const double> right_side,
+                                      WorkBudget& budget) const {
+  budget.spend(substitution_work * entries_);
   std::vector<double> reduced(fronts_.back().start + fronts_.back().rows), local;
   for (const Front& front : fronts_) {
     local.clear();

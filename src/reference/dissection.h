@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "reference/effort.h"
 #include "reference/tensor.h"
+#include "reference/work_budget.h"
 #include "reprise/simd/buffer.h"
 
 namespace reprise::reference {
@@ -30,14 +30,20 @@ class Dissection {
   Dissection(std::vector<Cell> cells, const Index& shape, std::size_t size);
 
   /// False if the matrix is singular or not finite.
-  bool factor(const Fill& fill, Effort& effort);
+  bool factor(const Fill& fill, WorkBudget& budget);
 
-  std::vector<double> solve(std::span<const double> right_side, Effort& effort) const;
+  std::vector<double> solve(std::span<const double> right_side, WorkBudget& budget) const;
 
   /// About how many solves take as long as factoring, beyond what any size costs.
-  double cost_in_solves() const { return operations_ / (40 * entries_); }
+  double cost_in_solves() const {
+    return operations_ / (product_operations_per_solved_entry * entries_);
+  }
 
  private:
+  /// The work for each entry of the factors, in WorkBudget's unit. Empirical.
+  static constexpr double assembly_work = 150, substitution_work = 12;
+  static constexpr double product_operations_per_solved_entry = 40;
+
   /// The rows that are left in a box. Its matrix has the columns to eliminate, padding up to whole
   /// vectors, and then the columns that it passes on.
   struct Front {

@@ -9,21 +9,28 @@
 namespace reprise::reference {
 namespace {
 
+/// Each point is 4 times nearer than the last, from 2^-8 of the way down to rounding.
+constexpr std::size_t approach_points = 24;
+
+/// Values settle while each change is below this multiple of the last, or if the first change is
+/// this small relative to them. Empirical.
+constexpr double least_settling = 0.9, already_settled = 1e-9;
+
 /// Approaches a point from inside, for as long as the values settle: closer in, rounding spoils
 /// them. NaN if they do not settle at all.
 double limit(const expr::Expr& formula, const expr::Point& point, const expr::Point& inside) {
-  std::vector<expr::Point> approach(24);
+  std::vector<expr::Point> approach(approach_points);
   for (std::size_t i = 0; i < approach.size(); ++i) {
-    const double share = std::ldexp(1.0, -8 - 2 * static_cast<int>(i));
+    const double distance = std::ldexp(1.0, -8 - 2 * static_cast<int>(i));
     for (int axis = 0; axis < expr::max_variables; ++axis) {
-      approach[i][axis] = point[axis] + share * (inside[axis] - point[axis]);
+      approach[i][axis] = point[axis] + distance * (inside[axis] - point[axis]);
     }
   }
   const std::vector<double> values = expr::evaluate(formula, approach);
   const auto change = [&](std::size_t i) { return std::abs(values[i] - values[i - 1]); };
   std::size_t last = 1;
-  while (last + 1 < values.size() && change(last + 1) < 0.9 * change(last)) ++last;
-  return last > 1 || change(1) <= 1e-9 * std::abs(values[1]) ? values[last] : NAN;
+  while (last + 1 < values.size() && change(last + 1) < least_settling * change(last)) ++last;
+  return last > 1 || change(1) <= already_settled * std::abs(values[1]) ? values[last] : NAN;
 }
 
 }  // namespace

@@ -9,12 +9,28 @@
 #include <utility>
 
 #include "reference/legendre.h"
-#include "reference/steps.h"
+#include "reference/step_history.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 
 namespace reprise::reference {
 namespace {
+
+/// Beyond this many steps the problem is stiff or long, and the Radau method is cheaper. Empirical.
+constexpr int most_explicit_steps = 10'000;
+
+/// The first tolerance is the accuracy over `first_margin`, and each later one the last over
+/// `tolerance_ratio`, which halves the steps of a method of order 5.
+constexpr double first_margin = 10, tolerance_ratio = 30, rounding_of_time = 1e-15;
+
+/// How far below its scale a component keeps its relative accuracy. Empirical.
+constexpr double deepest_followed = 1e-25;
+
+/// The first step of a stretch is this part of it; the controller soon corrects it.
+constexpr double first_steps_per_stretch = 1024;
+
+/// The work of a step, in WorkBudget's unit. Empirical.
+constexpr double explicit_step_work = 2e4, explicit_operation_work = 1e3;
 
 namespace odeint = boost::numeric::odeint;
 using expr::Expr;
@@ -70,14 +86,14 @@ std::optional<FirstOrder> first_order(const problem::Problem& problem, const Str
 
 class Integrator {
  public:
-  Integrator(FirstOrder form, double start, Vector breaks, Effort& effort)
+  Integrator(FirstOrder form, double start, Vector breaks, WorkBudget& budget)
       : form_(std::move(form)),
         program_(form_.inputs, form_.slopes),
         inputs_(form_.inputs.size()),
         outputs_(form_.slopes.size()),
         start_(start),
         breaks_(std::move(breaks)),
-        effort_(effort),
+        budget_(budget),
         earliest_(start),
         latest_(start) {}
 
@@ -94,34 +110,35 @@ class Integrator {
   bool starts_finite() {
     Vector slopes(form_.initial.size());
     (*this)(form_.initial, slopes, start_);
-    return std::isfinite(peak(slopes) + peak(form_.initial));
+    return std::isfinite(max_norm(slopes) + max_norm(form_.initial));
   }
 
   /// Errors are relative to each component, until it falls very far below `scale`: a population
   /// that has all but died out may grow again.
   std::optional<Solution> run(double tolerance, double scale) {
-    constexpr int most_steps = 10'000;  // beyond which the problem is stiff, or long
-    Steps steps(0, start_);
+    StepHistory steps(0, start_);
     int count = 0;
-    auto stepper = odeint::make_dense_output(tolerance * 1e-25 * scale, tolerance,
+    auto stepper = odeint::make_dense_output(tolerance * deepest_followed * scale, tolerance,
                                              odeint::runge_kutta_dopri5<Vector>());
     for (const int direction : {-1, 1}) {
       Vector y = form_.initial;
       double t = start_;
       for (const double stop : stops_ahead(breaks_, start_, direction)) {
         // Times are kept just inside the stretch, since a source may jump at its ends.
-        const double margin =
-            std::min(1e-15 * std::max(std::abs(t), std::abs(stop)), std::abs(stop - t) / 4) +
-            1e-300;
+        const double margin = std::min(rounding_of_time * std::max(std::abs(t), std::abs(stop)),
+                                       std::abs(stop - t) / 4) +
+                              1e-300;
         earliest_ = std::min(t, stop) + margin;
         latest_ = std::max(t, stop) - margin;
-        stepper.initialize(y, t, (stop - t) / 1024);
+        stepper.initialize(y, t, (stop - t) / first_steps_per_stretch);
         while (t != stop) {
-          effort_.spend(2e4 + 1e3 * static_cast<double>(program_.operations()));
+          budget_.spend(explicit_step_work +
+                        explicit_operation_work * static_cast<double>(program_.operations()));
           if (stepper.current_time_step() / (stop - t) > 1) stepper.initialize(y, t, stop - t);
           const double before = std::exchange(t, stepper.do_step(std::ref(*this)).second);
           y = stepper.current_state();
-          if (++count > most_steps || t == before || !std::isfinite(peak(y))) return std::nullopt;
+          if (++count > most_explicit_steps || t == before || !std::isfinite(max_norm(y)))
+            return std::nullopt;
           if ((stop - t) * direction <= margin) t = stop;
           steps.add(dense_output(stepper, before, t), t);
         }
@@ -157,7 +174,7 @@ class Integrator {
   std::vector<double*> outputs_;
   double start_;
   Vector breaks_;
-  Effort& effort_;
+  WorkBudget& budget_;
   double earliest_, latest_;
   Solution step_;
 };
@@ -166,20 +183,20 @@ class Integrator {
 
 std::optional<Estimate> integrate(const problem::Problem& problem, const Structure& structure,
                                   const Axes& breaks, const Axes& grid, double accuracy,
-                                  Effort& effort) {
+                                  WorkBudget& budget) {
   if (problem.dimension() != 1 || structure.time != 0) return std::nullopt;
   std::optional<FirstOrder> form = first_order(problem, structure);
   if (!form) return std::nullopt;
-  double scale = peak(form->initial) > 0 ? peak(form->initial) : 1;
-  Integrator integrator(std::move(*form), structure.start, breaks[0], effort);
+  double scale = max_norm(form->initial) > 0 ? max_norm(form->initial) : 1;
+  Integrator integrator(std::move(*form), structure.start, breaks[0], budget);
   if (!integrator.starts_finite()) return std::nullopt;
   Solution coarse;
   try {
-    for (double tolerance = accuracy / 10; tolerance > 1e-15;) {
+    for (double tolerance = accuracy / first_margin; tolerance > rounding_of_time;) {
       std::optional<Solution> fine = integrator.run(tolerance, scale);
       if (!fine) break;
       scale = std::ranges::min(scales(*fine));
-      tolerance /= 30;
+      tolerance /= tolerance_ratio;
       if (!coarse.empty()) {
         Estimate estimate = compare(*fine, coarse, grid);
         if (estimate.relative_error() <= accuracy) return estimate;

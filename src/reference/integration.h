@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "reference/effort.h"
-#include "reference/piecewise.h"
+#include "reference/estimate.h"
 #include "reference/structure.h"
+#include "reference/work_budget.h"
 
 namespace reprise::reference {
 
@@ -13,6 +13,6 @@ namespace reprise::reference {
 /// of another kind, is implicit, singular or stiff, or does not get that far.
 std::optional<Estimate> integrate(const problem::Problem& problem, const Structure& structure,
                                   const Axes& breaks, const Axes& grid, double accuracy,
-                                  Effort& effort);
+                                  WorkBudget& budget);
 
 }  // namespace reprise::reference

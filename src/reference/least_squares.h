@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "reference/effort.h"
-#include "reference/piecewise.h"
+#include "reference/estimate.h"
+#include "reference/work_budget.h"
 #include "reprise/problem/problem.h"
 
 namespace reprise::reference {
@@ -13,6 +13,6 @@ namespace reprise::reference {
 /// spurious modes. Gives nothing unless the fits converge fast as the degree rises, which needs a
 /// smooth solution and at most one interior break on each axis.
 std::optional<Estimate> fit_system(const problem::Problem& problem, const Axes& breaks,
-                                   const Axes& grid, double accuracy, Effort& effort);
+                                   const Axes& grid, double accuracy, WorkBudget& budget);
 
 }  // namespace reprise::reference

@@ -8,22 +8,22 @@
 namespace reprise::reference {
 namespace {
 
-/// The roots of P_n - share P_(n-1), for a share of 0 or 1.
-const std::vector<double>& roots(int n, int share) {
+/// The roots of P_n - radau P_(n-1), where `radau` is 0 or 1.
+const std::vector<double>& roots(int n, int radau) {
   thread_local std::map<std::pair<int, int>, std::vector<double>> known;
-  std::vector<double>& found = known[{n, share}];
+  std::vector<double>& found = known[{n, radau}];
   if (!found.empty()) return found;
   std::vector<double> values(n + 1);
   const auto polynomial = [&](double x, int derivative) {
     legendre(x, derivative, values);
-    return values[n] - share * values[n - 1];
+    return values[n] - radau * values[n - 1];
   };
   for (int k = n - 1; k >= 0; --k) {
-    if (share == 1 && k == 0) {
+    if (radau == 1 && k == 0) {
       found.push_back(1);
       break;
     }
-    const double turn = share == 0 ? (k + 0.75) / (n + 0.5) : (k + 0.25) / n;
+    const double turn = radau == 0 ? (k + 0.75) / (n + 0.5) : (k + 0.25) / n;
     double x = std::cos(std::numbers::pi * turn);
     for (int step = 0; step < 6; ++step) x -= polynomial(x, 0) / polynomial(x, 1);
     found.push_back(x);
@@ -38,8 +38,8 @@ void legendre(double x, int derivative, std::span<double> values) {
   double before = 0, current = 1;
   for (int n = 0; n < count; ++n) {
     values[n] = current;
-    const double share = n / (n + 1.0);
-    before = std::exchange(current, x * current + share * (x * current - before));
+    const double ratio = n / (n + 1.0);
+    before = std::exchange(current, x * current + ratio * (x * current - before));
   }
   for (int times = 0; times < derivative; ++times) {
     before = current = 0;

@@ -8,25 +8,45 @@
 
 #include "reference/newton.h"
 #include "reference/refinement.h"
-#include "reference/steps.h"
+#include "reference/step_history.h"
 #include "reprise/expr/calculus.h"
 
 namespace reprise::reference {
 namespace {
 
-/// An unknown this many times below its peak has decayed.
-constexpr double deep_decay = 1e3;
-constexpr int most_decay_refusals = 40;
+// The constants of the step controller are empirical unless they give another reason.
+
+/// An unknown this many times below its peak has decayed. It is followed down to `deepest_decay`
+/// times its peak, until that has cost so many rejected steps or needs steps of `tiny_step`.
+constexpr double deep_decay = 1e3, deepest_decay = 1e-20, tiny_step = 1e-9;
+constexpr int most_decay_rejections = 40;
+
+/// Newton's tolerance: for the initial values, and for a step relative to the step's.
+constexpr double initial_tolerance = 1e-13, newton_per_step_tolerance = 0.01;
+
+/// The fixed work of a step for each unknown, in WorkBudget's unit.
+constexpr double implicit_step_work = 2e5;
+
+/// Rounding spoils a step shorter than this, relative to the time. Near 0, the time counts as
+/// `least_time` times the length of the axis.
+constexpr double shortest_step = 1e-13, least_time = 1e-12;
+
+/// The usual safety factor on the predicted step, and bounds on the factor that changes a step.
+constexpr double step_safety = 0.85, least_step_growth = 1.5, most_step_growth = 6;
+struct StepCut {
+  double strongest, mildest;
+};
+constexpr StepCut first_cut{0.2, 0.7}, repeated_cut{0.06, 0.25};
 
 class March {
  public:
   March(const problem::Problem& problem, const Structure& structure, const Mesh& mesh,
-        double tolerance, Effort& effort)
+        double tolerance, WorkBudget& budget)
       : problem_(problem),
         time_(structure.time),
         stops_(mesh[time_]),
         tolerance_(tolerance),
-        effort_(effort),
+        budget_(budget),
         discretisation_(structure, mesh),
         system_(problem, discretisation_),
         steps_(time_, structure.start) {}
@@ -65,9 +85,9 @@ class March {
     }
     System conditions(problem_, discretisation_, true);
     State state = problem_.guess.empty() ? discretisation_.zero() : discretisation_.fit(taylor);
-    if (newton(conditions, state, 1e-13, Patience::much, effort_)) return state;
+    if (newton(conditions, state, initial_tolerance, NewtonMode::thorough, budget_)) return state;
     state = discretisation_.fit(std::vector<expr::Expr>(taylor.size(), 1));
-    if (newton(conditions, state, 1e-13, Patience::much, effort_)) return state;
+    if (newton(conditions, state, initial_tolerance, NewtonMode::thorough, budget_)) return state;
     throw Failure("its initial conditions cannot be solved for the initial values");
   }
 
@@ -96,14 +116,14 @@ class March {
   /// deep decay part of the way down, since what has all but died out may grow again.
   double relative_tail(const Solution& step, std::vector<double>& peaks) const {
     for (std::size_t k = 0; k < step.size(); ++k) peaks[k] = std::max(peaks[k], step[k].rms());
-    std::vector<double> shares = floored(peaks);
-    for (std::size_t k = 0; k < step.size() && decay_refusals_ < most_decay_refusals; ++k) {
-      shares[k] = std::clamp(deep_decay * step[k].rms(), 1e-20 * shares[k], shares[k]);
+    std::vector<double> sizes = floored(peaks);
+    for (std::size_t k = 0; k < step.size() && decay_rejections_ < most_decay_rejections; ++k) {
+      sizes[k] = std::clamp(deep_decay * step[k].rms(), deepest_decay * sizes[k], sizes[k]);
     }
     for (std::size_t k = 0; k < step.size(); ++k) {
-      shares[k] = tails(step[k], time_, shares[k])[0].size;
+      sizes[k] = tails(step[k], time_, sizes[k])[0].size;
     }
-    return peak(shares);
+    return max_norm(sizes);
   }
 
   bool has_decayed(const Solution& step) const {
@@ -115,23 +135,25 @@ class March {
 
   /// Takes a step if it is good enough. Returns its error over what is allowed.
   double try_step(double length, double end, double origin) {
-    effort_.spend(2e5 * static_cast<double>(last_.size()));
+    budget_.spend(implicit_step_work * static_cast<double>(last_.size()));
     State state = continued(length);
     system_.set_step(now_, length);
-    const Patience patience = last_end_ < 0 ? Patience::much : Patience::little;
-    if (!newton(system_, state, std::max(1e-14, 0.01 * tolerance_), patience, effort_)) {
+    const NewtonMode mode = last_end_ < 0 ? NewtonMode::thorough : NewtonMode::quick;
+    if (!newton(system_, state, std::max(least_tolerance, newton_per_step_tolerance * tolerance_),
+                mode, budget_)) {
       return HUGE_VAL;
     }
     const Solution step = discretisation_.solution(state);
     std::vector<double> peaks = peaks_;
-    // A start that is not smooth looks the same at every scale, so only the small share of the
+    // A start that is not smooth looks the same at every scale, so only the small fraction of the
     // whole that the first steps cover can make them good enough.
-    const double share = std::sqrt(std::abs(now_ - origin + length) / stops_.length());
-    const double excess = relative_tail(step, peaks) / std::max(1e-14, tolerance_ / share);
+    const double fraction = std::sqrt(std::abs(now_ - origin + length) / stops_.length());
+    const double excess =
+        relative_tail(step, peaks) / std::max(least_tolerance, tolerance_ / fraction);
     // A decay into rounding noise is rough at any length of step, and cannot be followed.
-    const bool is_tiny = std::abs(length) < 1e-9 * stops_.length();
+    const bool is_tiny = std::abs(length) < tiny_step * stops_.length();
     if ((excess > 1 || is_tiny) && has_decayed(step)) {
-      decay_refusals_ = is_tiny ? most_decay_refusals : decay_refusals_ + 1;
+      decay_rejections_ = is_tiny ? most_decay_rejections : decay_rejections_ + 1;
     }
     if (excess > 1) return excess;
     steps_.add(step, end);
@@ -144,12 +166,13 @@ class March {
   }
 
   /// Returns the length to go on with. It is changed only for a real gain, since steps of one
-  /// length share a Jacobian.
+  /// length fraction a Jacobian.
   double advance_to(double stop, double wanted) {
     const double origin = now_;
-    int refusals = 0;
+    int rejections = 0;
     while (now_ != stop) {
-      if (std::abs(wanted) < 1e-13 * std::max(std::abs(now_), 1e-12 * stops_.length())) {
+      if (std::abs(wanted) <
+          shortest_step * std::max(std::abs(now_), least_time * stops_.length())) {
         throw Failure(fmt::format("its solution is not finite or not unique past {} = {:.6g}",
                                   problem_.domain[time_].name, now_));
       }
@@ -157,18 +180,18 @@ class March {
       const double length = (stop - now_) / left;
       while (left > 0) {
         const double excess = try_step(length, left == 1 ? stop : now_ + length, origin);
-        const double gain = 0.85 * std::pow(excess, -1.0 / stops_.sizes[0]);
+        const double gain = step_safety * std::pow(excess, -1.0 / stops_.sizes[0]);
         if (excess > 1) {
-          // One refusal after another means that the error does not fall at the method's order.
-          wanted =
-              length * std::clamp(gain, refusals == 0 ? 0.2 : 0.06, refusals == 0 ? 0.7 : 0.25);
-          ++refusals;
+          // One rejection after another means that the error does not fall at the method's order.
+          const StepCut cut = rejections == 0 ? first_cut : repeated_cut;
+          wanted = length * std::clamp(gain, cut.strongest, cut.mildest);
+          ++rejections;
           break;
         }
-        refusals = 0;
+        rejections = 0;
         --left;
-        if (gain > 1.5 && left * (1 - 1 / gain) > system_.factoring_cost() / 2) {
-          wanted = length * std::min(gain, 6.0);
+        if (gain > least_step_growth && left * (1 - 1 / gain) > system_.factoring_cost() / 2) {
+          wanted = length * std::min(gain, most_step_growth);
           break;
         }
       }
@@ -180,24 +203,24 @@ class March {
   int time_;
   const Partition& stops_;
   double tolerance_;
-  Effort& effort_;
+  WorkBudget& budget_;
   Discretisation discretisation_;
   System system_;
-  Steps steps_;
+  StepHistory steps_;
 
   double now_ = 0;
   State last_;            // of the last step, or the initial one
   double last_end_ = -1;  // where in that state's own time `now_` lies
   double last_length_ = 2;
   std::vector<double> peaks_;
-  int decay_refusals_ = 0;
+  int decay_rejections_ = 0;
 };
 
 }  // namespace
 
 Solution march(const problem::Problem& problem, const Structure& structure, const Mesh& mesh,
-               double tolerance, double first_step, Effort& effort) {
-  return March(problem, structure, mesh, tolerance, effort).run(first_step);
+               double tolerance, double first_step, WorkBudget& budget) {
+  return March(problem, structure, mesh, tolerance, budget).run(first_step);
 }
 
 }  // namespace reprise::reference

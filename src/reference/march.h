@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reference/discretisation.h"
-#include "reference/effort.h"
+#include "reference/work_budget.h"
 
 namespace reprise::reference {
 
@@ -10,6 +10,6 @@ namespace reprise::reference {
 /// tolerance, and the first no longer than `first_step`. Throws Failure if the steps shrink to
 /// nothing.
 Solution march(const problem::Problem& problem, const Structure& structure, const Mesh& mesh,
-               double tolerance, double first_step, Effort& effort);
+               double tolerance, double first_step, WorkBudget& budget);
 
 }  // namespace reprise::reference

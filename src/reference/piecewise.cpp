@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -15,8 +14,8 @@ namespace {
 std::vector<double> mean_squares(const Partition& partition) {
   std::vector<double> result;
   for (int element = 0; element < partition.elements(); ++element) {
-    const double share = partition.width(element) / partition.length();
-    for (int n = 0; n < partition.sizes[element]; ++n) result.push_back(share / (2 * n + 1));
+    const double fraction = partition.width(element) / partition.length();
+    for (int n = 0; n < partition.sizes[element]; ++n) result.push_back(fraction / (2 * n + 1));
   }
   return result;
 }
@@ -105,41 +104,6 @@ std::vector<double> Piecewise::rms_of_rows(const AxisMap& map, int axis) const {
   std::vector<double> result = mean_squares(map.apply(coefficients, axis), partitions, axis);
   for (double& value : result) value = std::sqrt(value);
   return result;
-}
-
-std::vector<double> floored(std::vector<double> sizes) {
-  const double floor = std::max(1e-7 * std::ranges::max(sizes), 1e-150);
-  for (double& size : sizes) size = std::max(size, floor);
-  return sizes;
-}
-
-std::vector<double> scales(const Solution& solution) {
-  std::vector<double> sizes(solution.size());
-  std::ranges::transform(solution, sizes.begin(), &Piecewise::rms);
-  return floored(std::move(sizes));
-}
-
-double Estimate::relative_error() const {
-  const std::vector<double> sizes = scales(solution);
-  double worst = 0;
-  for (std::size_t k = 0; k < errors.size(); ++k) {
-    if (!std::isfinite(errors[k] + sizes[k])) return std::numeric_limits<double>::infinity();
-    worst = std::max(worst, errors[k] / sizes[k]);
-  }
-  return worst;
-}
-
-Estimate compare(Solution fine, const Solution& coarse, const Axes& grid) {
-  constexpr double rounding = 32 * std::numeric_limits<double>::epsilon();
-  std::vector<double> errors;
-  for (std::size_t k = 0; k < fine.size(); ++k) {
-    const std::vector<double> a = fine[k].on_grid(grid).data;
-    const std::vector<double> b = coarse[k].on_grid(grid).data;
-    double sum = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-    errors.push_back(std::sqrt(sum / static_cast<double>(a.size())) + rounding * fine[k].rms());
-  }
-  return {std::move(fine), std::move(errors)};
 }
 
 }  // namespace reprise::reference

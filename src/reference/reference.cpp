@@ -13,15 +13,18 @@
 #include "reference/features.h"
 #include "reference/integration.h"
 #include "reference/least_squares.h"
-#include "reference/pins.h"
+#include "reference/point_constraints.h"
 #include "reprise/problem/grids.h"
 #include "reprise/reference/uniqueness.h"
 
 namespace reprise::reference {
 namespace {
 
-constexpr double most_work = 1.5e11;
-constexpr double finest_accuracy = 1e-13;
+/// Several seconds. A third as much again may go to the fit of a mixed system.
+constexpr double most_work = 1.5e11, most_fitting_work = most_work / 3;
+
+/// Rounding bounds the accuracy from below, and a margin to the worst usable error from above.
+constexpr double finest_accuracy = 1e-13, coarsest_accuracy = 0.1 * worst_usable_error;
 
 Reference none(std::string note) {
   Reference reference;
@@ -55,25 +58,25 @@ Reference from_estimate(Kind kind, Estimate estimate) {
 
 Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop,
                               double accuracy) {
-  accuracy = std::clamp(accuracy, finest_accuracy, 0.1 * worst_usable_error);
-  Effort effort(most_work, stop);
+  accuracy = std::clamp(accuracy, finest_accuracy, coarsest_accuracy);
+  WorkBudget budget(most_work, stop);
   try {
     check_uniqueness(problem);
-    const Pins pins(problem);
-    const Structure structure = analyse(pins.problem());
+    const PointConstraints constraints(problem);
+    const Structure structure = analyse(constraints.problem());
     const Axes breaks = feature_breaks(problem);
     const Axes grid = problem::dense_grid(problem).axes();
-    if (auto estimate = integrate(problem, structure, breaks, grid, accuracy, effort)) {
+    if (auto estimate = integrate(problem, structure, breaks, grid, accuracy, budget)) {
       return from_estimate(Kind::integration, std::move(*estimate));
     }
     if (problem.dimension() == 2 && structure.time < 0 && structure.is_mixed) {
-      Effort own(most_work / 3, stop);
+      WorkBudget own(most_fitting_work, stop);
       if (auto estimate = fit_system(problem, breaks, grid, accuracy, own)) {
         return from_estimate(Kind::collocation, std::move(*estimate));
       }
     }
-    Estimate estimate = collocate(pins.problem(), structure, breaks, grid, accuracy, effort);
-    pins.check(estimate);
+    Estimate estimate = collocate(constraints.problem(), structure, breaks, grid, accuracy, budget);
+    constraints.check(estimate);
     return from_estimate(Kind::collocation, std::move(estimate));
   } catch (const InputError&) {
     return none("it has no unique solution");

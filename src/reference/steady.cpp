@@ -1,5 +1,6 @@
 #include "reference/steady.h"
 
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -10,11 +11,27 @@
 namespace reprise::reference {
 namespace {
 
+// The constants of the starts and of the continuation are empirical.
+
+/// Near 0 a term like T^4 has too little slope to fix the level, as at a radiating wall.
+constexpr std::array constant_starts{1.0, 1e3};
+
+/// A solution of the surrogate that is smaller than this is 0 but for rounding.
+constexpr double zero_start = 1e-13;
+
+/// Relative tails: a stage is refined until below the first, and is rejected above the second.
+constexpr double resolved_tail = 1e-4, acceptable_tail = 100 * resolved_tail;
+constexpr double continuation_tolerance = 0.01 * resolved_tail;
+
+/// The weight rises until a solution is found, and then falls by a ratio that shrinks on failure.
+constexpr double weight_growth = 16, most_weight = 1e10, first_ratio = 4, least_ratio = 1.01;
+constexpr int most_continuation_stages = 200;
+
 using expr::Expr;
 using problem::Problem;
 
 /// The same conditions, with linear equations of the same orders whose solutions are smooth.
-Problem smoothed(Problem problem, const Structure& structure) {
+Problem linear_surrogate(Problem problem, const Structure& structure) {
   for (int k = 0; k < static_cast<int>(problem.unknowns.size()); ++k) {
     Expr& equation = problem.equations[k].formula = Expr::field({k});
     for (int axis = 0; axis < problem.dimension(); ++axis) {
@@ -29,7 +46,7 @@ Problem smoothed(Problem problem, const Structure& structure) {
 }
 
 /// The problem with each equation's highest derivatives weighing `weight` times as much.
-Problem stiffened(Problem problem, double weight) {
+Problem with_added_diffusion(Problem problem, double weight) {
   for (problem::Statement& equation : problem.equations) {
     int highest = 0;
     for (const expr::Field& field : expr::fields(equation.formula)) {
@@ -44,9 +61,9 @@ Problem stiffened(Problem problem, double weight) {
 }
 
 std::optional<Solution> solve_from(const Problem& problem, const Discretisation& discretisation,
-                                   State state, double tolerance, Effort& effort) {
+                                   State state, double tolerance, WorkBudget& budget) {
   System system(problem, discretisation);
-  if (!newton(system, state, tolerance, Patience::much, effort)) return std::nullopt;
+  if (!newton(system, state, tolerance, NewtonMode::thorough, budget)) return std::nullopt;
   return discretisation.solution(state);
 }
 
@@ -54,25 +71,24 @@ std::optional<Solution> solve_from(const Problem& problem, const Discretisation&
 
 std::optional<Solution> solve_steady(const Problem& problem, const Structure& structure,
                                      const Mesh& mesh, const Solution& start, double tolerance,
-                                     Effort& effort) {
+                                     WorkBudget& budget) {
   const Discretisation discretisation(structure, mesh);
   const auto from = [&](State state) {
-    return solve_from(problem, discretisation, std::move(state), tolerance, effort);
+    return solve_from(problem, discretisation, std::move(state), tolerance, budget);
   };
   if (problem::is_linear(problem)) return from(discretisation.zero());
   if (!start.empty()) return from(discretisation.fit(start));
   if (!problem.guess.empty()) return from(discretisation.fit_guess(problem));
 
   const State ones = discretisation.fit(std::vector<Expr>(problem.unknowns.size(), 1));
-  const Problem simple = smoothed(problem, structure);
-  if (const auto smooth = solve_from(simple, discretisation, ones, tolerance, effort)) {
+  const Problem simple = linear_surrogate(problem, structure);
+  if (const auto smooth = solve_from(simple, discretisation, ones, tolerance, budget)) {
     // Where the conditions allow it, the start is exactly 0, so that a solution of 0 is kept.
-    const bool is_zero = peak(scales(*smooth)) < 1e-13;
+    const bool is_zero = max_norm(scales(*smooth)) < zero_start;
     auto solution = from(is_zero ? discretisation.zero() : discretisation.fit(*smooth));
     if (solution) return solution;
   }
-  // Near 0 a term like T^4 has too little slope to fix the level, as at a radiating wall.
-  for (const double level : {1.0, 1e3}) {
+  for (const double level : constant_starts) {
     auto solution = from(discretisation.fit(std::vector<Expr>(problem.unknowns.size(), level)));
     if (solution) return solution;
   }
@@ -80,27 +96,27 @@ std::optional<Solution> solve_steady(const Problem& problem, const Structure& st
 }
 
 std::optional<Solution> continue_steady(const Problem& problem, const Structure& structure,
-                                        Mesh& mesh, Effort& effort) {
-  constexpr double rough = 1e-4;
+                                        Mesh& mesh, WorkBudget& budget) {
   const auto solve = [&](double weight, const Solution& start) {
-    return solve_steady(stiffened(problem, weight), structure, mesh, start, 0.01 * rough, effort);
+    return solve_steady(with_added_diffusion(problem, weight), structure, mesh, start,
+                        continuation_tolerance, budget);
   };
   const auto is_resolved = [](const std::optional<Solution>& solution, double tail) {
     return solution && relative_tail(*solution, -1) < tail;
   };
   double weight = 1;
   std::optional<Solution> solution;
-  while (!solution || !is_resolved(solution, 100 * rough)) {
-    if ((weight *= 16) > 1e10) return std::nullopt;
+  while (!solution || !is_resolved(solution, acceptable_tail)) {
+    if ((weight *= weight_growth) > most_weight) return std::nullopt;
     solution = solve(weight, {});
   }
-  double ratio = 4;
-  for (int stage = 0; stage < 200 && ratio > 1.01; ++stage) {
-    const bool is_fine = is_resolved(solution, rough);
+  double ratio = first_ratio;
+  for (int stage = 0; stage < most_continuation_stages && ratio > least_ratio; ++stage) {
+    const bool is_fine = is_resolved(solution, resolved_tail);
     if (is_fine && weight == 1) return solution;
-    if (!is_fine) refine(mesh, -1, *solution, rough / 2, false);
+    if (!is_fine) refine(mesh, -1, *solution, resolved_tail / 2, false);
     const double next = is_fine ? std::max(1.0, weight / ratio) : weight;
-    if (auto onward = solve(next, *solution); onward && is_resolved(onward, 100 * rough)) {
+    if (auto onward = solve(next, *solution); onward && is_resolved(onward, acceptable_tail)) {
       solution = std::move(onward);
       weight = next;
     } else if (is_fine) {

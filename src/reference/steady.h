@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "reference/discretisation.h"
-#include "reference/effort.h"
+#include "reference/work_budget.h"
 
 namespace reprise::reference {
 
@@ -11,11 +11,11 @@ namespace reprise::reference {
 /// `start` unless that is empty; then from the guess, or from simple functions in turn.
 std::optional<Solution> solve_steady(const problem::Problem& problem, const Structure& structure,
                                      const Mesh& mesh, const Solution& start, double tolerance,
-                                     Effort& effort);
+                                     WorkBudget& budget);
 
 /// A rough solution of a nonlinear problem, reached by continuation from one whose highest
 /// derivatives weigh far more, as with a larger viscosity. Refines the mesh on the way.
 std::optional<Solution> continue_steady(const problem::Problem& problem, const Structure& structure,
-                                        Mesh& mesh, Effort& effort);
+                                        Mesh& mesh, WorkBudget& budget);
 
 }  // namespace reprise::reference

@@ -6,14 +6,21 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <set>
 
-#include "reference/effort.h"
+#include "reference/work_budget.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
+#include "reprise/problem/time_axis.h"
 
 namespace reprise::reference {
 namespace {
+
+/// A coefficient this many times larger or smaller at an end than inside has a pole or a zero
+/// there, up to rounding.
+constexpr double pole_ratio = 1e12, zero_ratio = 1e-12;
+
+/// Generic values, at which formulas seldom vanish: the golden section, and a value for all fields.
+constexpr double typical_fraction = 0.381966, typical_field = 0.7;
 
 using expr::Field;
 using problem::Problem;
@@ -30,7 +37,7 @@ FieldLists fields_of(const std::vector<problem::Statement>& statements) {
 int sum(const std::vector<int>& numbers) { return std::reduce(numbers.begin(), numbers.end()); }
 
 /// Whether an equation reads an unknown at a fixed point, which rules out marching.
-bool is_pinned(const FieldLists& equations) {
+bool is_nonlocal(const FieldLists& equations) {
   return std::ranges::any_of(equations, [](const std::vector<Field>& fields) {
     return std::ranges::any_of(fields,
                                [](const Field& field) { return field.site[0].has_value(); });
@@ -80,7 +87,7 @@ bool is_singular(const Problem& problem, const std::vector<int>& orders, int axi
       const double inside = std::abs(typical_coefficient(equation.formula, field, within));
       const double there = std::abs(typical_coefficient(equation.formula, field, at_end));
       const bool leads = field.orders[axis] > 0 && field.orders[axis] == orders[field.unknown];
-      if (!(there <= 1e12 * inside) || (leads && there < 1e-12 * inside)) return true;
+      if (!(there <= pole_ratio * inside) || (leads && there < zero_ratio * inside)) return true;
     }
   }
   return false;
@@ -108,16 +115,15 @@ void assign_roles(const FieldLists& conditions, std::vector<int> on_axis, int ax
 }
 
 /// The one place at which the conditions on an axis give lower derivatives, if there is one.
-std::optional<double> common_start(const FieldLists& conditions, const std::vector<int>& on_axis,
-                                   const std::vector<int>& orders, int axis) {
-  std::set<std::optional<double>> places;
+std::optional<double> common_start(const Problem& problem, const FieldLists& conditions,
+                                   const std::vector<int>& on_axis, const std::vector<int>& orders,
+                                   int axis) {
   for (const int c : on_axis) {
     for (const Field& field : conditions[c]) {
       if (field.orders[axis] >= orders[field.unknown]) return std::nullopt;
-      places.insert(field.site[axis]);
     }
   }
-  return places.size() == 1 ? *places.begin() : std::nullopt;
+  return problem::start_along(problem, axis);
 }
 
 /// Collocation of a periodic derivative of odd order has a sawtooth that nothing damps, and that
@@ -150,14 +156,14 @@ void even_periodic_orders(const Problem& problem, int axis, Structure& structure
 expr::Point typical_point(const Problem& problem) {
   expr::Point point{};
   for (int axis = 0; axis < problem.dimension(); ++axis) {
-    point[axis] = std::lerp(problem.domain[axis].low, problem.domain[axis].high, 0.381966);
+    point[axis] = std::lerp(problem.domain[axis].low, problem.domain[axis].high, typical_fraction);
   }
   return point;
 }
 
 double typical_coefficient(const expr::Expr& formula, const Field& field,
                            const expr::Point& point) {
-  const auto typical = [](const Field&) { return expr::Expr(0.7); };
+  const auto typical = [](const Field&) { return expr::Expr(typical_field); };
   return expr::evaluate(expr::replace_fields(expr::partial(formula, field), typical), point);
 }
 
@@ -183,8 +189,9 @@ Structure analyse(const Problem& problem) {
     if (orders != orders_along(equations, axis, std::numeric_limits<int>::max()))
       structure.is_mixed = true;
     if (given == sum(orders)) {
-      const std::optional<double> start = common_start(conditions, on_axis[axis], orders, axis);
-      if (start && !is_pinned(equations)) {
+      const std::optional<double> start =
+          common_start(problem, conditions, on_axis[axis], orders, axis);
+      if (start && !is_nonlocal(equations)) {
         structure.time = axis;
         structure.start = *start;
       }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "reference/effort.h"
+#include "reference/work_budget.h"
 #include "reprise/simd/linear.h"
 
 namespace reprise::reference {
@@ -41,7 +41,7 @@ std::size_t Tensor::stride(int axis) const {
   return result;
 }
 
-double peak(std::span<const double> numbers) {
+double max_norm(std::span<const double> numbers) {
   double largest = 0;
   for (const double number : numbers) {
     if (std::isnan(number)) return HUGE_VAL;

@@ -50,7 +50,7 @@ struct Tensor {
 };
 
 /// The largest magnitude: infinite if any number is not finite.
-double peak(std::span<const double> numbers);
+double max_norm(std::span<const double> numbers);
 
 /// A matrix that acts along one axis. The entries of each row that are not 0 lie side by side.
 class AxisMap {

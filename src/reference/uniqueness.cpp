@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "reference/features.h"
@@ -17,6 +18,12 @@ namespace {
 
 using expr::Expr;
 using problem::Problem;
+
+// A cheap mesh screens, and a finer one decides; the counts are for one and for two variables.
+// All are empirical, and keep the check to milliseconds.
+constexpr std::array screening_nodes{14, 6}, deciding_nodes{24, 16};
+constexpr double suspicious_growth = 300, singular_growth = 1e12, polynomial_tail = 1e-10;
+constexpr double uniqueness_work = 1e9;
 
 /// A linear problem with its sources left out.
 Problem homogeneous(Problem problem) {
@@ -49,19 +56,19 @@ bool ignores_constant(const Problem& problem, int unknown) {
 
 /// How much larger the solution for a random right side is than the functions that give right
 /// sides of that size, and how smooth it is. If far larger, it solves the homogeneous problem.
-struct Response {
+struct Amplification {
   double growth = 0, tail = 0;
 };
 
-Response respond(const Problem& problem, const Structure& structure, int nodes) {
+Amplification amplification_of(const Problem& problem, const Structure& structure, int nodes) {
   Mesh mesh;
   for (const problem::Axis& axis : problem.domain) mesh.push_back({{axis.low, axis.high}, {nodes}});
   const Discretisation discretisation(structure, mesh);
   System system(problem, discretisation);
-  Effort effort(1e9, {});
-  if (!system.factor(discretisation.zero(), effort)) return {HUGE_VAL, HUGE_VAL};
+  WorkBudget budget(uniqueness_work, {});
+  if (!system.factor(discretisation.zero(), budget)) return {HUGE_VAL, HUGE_VAL};
   Random random(0);
-  Response response;
+  Amplification amplification;
   std::vector<double> sizes(problem.unknowns.size(), 1);
   // The first round finds the unknowns' units, which may differ by any factor.
   for (int round = 0; round < 2; ++round) {
@@ -69,19 +76,19 @@ Response respond(const Problem& problem, const Structure& structure, int nodes) 
     for (std::size_t k = 0; k < state.size(); ++k) {
       for (double& coefficient : state[k].data) coefficient = sizes[k] * random.uniform(-1, 1);
     }
-    std::vector<double> right_side = system.residual(state, effort);
+    std::vector<double> right_side = system.residual(state, budget);
     for (double& entry : right_side) entry *= random.uniform(-1, 1);
-    const std::vector<double> step = system.correction(right_side, effort);
+    const std::vector<double> step = system.correction(right_side, budget);
     state = discretisation.zero();
     system.advance(state, step, 1);
     const Solution solution = discretisation.solution(state);
     std::vector<double> grown(sizes.size());
     std::ranges::transform(solution, grown.begin(), &Piecewise::rms);
     std::ranges::transform(grown, sizes, sizes.begin(), std::divides());
-    response = {peak(sizes), relative_tail(solution, -1)};
+    amplification = {max_norm(sizes), relative_tail(solution, -1)};
     sizes = grown;
   }
-  return response;
+  return amplification;
 }
 
 /// The function must be a polynomial of low degree, to ten digits. That rules out the layers and
@@ -96,13 +103,15 @@ bool has_null_solution(const Problem& problem) {
       return false;
     }
   }
-  if (respond(problem, structure, is_ordinary ? 14 : 6).growth < 300) return false;
+  if (amplification_of(problem, structure, screening_nodes.at(problem.dimension() - 1)).growth <
+      suspicious_growth)
+    return false;
   const auto is_smooth = [](const std::vector<double>& breaks) { return breaks.size() == 2; };
   const auto is_null = [&](int nodes) {
-    const Response response = respond(problem, structure, nodes);
-    return response.growth > 1e12 && response.tail < 1e-10;
+    const Amplification amplification = amplification_of(problem, structure, nodes);
+    return amplification.growth > singular_growth && amplification.tail < polynomial_tail;
   };
-  const int nodes = is_ordinary ? 24 : 16;
+  const int nodes = deciding_nodes.at(problem.dimension() - 1);
   return (is_null(nodes) || is_null(nodes + 1)) &&
          std::ranges::all_of(feature_breaks(problem), is_smooth);
 }

@@ -1,8 +1,8 @@
-#include "reference/steps.h"
+#include "reference/step_history.h"
 
 #include <algorithm>
 
-#include "reference/effort.h"
+#include "reference/work_budget.h"
 
 namespace reprise::reference {
 
@@ -15,20 +15,21 @@ std::vector<double> stops_ahead(std::span<const double> breaks, double start, in
   return stops;
 }
 
-void Steps::add(const Solution& step, double end) {
+void StepHistory::add(const Solution& step, double end) {
   if (layout_.empty()) layout_ = step;
   series_.resize(step.size());
   for (std::size_t k = 0; k < step.size(); ++k) {
     const std::vector<double>& data = step[k].coefficients.data;
     // Several copies are alive while solutions are joined and compared.
-    Effort::require_room(static_cast<double>(4 * step.size() * (series_[k].size() + data.size())));
+    WorkBudget::require_memory(
+        static_cast<double>(4 * step.size() * (series_[k].size() + data.size())));
     series_[k].insert(series_[k].end(), data.begin(), data.end());
   }
   if (end < breaks_[0]) ++backward_;
   breaks_.push_back(end);
 }
 
-Solution Steps::join() const {
+Solution StepHistory::join() const {
   const std::size_t count = breaks_.size() - 1;
   Solution whole = layout_;
   for (std::size_t k = 0; k < whole.size(); ++k) {

@@ -12,9 +12,9 @@ std::vector<double> stops_ahead(std::span<const double> breaks, double start, in
 
 /// Gathers steps in time into one solution. Backward steps come first, each before the last, and
 /// then forward ones.
-class Steps {
+class StepHistory {
  public:
-  Steps(int time, double start) : time_(time), breaks_{start} {}
+  StepHistory(int time, double start) : time_(time), breaks_{start} {}
 
   /// The step that reaches `end`, as a solution over a time that runs from -1 to 1 as it is taken.
   void add(const Solution& step, double end);

@@ -1,17 +1,20 @@
-#include "reference/pins.h"
+#include "reference/point_constraints.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "reference/effort.h"
 #include "reference/structure.h"
+#include "reference/work_budget.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/points.h"
 
 namespace reprise::reference {
 namespace {
+
+/// How far the error at one point may exceed the RMS error. Empirical.
+constexpr double pointwise_per_rms_error = 10;
 
 /// How much an equation changes with a smooth change of size 1 in its unknowns.
 double sensitivity(const problem::Problem& problem, const expr::Expr& equation) {
@@ -28,7 +31,7 @@ double sensitivity(const problem::Problem& problem, const expr::Expr& equation) 
 
 }  // namespace
 
-Pins::Pins(problem::Problem problem) : problem_(std::move(problem)) {
+PointConstraints::PointConstraints(problem::Problem problem) : problem_(std::move(problem)) {
   if (problem_.dimension() == 1 || problem_.equations.size() != problem_.unknowns.size()) return;
   std::erase_if(problem_.conditions, [&](const problem::Statement& condition) {
     const std::vector<expr::Field> fields = expr::fields(condition.formula);
@@ -40,17 +43,19 @@ Pins::Pins(problem::Problem problem) : problem_(std::move(problem)) {
     const expr::Point point = problem::held({}, field.site);
     const double value = -expr::evaluate(expr::without_fields(condition.formula), point) /
                          typical_coefficient(condition.formula, field, point);
-    pins_.push_back({field.unknown, point, value});
+    constraints_.push_back({field.unknown, point, value});
     expr::Expr& equation = problem_.equations[field.unknown].formula;
     equation = equation + sensitivity(problem_, equation) * (expr::Expr::field(field) - value);
     return true;
   });
 }
 
-void Pins::check(const Estimate& estimate) const {
-  for (const Pin& pin : pins_) {
-    const double found = estimate.solution[pin.unknown].at(std::span(&pin.point, 1))[0];
-    if (!(std::abs(found - pin.value) <= 10 * estimate.errors[pin.unknown])) {
+void PointConstraints::check(const Estimate& estimate) const {
+  for (const Constraint& constraint : constraints_) {
+    const double found =
+        estimate.solution[constraint.unknown].at(std::span(&constraint.point, 1))[0];
+    if (!(std::abs(found - constraint.value) <=
+          pointwise_per_rms_error * estimate.errors[constraint.unknown])) {
       throw Failure("its condition at a point contradicts the rest");
     }
   }

@@ -12,7 +12,7 @@ struct Failure : std::runtime_error {
 };
 
 /// A failure that no other mesh or start can mend.
-struct Exhausted : Failure {
+struct LimitReached : Failure {
   using Failure::Failure;
 };
 
@@ -21,19 +21,19 @@ inline constexpr const char* was_stopped = "it was stopped";
 
 /// Counts work, so that where a method gives up depends on the problem and never on a clock.
 /// The unit is one operation of a dense product; slower operations count as several.
-class Effort {
+class WorkBudget {
  public:
-  Effort(double limit, std::stop_token stop) : limit_(limit), stop_(std::move(stop)) {}
+  WorkBudget(double limit, std::stop_token stop) : limit_(limit), stop_(std::move(stop)) {}
 
   /// To be called before the work is done.
   void spend(double work) {
-    if (stop_.stop_requested()) throw Exhausted(was_stopped);
-    if ((spent_ += work) > limit_) throw Exhausted(too_much_work);
+    if (stop_.stop_requested()) throw LimitReached(was_stopped);
+    if ((spent_ += work) > limit_) throw LimitReached(too_much_work);
   }
 
   /// To be called before a table of that many numbers is made.
-  static void require_room(double numbers) {
-    if (numbers > 2.5e7) throw Exhausted("it needs more memory than is allowed");
+  static void require_memory(double numbers) {
+    if (numbers > most_numbers) throw LimitReached("it needs more memory than is allowed");
   }
 
   double spent() const { return spent_; }
@@ -42,6 +42,8 @@ class Effort {
   const std::stop_token& stop() const { return stop_; }
 
  private:
+  static constexpr double most_numbers = 2.5e7;  // 200 MB
+
   double limit_;
   double spent_ = 0;
   std::stop_token stop_;

@@ -1,0 +1,26 @@
+#include "reprise/problem/time_axis.h"
+
+#include <set>
+
+#include "reprise/expr/calculus.h"
+
+namespace reprise::problem {
+
+std::optional<double> start_along(const Problem& problem, int axis) {
+  std::set<double> values;
+  for (const Statement& condition : problem.conditions) {
+    for (const expr::Field& field : expr::fields(condition.formula)) {
+      if (const auto value = field.site[axis]) values.insert(*value);
+    }
+  }
+  return values.size() == 1 ? std::optional(*values.begin()) : std::nullopt;
+}
+
+std::optional<TimeAxis> time_axis(const Problem& problem) {
+  for (int axis = problem.dimension(); axis-- > 0;) {
+    if (const auto start = start_along(problem, axis)) return TimeAxis{axis, *start};
+  }
+  return std::nullopt;
+}
+
+}  // namespace reprise::problem
