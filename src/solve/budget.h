@@ -24,13 +24,16 @@ class Budget {
   }
 
   /// How many operations there is still time for.
-  double affordable() const { return 0.9 * rate_ * seconds_left(); }
+  double affordable() const { return safety * rate_ * seconds_left(); }
 
  private:
+  // Empirical: work that takes long enough to time, and a slow core's operations in a second.
+  static constexpr double least_timed_work = 1e8, first_rate = 5e9, safety = 0.9;
+
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
   double seconds_;
-  double work_ = 0, largest_ = 1e8, rate_ = 5e9;
+  double work_ = 0, largest_ = least_timed_work, rate_ = first_rate;
 };
 
 }  // namespace reprise::solve

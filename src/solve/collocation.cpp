@@ -1,16 +1,15 @@
 #include "solve/collocation.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
-#include <numeric>
-#include <set>
 #include <utility>
 
 #include "reprise/expr/calculus.h"
-#include "reprise/expr/program.h"
 #include "reprise/problem/grids.h"
 #include "reprise/problem/samples.h"
+#include "reprise/problem/time_axis.h"
 #include "reprise/train/loss_terms.h"
 
 namespace reprise::solve {
@@ -21,35 +20,25 @@ using problem::Statement;
 using std::size_t;
 using train::ResidualTerm;
 
-/// How much more a condition's miss counts than an equation's, when both are scaled.
+// These constants are empirical.
+
+/// How much more a condition's residual counts than an equation's, when both are scaled.
 constexpr double value_weight = 30, derivative_weight = 5;
 
-/// Whatever the weights of the points.
-std::vector<double> values_of(const Network& network, const Expr& formula,
-                              const problem::Points& points) {
-  if (!formula.has_fields()) return expr::evaluate(formula, points.list());
-  return train::evaluate(network.model, network.weights, {&formula, 1}, points)[0];
-}
+/// No point's scale is less than the median over this, so a vanishing coefficient cannot dominate.
+constexpr double most_amplification = 100;
 
-std::vector<double> misses_of(const Network& network, const ResidualTerm& term) {
-  std::vector<double> misses = values_of(network, term.formula, term.points);
-  for (size_t i = 0; i < misses.size(); ++i) {
-    if (!term.targets.empty()) misses[i] -= term.targets[i];
-    misses[i] *= term.points.weights()[i];
-  }
-  return misses;
-}
+/// For each variable, the points at which an unknown's size is taken.
+constexpr int size_points = 64;
 
-ResidualTerm times(ResidualTerm term, double factor) {
-  std::vector<double> weights(term.points.weights().begin(), term.points.weights().end());
-  for (double& weight : weights) weight *= factor;
-  term.points = std::move(term.points).with_weights(std::move(weights));
-  return term;
-}
+/// A start has small slopes and, with this weight beside them, small values.
+constexpr double start_value_weight = 1e-3;
 
-double sum_of_squares(std::span<const double> values) {
-  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
-}
+/// The weights of the nonlinear terms in a continuation.
+constexpr std::array continuation_stages{0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.75};
+
+/// Gauss-Newton steps: for a start, for a stage of the continuation, and after its last.
+constexpr int start_steps = 10, stage_steps = 4, final_steps = 20;
 
 /// The formula's tangent at the guess, or at 0.
 Expr linear_part(const problem::Problem& problem, const Expr& formula) {
@@ -65,43 +54,19 @@ Expr linear_part(const problem::Problem& problem, const Expr& formula) {
 
 }  // namespace
 
-Values values_of(const Network& network, const problem::Points& points) {
-  std::vector<Expr> unknowns(network.model.shape.outputs);
-  for (int k = 0; k < std::ssize(unknowns); ++k) unknowns[k] = Expr::field({k});
-  return train::evaluate(network.model, network.weights, unknowns, points);
-}
-
-Approximation approximation_of(Network network) {
-  return [network = std::move(network)](const problem::Points& points) {
-    return values_of(network, points);
-  };
-}
-
-std::optional<Evolution> evolution_of(const problem::Problem& problem) {
-  for (int axis = problem.dimension(); axis-- > 0;) {
-    std::set<double> held;
-    for (const Statement& condition : problem.conditions) {
-      for (const expr::Field& field : expr::fields(condition.formula)) {
-        if (const auto value = field.site[axis]) held.insert(*value);
-      }
-    }
-    if (held.size() == 1) return Evolution{axis, *held.begin()};
-  }
-  return std::nullopt;
-}
-
 Collocation::Collocation(const train::Model& model, Layout layout, Budget& budget,
-                         std::optional<Handover> handover)
+                         std::optional<PreviousWindow> previous)
     : layout_(std::move(layout)),
       budget_(budget),
-      handover_(handover),
+      previous_(previous),
       network_(layout_.network(model)),
       interior_(layout_.training_sample(model.problem, {})),
       sizes_(model.scales.unknown) {}
 
 void Collocation::measure(std::span<const double> floor) {
   const problem::Problem& problem = network_.model.problem;
-  const Values values = values_of(network_, problem::scattered(problem, 64 * problem.dimension()));
+  const Values values =
+      values_of(network_, problem::scattered(problem, size_points * problem.dimension()));
   for (size_t k = 0; k < sizes_.size(); ++k) {
     sizes_[k] = std::max(problem::finite_peak(values[k]), floor[k]);
   }
@@ -133,7 +98,14 @@ double Collocation::size_of(expr::Field field) const {
   return size;
 }
 
-/// Divides the miss at each point by the largest term there, which tames coefficients like 1/r.
+ResidualTerm Collocation::times(ResidualTerm term, double factor) {
+  std::vector<double> weights(term.points.weights().begin(), term.points.weights().end());
+  for (double& weight : weights) weight *= factor;
+  term.points = std::move(term.points).with_weights(std::move(weights));
+  return term;
+}
+
+/// Divides the residual at each point by the largest term there, which tames coefficients like 1/r.
 ResidualTerm Collocation::scaled_term(const Expr& formula, problem::Points points) const {
   std::vector<double> scales(points.size());
   for (const auto& [field, coefficient] : problem::terms_of(formula)) {
@@ -146,7 +118,9 @@ ResidualTerm Collocation::scaled_term(const Expr& formula, problem::Points point
   std::vector<double> sorted = scales;
   std::ranges::sort(sorted);
   const double median = sorted[sorted.size() / 2];
-  const double least = median > 0 ? median / 100 : sorted.back() > 0 ? sorted.back() : 1;
+  const double least = median > 0          ? median / most_amplification
+                       : sorted.back() > 0 ? sorted.back()
+                                           : 1;
   for (size_t i = 0; i < scales.size(); ++i)
     scales[i] = points.weights()[i] / std::max(scales[i], least);
   return {formula, std::move(points).with_weights(std::move(scales)), 1};
@@ -175,30 +149,30 @@ std::vector<ResidualTerm> Collocation::condition_terms(const Layout& layout, boo
         given.role == train::Role::value_condition ? value_weight : derivative_weight;
     ResidualTerm& term = terms.emplace_back(
         times(scaled_term(given.formula, std::move(given.points)), weighted ? weight : 1));
-    if (handover_ && site_of(problem.conditions[given.index])[handover_->axis])
-      term.targets = values_of(*handover_->earlier, term.formula, term.points);
+    if (previous_ && site_of(problem.conditions[given.index])[previous_->axis])
+      term.targets = values_of(*previous_->earlier, term.formula, term.points);
   }
   return terms;
 }
 
-void Collocation::start_afresh() {
+void Collocation::start_from_conditions() {
   const problem::Problem& problem = network_.model.problem;
   std::ranges::fill(network_.model.shape.output_layer().matrix().of(network_.weights), 0);
   std::vector<ResidualTerm> terms = condition_terms(layout_, true);
   if (terms.empty() || !problem.guess.empty()) return;
-  const std::optional<Evolution> evolution = evolution_of(problem);
+  const std::optional<problem::TimeAxis> time = problem::time_axis(problem);
   for (int k = 0; k < std::ssize(problem.unknowns); ++k) {
     const Expr unknown = Expr::field({k});
-    terms.push_back(times(scaled_term(unknown, interior_), 1e-3));
+    terms.push_back(times(scaled_term(unknown, interior_), start_value_weight));
     for (int axis = 0; axis < problem.dimension(); ++axis) {
-      if (evolution && axis != evolution->axis) continue;
+      if (time && axis != time->axis) continue;
       terms.push_back(scaled_term(expr::derivative(unknown, axis), interior_));
     }
   }
-  LeastSquares(network_.model, std::move(terms), budget_).minimise(network_.weights, 10);
+  LeastSquares(network_.model, std::move(terms), budget_).minimise(network_.weights, start_steps);
 }
 
-void Collocation::start_level(double level) {
+void Collocation::start_from_constant(double level) {
   copy(
       [&](const problem::Points& points) {
         Values values;
@@ -222,84 +196,16 @@ bool Collocation::solve(std::span<const Statement> equations, int most_steps) {
 
 bool Collocation::solve_by_continuation() {
   const problem::Problem& problem = network_.model.problem;
-  for (const double share : {0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.75}) {
+  for (const double fraction : continuation_stages) {
     std::vector<Statement> milder = problem.equations;
     for (Statement& equation : milder) {
       equation.formula =
-          share * equation.formula + (1 - share) * linear_part(problem, equation.formula);
+          fraction * equation.formula + (1 - fraction) * linear_part(problem, equation.formula);
     }
-    solve(milder, 4);
+    solve(milder, stage_steps);
     if (budget_.seconds_left() < 0) return false;
   }
-  return solve(20);
-}
-
-Diagnosis Collocation::diagnose() const {
-  const problem::Problem& problem = network_.model.problem;
-  const int dimension = problem.dimension();
-  const int count =
-      dimension == 1 || !layout_.has_waves() ? 2 * layout_.units() : std::max(200, layout_.units());
-  std::vector<expr::Point> angles(count);
-  for (int i = 0; i < count; ++i) angles[i] = problem::halton(1'000'000 + i, dimension);
-
-  const problem::Points unseen = layout_.sample_at(problem, {}, angles);
-  std::vector<ResidualTerm> terms;
-  for (const Statement& equation : problem.equations) {
-    // A source that varies fast is larger than the terms of a slow error.
-    ResidualTerm term = scaled_term(equation.formula, unseen);
-    const double source = std::sqrt(
-        sum_of_squares(misses_of(network_, {expr::without_fields(equation.formula), term.points})));
-    terms.push_back(times(std::move(term), std::isfinite(source) && source > 1 ? 1 / source : 1));
-  }
-  const auto misses_at = [&](const problem::Points& points) {  // as [equation, point]
-    std::vector<double> all;
-    for (ResidualTerm& term : terms) {
-      term.points = problem::Points(points).with_weights(
-          {term.points.weights().begin(), term.points.weights().end()});
-      std::ranges::copy(misses_of(network_, term), std::back_inserter(all));
-    }
-    return all;
-  };
-  const std::vector<double> misses = misses_at(unseen);
-
-  Diagnosis diagnosis;
-  std::fill_n(diagnosis.shares.begin(), dimension, 1.0 / dimension);
-  double squares = sum_of_squares(misses);
-  for (const ResidualTerm& term : condition_terms(layout_.grown(1.7, diagnosis.shares), false)) {
-    squares += sum_of_squares(misses_of(network_, term));
-  }
-  if (!std::isfinite(squares)) return diagnosis;
-  diagnosis.residual = std::sqrt(squares);
-
-  expr::Point roughness{};
-  for (int axis = 0; axis < dimension; ++axis) {
-    std::vector<double>& needs = diagnosis.needs[axis];
-    needs.resize(dimension == 1 ? std::clamp(count / 16, 8, 80) : 16);
-    std::vector<double> counts(needs.size(), 1e-9);
-    for (size_t i = 0; i < misses.size(); ++i) {
-      const double place = layout_.place_of(angles[i % count][axis]);
-      const auto bin = static_cast<size_t>(place * (static_cast<double>(needs.size()) - 1e-9));
-      needs[bin] += misses[i] * misses[i];
-      ++counts[bin];
-    }
-    for (size_t bin = 0; bin < needs.size(); ++bin)
-      needs[bin] = std::sqrt(needs[bin] / counts[bin]);
-    if (dimension == 1) return diagnosis;
-
-    // What the units cannot reach along an axis is left over, and is finer than they are there.
-    std::vector<expr::Point> shifted = angles;
-    for (expr::Point& angle : shifted) {
-      angle[axis] += std::copysign(0.2 / layout_.resolution[axis], 0.5 - angle[axis]);
-    }
-    std::vector<double> changes = misses_at(layout_.sample_at(problem, {}, shifted));
-    std::ranges::transform(changes, misses, changes.begin(), std::minus());
-    roughness[axis] = std::pow(sum_of_squares(changes), 2.5);
-  }
-  const double total = std::reduce(roughness.begin(), roughness.end());
-  for (int axis = 0; axis < dimension && std::isnormal(total); ++axis) {
-    diagnosis.shares[axis] = std::lerp(roughness[axis] / total, 1.0 / dimension, 0.15);
-  }
-  return diagnosis;
+  return solve(final_steps);
 }
 
 }  // namespace reprise::solve

@@ -12,28 +12,31 @@ namespace reprise::solve {
 
 /// The plan of a hidden layer that is never trained, and of the points that resolve it.
 ///
-/// Sin units are waves whose frequencies fill an ellipsoid. They converge like polynomials, or
-/// faster. Tanh units are steps, spread by a mesh on each axis, and as steep as it is fine there.
+/// The frequencies of sin units fill an ellipsoid. They converge like polynomials, or
+/// faster. Tanh units are spread by a mesh on each axis, and are as steep as it is fine there.
 /// They suit layers, corners and solutions of many scales.
 struct Layout {
   /// A small one to begin with.
   Layout(network::Activation kind, int variables);
 
   /// The layout of a network that was made from one, as nearly as its weights tell.
-  static std::optional<Layout> behind(const Network& network);
+  static std::optional<Layout> recovered_from(const Network& network);
 
   network::Activation activation;
   int dimension;
 
-  /// Along each axis: for waves the degree of polynomials as rich, for steps their number.
+  /// Along each axis: for sines the degree of polynomials as rich, for tanh units their number.
   expr::Point resolution{};
   std::array<Mesh, expr::max_variables> meshes;
 
-  bool has_waves() const { return activation == network::Activation::sin; }
+  bool is_sine() const { return activation == network::Activation::sin; }
   int units() const;
 
-  /// With `factor` times the units. Each axis takes its share of the growth; the shares add to 1.
-  Layout grown(double factor, const expr::Point& shares) const;
+  /// How many independent functions the units give when the site's variables are held.
+  double degrees_of_freedom(const expr::Site& site) const;
+
+  /// With `factor` times the units. Each axis grows by that to the power of its `anisotropy`.
+  Layout grown(double factor, const expr::Point& anisotropy) const;
 
   /// A network with this hidden layer and an output of 0.
   Network network(train::Model model) const;

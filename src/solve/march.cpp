@@ -12,6 +12,26 @@
 namespace reprise::solve {
 namespace {
 
+// The constants of the windows are empirical unless they give another reason.
+
+/// Widths, as divisors or parts of the length of time. In one variable the narrowest is set by
+/// rounding; in more, by the cost of a window.
+constexpr double first_windows = 8, fewest_windows = 4;
+constexpr double narrowest_ordinary = 1e-13, narrowest_partial = 1e-2;
+
+/// The last window may be this much wider than planned, rather than leave a sliver.
+constexpr double last_stretch = 1.2;
+
+/// Gauss-Newton steps for a window, and for one that is weighed anew.
+constexpr int window_steps = 10, reweighed_steps = 3;
+
+/// In several variables, the factors on the width after a window converges, and after it fails.
+constexpr double partial_growth = 1.2, partial_cut = 0.4;
+
+/// In one variable, a step controller for a residual that falls at `window_order`.
+constexpr double window_order = 14, window_safety = 0.9;
+constexpr double strongest_cut = 0.25, mildest_cut = 0.7, most_window_growth = 2;
+
 using problem::Problem;
 using problem::Statement;
 
@@ -20,7 +40,7 @@ using Windows = std::map<double, Network>;
 
 /// The problem from the end of an earlier window on. In place of the initial conditions it has one
 /// for each derivative that the equations do not determine, as yet without data.
-Problem sequel(Problem problem, int axis, double from) {
+Problem restarted(Problem problem, int axis, double from) {
   problem.guess.clear();
   std::erase_if(problem.conditions,
                 [&](const Statement& condition) { return site_of(condition)[axis].has_value(); });
@@ -71,10 +91,10 @@ Values piecewise_values(const Windows& windows, int axis, const problem::Points&
 
 class Marcher {
  public:
-  Marcher(const train::Model& model, const Evolution& evolution, Layout layout, double accuracy,
+  Marcher(const train::Model& model, const problem::TimeAxis& time, Layout layout, double accuracy,
           Budget& budget)
       : model_(model),
-        evolution_(evolution),
+        time_(time),
         layout_(std::move(layout)),
         accuracy_(accuracy),
         budget_(budget) {}
@@ -85,14 +105,15 @@ class Marcher {
     floor_ = sizes_;
     for (double& size : floor_) size *= depth();
     earlier_ = nullptr;
-    double time = evolution_.start, width = length() / 8;
-    const double narrowest = length() * (is_ordinary() ? 1e-13 : 1e-2);
+    double time = time_.start, width = length() / first_windows;
+    const double narrowest = length() * (is_ordinary() ? narrowest_ordinary : narrowest_partial);
     while (time != end && width > narrowest && budget_.seconds_left() > 0) {
       const double left = std::abs(end - time);
-      const double next = left < 1.2 * width ? end : time + std::copysign(width, end - time);
+      const double next =
+          left < last_stretch * width ? end : time + std::copysign(width, end - time);
       if (next == time) break;
       const auto [accepted, growth] = try_window(time, next);
-      width = std::min(std::abs(next - time) * growth, length() / 4);
+      width = std::min(std::abs(next - time) * growth, length() / fewest_windows);
       if (accepted) time = next;
     }
     return time;
@@ -102,8 +123,8 @@ class Marcher {
 
  private:
   train::Model window_model(double from, double to) const {
-    const int axis = evolution_.axis;
-    Problem problem = earlier_ ? sequel(model_.problem, axis, from) : model_.problem;
+    const int axis = time_.axis;
+    Problem problem = earlier_ ? restarted(model_.problem, axis, from) : model_.problem;
     if (earlier_ && is_ordinary()) put_in_data(problem, *earlier_, from);
     std::tie(problem.domain[axis].low, problem.domain[axis].high) = std::minmax(from, to);
     problem::Scales scales = model_.scales;
@@ -114,7 +135,7 @@ class Marcher {
     return train::make_model(problem, model_.recipe, earlier_ ? later : model_.method, scales);
   }
 
-  double length() const { return 2 * model_.scales.radius[evolution_.axis]; }
+  double length() const { return 2 * model_.scales.radius[time_.axis]; }
   bool is_ordinary() const { return layout_.dimension == 1; }
 
   /// How far into a decay an unknown keeps its relative accuracy, since it may grow again. Marches
@@ -132,18 +153,19 @@ class Marcher {
   std::pair<bool, double> try_window(double from, double to) {
     Collocation window(
         window_model(from, to), layout_, budget_,
-        earlier_ ? std::optional(Collocation::Handover{earlier_, evolution_.axis}) : std::nullopt);
-    window.start_afresh();
+        earlier_ ? std::optional(Collocation::PreviousWindow{earlier_, time_.axis}) : std::nullopt);
+    window.start_from_conditions();
     if (is_ordinary()) window.measure_derivatives(length());
-    const bool converged = window.solve(10);
-    std::pair result(converged, converged ? 1.2 : 0.4);
+    const bool converged = window.solve(window_steps);
+    std::pair result(converged, converged ? partial_growth : partial_cut);
     if (is_ordinary()) {
       double over = excess(window);
       if (over > 1 && converged) {  // perhaps only weighed for the wrong sizes
-        window.solve(3);
+        window.solve(reweighed_steps);
         over = excess(window);
       }
-      result = {over <= 1, std::clamp(0.9 * std::pow(over, -1.0 / 14), 0.25, over <= 1 ? 2 : 0.7)};
+      result = {over <= 1, std::clamp(window_safety * std::pow(over, -1.0 / window_order),
+                                      strongest_cut, over <= 1 ? most_window_growth : mildest_cut)};
     }
     if (!result.first) return result;
     earlier_ = &windows.insert_or_assign(std::min(from, to), window.network()).first->second;
@@ -154,7 +176,7 @@ class Marcher {
   }
 
   const train::Model& model_;
-  Evolution evolution_;
+  problem::TimeAxis time_;
   Layout layout_;
   double accuracy_;
   Budget& budget_;
@@ -166,13 +188,13 @@ class Marcher {
 
 bool is_ordinary_start(const Problem& problem) {
   return problem.dimension() == 1 &&
-         sequel(problem, 0, 0).conditions.size() <= problem.conditions.size();
+         restarted(problem, 0, 0).conditions.size() <= problem.conditions.size();
 }
 
-March march(const train::Model& model, const Evolution& evolution, const Layout& layout,
+March march(const train::Model& model, const problem::TimeAxis& time, const Layout& layout,
             double accuracy, Budget& budget) {
-  Marcher marcher(model, evolution, layout, accuracy, budget);
-  const problem::Axis& range = model.problem.domain[evolution.axis];
+  Marcher marcher(model, time, layout, accuracy, budget);
+  const problem::Axis& range = model.problem.domain[time.axis];
   March result;
   for (const double end : {range.low, range.high}) {
     const double reached = marcher.march_to(end);
@@ -185,7 +207,7 @@ March march(const train::Model& model, const Evolution& evolution, const Layout&
   }
   result.breaks.push_back(1);
   result.solution = [windows = std::make_shared<Windows>(std::move(marcher.windows)),
-                     axis = evolution.axis](const problem::Points& points) {
+                     axis = time.axis](const problem::Points& points) {
     return piecewise_values(*windows, axis, points);
   };
   return result;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "reprise/problem/time_axis.h"
 #include "solve/collocation.h"
 
 namespace reprise::solve {
@@ -28,7 +29,7 @@ bool is_ordinary_start(const problem::Problem& problem);
 /// many minima, and barely feels errors that grow later; over a short one it has neither fault.
 /// In one variable, each window's relative residual is under `accuracy`. In more, `layout` gives
 /// the resolution of the other axes, and windows need only converge.
-March march(const train::Model& model, const Evolution& evolution, const Layout& layout,
+March march(const train::Model& model, const problem::TimeAxis& time, const Layout& layout,
             double accuracy, Budget& budget);
 
 }  // namespace reprise::solve

@@ -7,7 +7,20 @@
 namespace reprise::solve {
 namespace {
 
+// These constants are empirical.
 constexpr int cells = 2048;
+
+/// A mesh through breaks has so many nodes for each, and is smoothed over about one of them.
+constexpr int nodes_per_break = 8, smoothing_passes = 128;
+
+/// The density changes by the monitor over its mean, within these bounds and to this power.
+constexpr double least_monitor = 0.5, most_monitor = 12, relaxation = 0.7;
+
+/// The most by which the logarithm of that change falls from one interval to the next.
+constexpr double grading = 0.4;
+
+/// No region gets under a quarter of the even density, and none is refined down to rounding.
+constexpr double most_coarsening = 4, least_slope = 1e-8;
 
 /// Of values at even places from 0 to 1.
 double interpolate(std::span<const double> values, double place) {
@@ -35,12 +48,12 @@ Mesh::Mesh() : nodes_{0, 1} {}
 
 Mesh Mesh::through(std::span<const double> breaks) {
   Mesh mesh;
-  mesh.nodes_.resize(8 * (breaks.size() - 1) + 1);
+  mesh.nodes_.resize(nodes_per_break * (breaks.size() - 1) + 1);
   for (std::size_t i = 0; i < mesh.nodes_.size(); ++i) {
     const double place = static_cast<double>(i) / static_cast<double>(mesh.nodes_.size() - 1);
     mesh.nodes_[i] = interpolate(breaks, place);
   }
-  smooth(mesh.nodes_, 128);
+  smooth(mesh.nodes_, smoothing_passes);
   return mesh;
 }
 
@@ -52,25 +65,25 @@ double Mesh::slope(double place) const {
   return (at(place + step) - at(place - step)) / (2 * step);
 }
 
-Mesh Mesh::refined(std::span<const double> needs) const {
-  const double mean = std::reduce(needs.begin(), needs.end()) / static_cast<double>(needs.size());
+Mesh Mesh::refined(std::span<const double> monitor) const {
+  const double mean =
+      std::reduce(monitor.begin(), monitor.end()) / static_cast<double>(monitor.size());
   if (!std::isnormal(mean)) return *this;
   std::vector<double> gains;  // logarithms of the factors on the density
-  for (const double need : needs)
-    gains.push_back(std::log(std::clamp(need / mean, 0.5, 12.0)) * 0.7);
+  for (const double density : monitor)
+    gains.push_back(std::log(std::clamp(density / mean, least_monitor, most_monitor)) * relaxation);
   for (std::size_t i = 1; i < gains.size(); ++i) {  // a peak keeps its height, and gets flanks
     const std::size_t mirror = gains.size() - 1 - i;
-    gains[i] = std::max(gains[i], gains[i - 1] - 0.4);
-    gains[mirror] = std::max(gains[mirror], gains[mirror + 1] - 0.4);
+    gains[i] = std::max(gains[i], gains[i - 1] - grading);
+    gains[mirror] = std::max(gains[mirror], gains[mirror + 1] - grading);
   }
   smooth(gains, 1);
 
   std::vector<double> mass(cells + 1);
   for (int cell = 0; cell < cells; ++cell) {
     const double place = (cell + 0.5) / cells;
-    // No region is starved, and none is refined down to rounding.
-    const double factor = slope(place) < 1e-8 ? 1 : std::exp(interpolate(gains, place));
-    mass[cell + 1] = mass[cell] + std::max(factor, slope(place) / 4);
+    const double factor = slope(place) < least_slope ? 1 : std::exp(interpolate(gains, place));
+    mass[cell + 1] = mass[cell] + std::max(factor, slope(place) / most_coarsening);
   }
   Mesh mesh;
   mesh.nodes_.assign(cells + 1, 1);

@@ -12,14 +12,14 @@ class Mesh {
   /// The identity.
   Mesh();
 
-  /// Gives an equal share to each interval between rising `breaks`, which run from 0 to 1.
+  /// Gives as many places to each interval between rising `breaks`, which run from 0 to 1.
   static Mesh through(std::span<const double> breaks);
 
   double at(double place) const;
   double slope(double place) const;
 
-  /// Moves resolution to where the need is high. `needs` belong to equal intervals of places.
-  Mesh refined(std::span<const double> needs) const;
+  /// Moves resolution to where a monitor function, given on equal intervals of places, is high.
+  Mesh refined(std::span<const double> monitor) const;
 
  private:
   std::vector<double> nodes_;

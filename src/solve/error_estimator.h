@@ -4,24 +4,25 @@
 #include <vector>
 
 #include "reprise/reference/reference.h"
-#include "solve/collocation.h"
+#include "solve/approximation.h"
 
 namespace reprise::solve {
 
 /// Estimates the errors of networks: against the reference as far as that resolves them, and
 /// beyond that by their agreement with one another.
-class Assessor {
+class ErrorEstimator {
  public:
   /// Where conditions disagree the solution may jump, so `skip_corners` leaves those points out.
-  Assessor(const train::Model& model, const reference::Reference& reference, bool skip_corners);
+  ErrorEstimator(const train::Model& model, const reference::Reference& reference,
+                 bool skip_corners);
 
-  /// Sets the attempt's error from its network and residual, and keeps it as a witness. Returns
-  /// what the estimate would be without the reference. An attempt that has not `converged` may be
-  /// a mere copy of an earlier one, so its agreement proves nothing.
-  double assess(Attempt& attempt, bool converged);
+  /// Sets the attempt's error from its network and residual, and keeps it to compare later ones
+  /// with. Returns what the estimate would be without the reference. An attempt that has not
+  /// `converged` may be a mere copy of an earlier one, so its agreement proves nothing.
+  double estimate(Attempt& attempt, bool converged);
 
   /// The same for a copy of `original`, whose own error is `original_error`.
-  double assess_copy(Attempt& attempt, const Values& original, double original_error);
+  double estimate_copy(Attempt& attempt, const Values& original, double original_error);
 
   const problem::Points& points() const { return points_; }
 
@@ -32,20 +33,20 @@ class Assessor {
   double reference_error() const { return reference_error_; }
 
  private:
-  struct Witness {
+  struct EarlierFit {
     Values values;
     double residual;
     network::Activation activation;
   };
 
   double size_of(const Values& values, std::size_t unknown) const;
-  void conclude(Attempt& attempt, const Values& values, double own_estimate) const;
+  void bound_by_reference(Attempt& attempt, const Values& values, double own_estimate) const;
 
   problem::Points points_;
   std::vector<double> expected_sizes_;
   std::optional<Values> reference_;
   double reference_error_ = HUGE_VAL;
-  std::vector<Witness> witnesses_;
+  std::vector<EarlierFit> earlier_fits_;
 };
 
 }  // namespace reprise::solve

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "reprise/solve/solve.h"
+
+namespace reprise::solve {
+
+/// As [unknown or formula][point].
+using Values = std::vector<std::vector<double>>;
+
+/// Any rough or good solution: the unknowns at some points.
+using Approximation = std::function<Values(const problem::Points&)>;
+
+Values values_of(const Network& network, const problem::Points& points);
+Approximation approximation_of(Network network);
+
+/// Of a formula, whatever the weights of the points.
+std::vector<double> values_of(const Network& network, const expr::Expr& formula,
+                              const problem::Points& points);
+
+}  // namespace reprise::solve

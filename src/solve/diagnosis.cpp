@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "reprise/expr/calculus.h"
+#include "reprise/problem/samples.h"
+#include "solve/collocation.h"
+
+namespace reprise::solve {
+namespace {
+
+using problem::Statement;
+using std::size_t;
+using train::ResidualTerm;
+
+// These constants are empirical.
+
+/// Test points come from far along the Halton sequence, whose start gives the training points.
+/// Conditions are tested on the points of a layout with `test_growth` times the units.
+constexpr int first_test_index = 1'000'000, least_test_points = 200;
+constexpr double test_growth = 1.7;
+
+/// The intervals of the monitor function: in one variable, and in more.
+constexpr int points_per_bin = 16, least_line_bins = 8, most_line_bins = 80, bins = 16;
+
+/// Roughness is the change of the residual over this part of the units' spacing. Its power favours
+/// the roughest axis, and `isotropic_growth` of the growth is still spread evenly.
+constexpr double roughness_shift = 0.2, roughness_power = 2.5, isotropic_growth = 0.15;
+
+std::vector<double> weighted_residuals(const Network& network, const ResidualTerm& term) {
+  std::vector<double> residuals = values_of(network, term.formula, term.points);
+  for (size_t i = 0; i < residuals.size(); ++i) {
+    if (!term.targets.empty()) residuals[i] -= term.targets[i];
+    residuals[i] *= term.points.weights()[i];
+  }
+  return residuals;
+}
+
+double sum_of_squares(std::span<const double> values) {
+  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+}
+
+}  // namespace
+
+Diagnosis Collocation::diagnose() const {
+  const problem::Problem& problem = network_.model.problem;
+  const int dimension = problem.dimension();
+  const int count = dimension == 1 || !layout_.is_sine()
+                        ? 2 * layout_.units()
+                        : std::max(least_test_points, layout_.units());
+  std::vector<expr::Point> angles(count);
+  for (int i = 0; i < count; ++i) angles[i] = problem::halton(first_test_index + i, dimension);
+
+  const problem::Points unseen = layout_.sample_at(problem, {}, angles);
+  std::vector<ResidualTerm> terms;
+  for (const Statement& equation : problem.equations) {
+    // A source that varies fast is larger than the terms of a slow error.
+    ResidualTerm term = scaled_term(equation.formula, unseen);
+    const double source = std::sqrt(sum_of_squares(
+        weighted_residuals(network_, {expr::without_fields(equation.formula), term.points})));
+    terms.push_back(times(std::move(term), std::isfinite(source) && source > 1 ? 1 / source : 1));
+  }
+  const auto residuals_at = [&](const problem::Points& points) {  // as [equation, point]
+    std::vector<double> all;
+    for (ResidualTerm& term : terms) {
+      term.points = problem::Points(points).with_weights(
+          {term.points.weights().begin(), term.points.weights().end()});
+      std::ranges::copy(weighted_residuals(network_, term), std::back_inserter(all));
+    }
+    return all;
+  };
+  const std::vector<double> residuals = residuals_at(unseen);
+
+  Diagnosis diagnosis;
+  std::fill_n(diagnosis.anisotropy.begin(), dimension, 1.0 / dimension);
+  double squares = sum_of_squares(residuals);
+  for (const ResidualTerm& term :
+       condition_terms(layout_.grown(test_growth, diagnosis.anisotropy), false)) {
+    squares += sum_of_squares(weighted_residuals(network_, term));
+  }
+  if (!std::isfinite(squares)) return diagnosis;
+  diagnosis.residual = std::sqrt(squares);
+
+  expr::Point roughness{};
+  for (int axis = 0; axis < dimension; ++axis) {
+    std::vector<double>& monitor = diagnosis.monitor[axis];
+    monitor.resize(dimension == 1
+                       ? std::clamp(count / points_per_bin, least_line_bins, most_line_bins)
+                       : bins);
+    std::vector<double> counts(monitor.size(), 1e-9);
+    for (size_t i = 0; i < residuals.size(); ++i) {
+      const double place = layout_.place_of(angles[i % count][axis]);
+      const auto bin = static_cast<size_t>(place * (static_cast<double>(monitor.size()) - 1e-9));
+      monitor[bin] += residuals[i] * residuals[i];
+      ++counts[bin];
+    }
+    for (size_t bin = 0; bin < monitor.size(); ++bin)
+      monitor[bin] = std::sqrt(monitor[bin] / counts[bin]);
+    if (dimension == 1) return diagnosis;
+
+    // What the units cannot reach along an axis is left over, and is finer than they are there.
+    std::vector<expr::Point> shifted = angles;
+    for (expr::Point& angle : shifted) {
+      angle[axis] += std::copysign(roughness_shift / layout_.resolution[axis], 0.5 - angle[axis]);
+    }
+    std::vector<double> changes = residuals_at(layout_.sample_at(problem, {}, shifted));
+    std::ranges::transform(changes, residuals, changes.begin(), std::minus());
+    roughness[axis] = std::pow(sum_of_squares(changes), roughness_power);
+  }
+  const double total = std::reduce(roughness.begin(), roughness.end());
+  for (int axis = 0; axis < dimension && std::isnormal(total); ++axis) {
+    diagnosis.anisotropy[axis] =
+        std::lerp(roughness[axis] / total, 1.0 / dimension, isotropic_growth);
+  }
+  return diagnosis;
+}
+
+}  // namespace reprise::solve

@@ -1,0 +1,139 @@
+#include "solve/error_estimator.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "reprise/problem/grids.h"
+#include "reprise/problem/samples.h"
+
+namespace reprise::solve {
+namespace {
+
+// These constants decide whether a tolerance is met. All are empirical, and are borne out by the
+// manufactured problems of tests/benchmarks/solve_manufactured.py.
+
+/// Along each axis in one to four variables, and between those points in three or four.
+constexpr std::array test_counts{4001, 101, 13, 7};
+constexpr int scattered_test_points = 3000, first_scattered_index = 2'000'000;
+
+/// The error is at least this part of a small residual, and this multiple of its square.
+constexpr double error_per_residual = 0.03, error_per_squared_residual = 10;
+
+/// The error is the distance from an earlier fit, times the ratio of their residuals, times
+/// `extrapolation_safety`. The whole factor is at least `least_extrapolation` between like units,
+/// and 1 between unlike ones.
+constexpr double extrapolation_safety = 3, least_extrapolation = 0.05, most_extrapolation = 3;
+
+/// Ratios of a residual to an earlier one: above the first it stalls, above the second it is worse.
+constexpr double stalled_ratio = 0.5, worse_ratio = 3;
+
+/// A reference that ran out of work may understate its error by this factor.
+constexpr double reference_safety = 10;
+
+/// An unknown this far below its expected size is 0 but for rounding.
+constexpr double zero_size = 1e-11;
+
+/// An even grid with its faces, where errors are largest, and where that must be coarse, points
+/// between. No network is trained on them.
+problem::Points test_points(const problem::Problem& problem, bool skip_corners) {
+  problem::Points grid = even_grid(problem, test_counts.at(problem.dimension() - 1));
+  if (problem.dimension() < 3 && !skip_corners) return grid;  // as a grid, it is quick to read
+  const problem::Points between = scattered(
+      problem, problem.dimension() > 2 ? scattered_test_points : 0, first_scattered_index);
+  std::vector<expr::Point> kept(between.list().begin(), between.list().end());
+  std::ranges::copy_if(grid.list(), std::back_inserter(kept), [&](const expr::Point& point) {
+    int faces = 0;
+    for (int axis = 0; axis < problem.dimension(); ++axis) {
+      const problem::Axis& range = problem.domain[axis];
+      if (point[axis] == range.low || point[axis] == range.high) ++faces;
+    }
+    return faces < 2 || !skip_corners;
+  });
+  return problem::Points(std::move(kept));
+}
+
+/// Networks can agree on a wrong answer, such as 0, but not with a small residual as well. A small
+/// residual is mostly fine ripples, which make a far smaller error.
+double least_error_for(double residual) {
+  return std::min(residual, std::max(error_per_residual * residual,
+                                     error_per_squared_residual * residual * residual));
+}
+
+}  // namespace
+
+ErrorEstimator::ErrorEstimator(const train::Model& model, const reference::Reference& reference,
+                               bool skip_corners)
+    : points_(test_points(model.problem, skip_corners)), expected_sizes_(model.scales.unknown) {
+  if (reference.kind == reference::Kind::none) return;
+  const Values& values = reference_.emplace(reference.values(points_));
+  reference_error_ = 0;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    reference_error_ = std::max(reference_error_, reference.unknown_errors[k] / size_of(values, k));
+  }
+}
+
+/// An unknown that is 0 but for rounding has no size of its own.
+double ErrorEstimator::size_of(const Values& values, std::size_t unknown) const {
+  const double size = problem::finite_rms(values[unknown]);
+  return size > zero_size * expected_sizes_[unknown] ? size : expected_sizes_[unknown];
+}
+
+double ErrorEstimator::distance(const Values& values, const Values& from) const {
+  double worst = 0;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    std::vector<double> differences(points_.size());
+    std::ranges::transform(values[k], from[k], differences.begin(), std::minus());
+    // Data such as x log x have no value on a face.
+    const auto finite =
+        std::ranges::count_if(differences, [](double d) { return std::isfinite(d); });
+    if (2 * finite < std::ssize(differences)) return HUGE_VAL;
+    worst = std::max(worst, problem::finite_rms(differences) / size_of(from, k));
+  }
+  return worst;
+}
+
+double ErrorEstimator::estimate(Attempt& attempt, bool converged) {
+  Values values = values_of(attempt.network, points_);
+  const network::Activation activation = attempt.network.model.shape.activation;
+  double error = 1, at_least = least_error_for(attempt.residual);
+  for (const EarlierFit& earlier : earlier_fits_) {
+    // The gap is about the error of the worse. Among like networks errors fall with residuals.
+    const double gap = distance(values, earlier.values);
+    const double gain = earlier.residual > 0 ? attempt.residual / earlier.residual : 1;
+    const double factor =
+        std::clamp(extrapolation_safety * gain,
+                   earlier.activation == activation ? least_extrapolation : 1, most_extrapolation);
+    if (converged) error = std::min(error, factor * gap);
+    // A residual that wider networks do not lower is what a problem without a solution leaves.
+    if (gain > stalled_ratio) at_least = std::max(at_least, attempt.residual);
+    if (gain > worse_ratio) at_least = std::max(at_least, gap);
+  }
+  error = std::max(error, at_least);
+  bound_by_reference(attempt, values, error);
+  if (converged && std::isfinite(attempt.residual)) {
+    earlier_fits_.push_back({std::move(values), attempt.residual, activation});
+  }
+  return error;
+}
+
+double ErrorEstimator::estimate_copy(Attempt& attempt, const Values& original,
+                                     double original_error) {
+  const Values values = values_of(attempt.network, points_);
+  const double error = distance(values, original) + original_error;
+  bound_by_reference(attempt, values, error);
+  return error;
+}
+
+void ErrorEstimator::bound_by_reference(Attempt& attempt, const Values& values,
+                                        double own_estimate) const {
+  attempt.error = own_estimate;
+  if (!reference_) return;
+  // The reference bounds the error from both sides; within the bounds it has nothing to say.
+  const double gap = distance(values, *reference_);
+  attempt.error =
+      std::clamp(own_estimate, gap - reference_safety * reference_error_, gap + reference_error_);
+  attempt.by_reference = attempt.error != own_estimate;
+}
+
+}  // namespace reprise::solve

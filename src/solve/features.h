@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "solve/layout.h"
+
+namespace reprise::solve {
+
+/// A unit's argument is slopes . x + bias, for x in [-1, 1] along each axis.
+struct Unit {
+  expr::Point slopes{};
+  double bias = 0;
+};
+
+/// Tanh units beyond each end of a line, whose tails the units near the end need. Empirical.
+inline constexpr int ghost_units = 8;
+
+/// The hidden units of a layout.
+std::vector<Unit> features_of(const Layout& layout);
+
+}  // namespace reprise::solve

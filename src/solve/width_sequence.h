@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solve/collocation.h"
+
+namespace reprise::solve {
+
+/// A sequence of ever wider networks of one kind, under one method.
+struct WidthSequence {
+  const train::Model* model;
+  Layout layout;  // of the last level, or of the first if none is fitted yet
+
+  /// Multiplies this sequence's work when the next to widen is chosen.
+  double cost_factor;
+
+  /// Whether the levels copy a march. Its windows gave the meshes, and each unknown is fitted
+  /// alone.
+  bool copies = false;
+
+  int levels = 0;
+  Diagnosis diagnosis{};
+  double error = 1;  // the least so far
+  double gain = 1;   // by which the last level cut the residual
+  double work = 0, last_work = 1e7;
+  bool finished = false;
+
+  /// Widens the layout as planned, or as far as time and memory allow. False if that is too little.
+  bool widen(const Budget& budget);
+};
+
+/// The one most likely to win comes first. `trial` is null if there is no trial solution.
+std::vector<WidthSequence> make_sequences(const train::Model& penalty, const train::Model* trial);
+
+/// Divides the work among the sequences, with more for one that is ahead or gaining fast. Null once
+/// all are finished.
+WidthSequence* most_promising(std::span<WidthSequence> sequences);
+
+}  // namespace reprise::solve
