@@ -24,8 +24,7 @@ double source_epochs(const Results& results, int kind) {
   const study::Plan& plan = results.plan();
   const study::Kind& user = plan.kinds[kind];
   double total = 0;
-  for (const int index :
-       user.reuse == reuse::Reuse::evolve ? plan.members(user) : plan.sources(user)) {
+  for (const int index : user.members.count > 0 ? plan.members(user) : plan.sources(user)) {
     const study::Kind& source = plan.kinds[index];
     const bool known = source.shown_as >= 0 && results.rows_of(source.shown_as).size() > 0;
     total += source.epochs * results.facts(known ? source.shown_as : kind).epoch_operations;
@@ -54,11 +53,10 @@ KindSummary describe(const Results& results, int kind) {
   summary.kind = kind;
   summary.seeds = static_cast<int>(rows.size());
   summary.diverged = std::ranges::count(rows, train::Status::diverged, &Row::status);
-  const reuse::Reuse way = results.plan().kinds[kind].reuse;
-  if (way == reuse::Reuse::guarded || way == reuse::Reuse::automatic) {
+  if (const reuse::ReuseTraits& way = traits(results.plan().kinds[kind].reuse); way.may_fall_back) {
     summary.fell_back = std::ranges::count(rows, -1, &Row::choice);
+    if (way.takes_many) note_choice(results, rows, summary);
   }
-  if (way == reuse::Reuse::automatic) note_choice(results, rows, summary);
   summary.residual = median(values(&train::FinalErrors::residual));
   summary.residual_ratio =
       summary.residual / median(values(&train::FinalErrors::training_residual));

@@ -42,16 +42,6 @@ using Columns = std::vector<std::vector<double>>;
 
 void warn(const std::string& text) { fmt::print(stderr, "warning: {}\n", text); }
 
-/// The first axis along which a point is outside the domain, by more than rounding.
-std::optional<int> axis_exceeded(const problem::Problem& problem, const expr::Point& point) {
-  for (int axis = 0; axis < problem.dimension(); ++axis) {
-    const auto& [name, low, high] = problem.domain[axis];
-    const double slack = 1e-12 * (high - low);
-    if (point[axis] < low - slack || point[axis] > high + slack) return axis;
-  }
-  return std::nullopt;
-}
-
 /// NaN outside the domain, and everywhere if there is no reference.
 Columns reference_values(const reference::Reference& reference, const problem::Problem& problem,
                          const problem::Points& points) {
@@ -59,7 +49,7 @@ Columns reference_values(const reference::Reference& reference, const problem::P
   std::vector<expr::Point> inside;
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < points.size(); ++row) {
-    if (axis_exceeded(problem, points[row])) continue;
+    if (!problem.domain.contains(points[row])) continue;
     inside.push_back(points[row]);
     rows.push_back(row);
   }
@@ -109,13 +99,9 @@ class Tabulator {
   /// Names the point if it is outside the domain. `place` is called only then.
   template <typename GetPlace>
   void add_checked(const expr::Point& point, const GetPlace& place) {
-    if (const std::optional<int> axis = axis_exceeded(problem(), point);
-        axis && ++outside_ <= most_named) {
-      const auto& [name, low, high] = problem().domain[*axis];
-      warn(located(place(),
-                   fmt::format("{} = {} is outside the domain, where {} <= {} <= {}; the value "
-                               "there is an extrapolation, not the solution",
-                               name, point[*axis], low, name, high)));
+    if (!problem().domain.contains(point) && ++outside_ <= most_named) {
+      warn(located(place(), problem().domain.why_outside(point) +
+                                "; the value there is an extrapolation, not the solution"));
     }
     add(point);
   }

@@ -46,7 +46,7 @@ struct Conflict {
 class Corners {
  public:
   Corners(const Problem& problem, int first, int second)
-      : problem_(problem), samples_(scattered(problem, 6)) {
+      : problem_(problem), samples_(problem.domain.scattered(6)) {
     std::copy_n(samples_[0].begin(), problem.dimension(), inner_.begin());
     inner_[first] = inner_[second] = std::nullopt;
     for (const double a : faces_across(first)) {
@@ -81,7 +81,7 @@ class Corners {
  private:
   std::set<double> faces_across(int axis) const {
     std::set<double> faces;
-    for (const Statement& condition : problem_.conditions) {
+    for (const Condition& condition : problem_.conditions) {
       for (const Field& field : expr::fields(condition.formula)) {
         if (const std::optional<double> held = field.site[axis]) faces.insert(*held);
       }
@@ -106,16 +106,14 @@ class Corners {
   /// a condition as it was written.
   std::vector<Relation> condition_relations() const {
     expr::Orders highest{};
-    for (const auto* list : {&problem_.equations, &problem_.conditions}) {
-      for (const Statement& statement : *list) {
-        for (const Field& field : expr::fields(statement.formula)) {
-          std::ranges::transform(highest, field.orders, highest.begin(), std::ranges::max);
-        }
+    for (const Statement* statement : statements_of(problem_)) {
+      for (const Field& field : expr::fields(statement->formula)) {
+        std::ranges::transform(highest, field.orders, highest.begin(), std::ranges::max);
       }
     }
     std::vector<Relation> relations;
-    for (const Statement& condition : problem_.conditions) {
-      const expr::Site site = site_of(condition);
+    for (const Condition& condition : problem_.conditions) {
+      const expr::Site site = condition.part.site;
       for (int axis = 0; axis < problem_.dimension(); ++axis) {
         Expr formula = condition.formula;
         for (int order = 0; !site[axis] && order < highest[axis]; ++order) {
@@ -124,8 +122,8 @@ class Corners {
         }
       }
     }
-    for (const Statement& condition : problem_.conditions) {
-      add(condition, condition.formula, site_of(condition), relations);
+    for (const Condition& condition : problem_.conditions) {
+      add(condition, condition.formula, condition.part.site, relations);
     }
     std::stable_partition(relations.begin(), relations.end(), [](const Relation& relation) {
       return expr::fields(relation.formula).size() == 1;

@@ -53,10 +53,10 @@ void check_equations(const Problem& problem, Warnings& warnings) {
 }
 
 /// The conditions that say something new. Refuses two that give one quantity different values.
-std::vector<const Statement*> distinct_conditions(const Problem& problem, Warnings& warnings) {
-  std::vector<const Statement*> distinct;
-  std::map<Field, std::pair<const Statement*, Expr>> values;
-  for (const Statement& condition : problem.conditions) {
+std::vector<const Condition*> distinct_conditions(const Problem& problem, Warnings& warnings) {
+  std::vector<const Condition*> distinct;
+  std::map<Field, std::pair<const Condition*, Expr>> values;
+  for (const Condition& condition : problem.conditions) {
     distinct.push_back(&condition);
     const std::vector<FieldTerm> terms = terms_of(condition.formula);
     if (terms.size() != 1 || !expr::is_linear(condition.formula)) continue;
@@ -65,7 +65,7 @@ std::vector<const Statement*> distinct_conditions(const Problem& problem, Warnin
     if (fresh) continue;
     distinct.pop_back();
     const auto& [earlier, earlier_value] = entry->second;
-    const Points points = scattered(problem, 8);
+    const Points points = problem.domain.scattered(8);
     const auto peak = [&](const Expr& e) { return finite_peak(expr::evaluate(e, points.list())); };
     const std::string cause =
         fmt::format("`{}` and `{}` both give {}", earlier->text, condition.text,
@@ -135,13 +135,11 @@ void check_ordinary(const Problem& problem, int given, Warnings& warnings) {
 }
 
 /// The usual count is one face for each order along an axis. A system may need fewer than the sum.
-void check_partial(const Problem& problem, const std::vector<const Statement*>& conditions,
+void check_partial(const Problem& problem, const std::vector<const Condition*>& conditions,
                    Warnings& warnings) {
   for (int axis = 0; axis < problem.dimension(); ++axis) {
-    const auto given = std::ranges::count_if(conditions, [&](const Statement* condition) {
-      const expr::Site site = site_of(*condition);
-      return site[axis] &&
-             std::count(site.begin(), site.end(), std::nullopt) == expr::max_variables - 1;
+    const auto given = std::ranges::count_if(conditions, [&](const Condition* condition) {
+      return condition->part.fixes(axis) && condition->part.codimension() == 1;
     });
     const std::vector<int> orders = orders_along(problem, axis);
     const int least = std::ranges::max(orders);
@@ -162,7 +160,7 @@ void check_partial(const Problem& problem, const std::vector<const Statement*>& 
 Warnings check_counts(const Problem& problem) {
   Warnings warnings;
   check_equations(problem, warnings);
-  const std::vector<const Statement*> conditions = distinct_conditions(problem, warnings);
+  const std::vector<const Condition*> conditions = distinct_conditions(problem, warnings);
   if (problem.dimension() == 1) {
     check_ordinary(problem, static_cast<int>(conditions.size()), warnings);
   } else {

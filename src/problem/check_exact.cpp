@@ -49,14 +49,14 @@ Sizes sizes_of(const Problem& problem, const Statement& statement, std::span<con
                                  held ? drawn_towards(points, field.site) : points);
     double size = weight * peak(unknown, points);
     for (int axis = 0; axis < problem.dimension(); ++axis) {
-      size /= std::pow(problem.domain[axis].high - problem.domain[axis].low, field.orders[axis]);
+      size /= std::pow(problem.domain[axis].width(), field.orders[axis]);
     }
     sizes.solution += size;
   }
   return sizes;
 }
 
-void check_statement(const Problem& problem, const Statement& statement,
+void check_statement(const Problem& problem, const Statement& statement, const expr::Site& site,
                      std::span<const Expr> exact, const Points& points, Warnings& warnings) {
   const std::vector<double> misses =
       expr::evaluate(expr::substitute(statement.formula, exact), points.list());
@@ -68,7 +68,6 @@ void check_statement(const Problem& problem, const Statement& statement,
   const Sizes sizes = sizes_of(problem, statement, exact, points);
   if (miss <= 1e-8 * sizes.terms + 1e-12 * sizes.solution) return;
 
-  const expr::Site site = site_of(statement);
   const std::string cause =
       fmt::format("`exact` does not satisfy the {} `{}`: left less right is {:.3g} at {}",
                   site == expr::Site{} ? "equation" : "condition", statement.text, *worst,
@@ -88,7 +87,7 @@ void check_statement(const Problem& problem, const Statement& statement,
 Warnings check_exact(const Problem& problem) {
   Warnings warnings;
   if (problem.exact.empty()) return warnings;
-  const Points points = scattered(problem, sample_count);
+  const Points points = problem.domain.scattered(sample_count);
   std::vector<Expr> exact;
   for (const Statement& solution : problem.exact) {
     exact.push_back(solution.formula);
@@ -101,9 +100,11 @@ Warnings check_exact(const Problem& problem) {
         fmt::format("`exact` is not finite at {}", describe(problem, points[bad - values.begin()])),
         "Correct it, or write it in a form that does not overflow.");
   }
-  for (const auto* list : {&problem.equations, &problem.conditions}) {
-    for (const Statement& statement : *list)
-      check_statement(problem, statement, exact, points, warnings);
+  for (const Statement& equation : problem.equations) {
+    check_statement(problem, equation, {}, exact, points, warnings);
+  }
+  for (const Condition& condition : problem.conditions) {
+    check_statement(problem, condition, condition.part.site, exact, points, warnings);
   }
   return warnings;
 }

@@ -36,13 +36,10 @@ std::vector<Expr> coefficients_of(const Expr& formula) {
 }
 
 /// Whether a huge value is a pole that only rounding has kept finite, as that of tan at pi/2.
-bool is_pole(const Problem& problem, const Expr& coefficient, expr::Point point, double value) {
-  for (int axis = 0; axis < problem.dimension(); ++axis) {
-    const Axis& range = problem.domain[axis];
-    const double inwards = point[axis] - range.low < range.high - point[axis] ? 1 : -1;
-    point[axis] += inwards * 1e-7 * (axis + 1) * (range.high - range.low);
-  }
-  return std::abs(value) > 1e6 * std::abs(expr::evaluate(coefficient, point));
+bool is_pole(const Problem& problem, const Expr& coefficient, const expr::Point& point,
+             double value) {
+  const double nearby = expr::evaluate(coefficient, problem.domain.moved_inwards(point, 1e-7));
+  return std::abs(value) > 1e6 * std::abs(nearby);
 }
 
 struct Fault {
@@ -98,8 +95,8 @@ void check_finite(const Problem& problem) {
   const Points grid = training_grid(problem);
   for (const Statement& equation : problem.equations) require_finite(problem, equation, {}, grid);
   for (const Statement& guess : problem.guess) require_finite(problem, guess, {}, grid);
-  for (const Statement& condition : problem.conditions) {
-    require_finite(problem, condition, site_of(condition), grid);
+  for (const Condition& condition : problem.conditions) {
+    require_finite(problem, condition, condition.part.site, grid);
   }
 }
 

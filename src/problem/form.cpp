@@ -117,7 +117,7 @@ Expr with_arbitrary_network(const Expr& formula) {
 const LinearCondition* first_missed(const Problem& problem,
                                     std::span<const LinearCondition> conditions, const Form& form,
                                     bool with_data, std::span<const double> floor) {
-  const Points points = scattered(problem, 8);
+  const Points points = problem.domain.scattered(8);
   const auto values = [&](const Expr& formula) {
     if (formula.is_constant()) return std::vector{formula.value()};
     return expr::evaluate(with_arbitrary_network(formula), points.list());
@@ -130,7 +130,7 @@ const LinearCondition* first_missed(const Problem& problem,
     for (const auto& [field, coefficient] : condition.terms) {
       double unknown = std::max(finite_peak(values(form[field.unknown])), floor[field.unknown]);
       for (int axis = 0; axis < problem.dimension(); ++axis) {
-        const double width = problem.domain[axis].high - problem.domain[axis].low;
+        const double width = problem.domain[axis].width();
         // The arbitrary network's derivatives are of order 1 however wide the domain.
         unknown /= std::pow(with_data ? width : std::min(width, 1.0), field.orders[axis]);
       }
@@ -151,7 +151,7 @@ std::string corner_name(const Problem& problem, expr::Site a, const expr::Site& 
 /// pair that is furthest from this disagrees.
 std::optional<std::string> disagreement(const Problem& problem, const LinearCondition& missed,
                                         std::span<const LinearCondition> conditions) {
-  const Points points = scattered(problem, 8);
+  const Points points = problem.domain.scattered(8);
   const Field& own = missed.terms.front().field;
   const auto on_data = [&](const LinearCondition& condition, const LinearCondition& source) {
     Form form(problem.unknowns.size());
@@ -217,7 +217,7 @@ void refuse_jumps(const Problem& problem, const Form& form, std::string_view ori
   const std::optional<Crossing> jump = differentiated_jump(problem, form);
   if (!jump) return;
   const Axis& axis = problem.domain[jump->first];
-  const double where = std::abs(jump->second) < 1e-9 * (axis.high - axis.low) ? 0 : jump->second;
+  const double where = std::abs(jump->second) < 1e-9 * axis.width() ? 0 : jump->second;
   throw InputError(problem.place,
                    fmt::format("in problem {}, {} a kink or jump at {} = {:g}, which would stay in "
                                "the solution for any network",
@@ -227,7 +227,7 @@ void refuse_jumps(const Problem& problem, const Form& form, std::string_view ori
 
 std::vector<LinearCondition> linear_conditions(const Problem& problem) {
   std::vector<LinearCondition> conditions;
-  for (const Statement& condition : problem.conditions) {
+  for (const Condition& condition : problem.conditions) {
     if (!expr::is_linear(condition.formula)) {
       throw InputError(condition.place,
                        fmt::format("in problem {}, the condition `{}` is nonlinear, and a trial "

@@ -2,44 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <numbers>
+#include <iterator>
 #include <set>
 #include <utility>
 
 #include "reprise/expr/calculus.h"
 
 namespace reprise::problem {
-namespace {
-
-Points grid_of(const Problem& problem, const std::vector<int>& counts, GridKind kind) {
-  std::vector<std::vector<double>> axes(problem.domain.size());
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    axes[axis] = coordinates(problem.domain[axis], counts[axis], kind);
-  }
-  return Points::grid(std::move(axes));
-}
-
-}  // namespace
-
-std::vector<double> coordinates(const Axis& axis, int count, GridKind kind) {
-  const bool has_ends = kind != GridKind::midpoints && count > 1;
-  std::vector<double> result(count);
-  for (int i = 0; i < count; ++i) {
-    double fraction = has_ends ? i / (count - 1.0) : (i + 0.5) / count;
-    if (kind == GridKind::chebyshev) fraction = (1 - std::cos(std::numbers::pi * fraction)) / 2;
-    result[i] = axis.low + (axis.high - axis.low) * fraction;
-  }
-  if (has_ends) result.back() = axis.high;
-  return result;
-}
 
 Points even_grid(const Problem& problem, int count, GridKind kind) {
-  return grid_of(problem, std::vector(problem.domain.size(), count), kind);
+  return problem.domain.grid(std::vector(problem.domain.size(), count), kind);
 }
 
 Points training_grid(const Problem& problem) {
-  return grid_of(problem, problem.points, problem.grid);
+  return problem.domain.grid(problem.points, problem.grid);
 }
 
 Points cell_centres(const Problem& problem) {
@@ -57,21 +33,11 @@ Points dense_grid(const Problem& problem) {
   return even_grid(problem, counts.at(problem.domain.size() - 1));
 }
 
-expr::Site site_of(const Statement& condition) {
-  return expr::fields(condition.formula).at(0).site;
-}
-
-bool has_derivative(const Statement& condition) {
-  return std::ranges::any_of(expr::fields(condition.formula), [](const expr::Field& field) {
-    return expr::total(field.orders) > 0;
-  });
-}
-
 std::vector<Points> condition_points(const Problem& problem, const Points& grid) {
   std::vector<Points> result;
   std::set<std::pair<int, expr::Point>> valued;  // unknown and point
-  for (const Statement& condition : problem.conditions) {
-    Points face = grid.held(site_of(condition));
+  for (const Condition& condition : problem.conditions) {
+    Points face = grid.held(condition.part.site);
     const std::vector<expr::Field> fields = expr::fields(condition.formula);
     if (fields.size() == 1 && !has_derivative(condition)) {
       std::vector<expr::Point> fresh;
@@ -91,7 +57,22 @@ Points unseen_points(const Problem& problem) {
   for (int& count : cells) {
     count = count * (cells.size() == 1 ? 2 : 1) + (problem.grid == GridKind::midpoints ? 1 : 0);
   }
-  return grid_of(problem, cells, GridKind::midpoints);
+  return problem.domain.grid(cells, GridKind::midpoints);
+}
+
+Points assessment_points(const Problem& problem, bool skip_corners) {
+  constexpr std::array counts{4001, 101, 13, 7};
+  constexpr int scattered_count = 3000;
+  constexpr int first_scattered = 2'000'000;  // far past the terms that training takes
+  Points grid = even_grid(problem, counts.at(problem.dimension() - 1));
+  if (problem.dimension() < 3 && !skip_corners) return grid;  // as a grid, it is quick to read
+  const Points between =
+      problem.domain.scattered(problem.dimension() > 2 ? scattered_count : 0, first_scattered);
+  std::vector<expr::Point> kept(between.list().begin(), between.list().end());
+  std::ranges::copy_if(grid.list(), std::back_inserter(kept), [&](const expr::Point& point) {
+    return !skip_corners || !problem.domain.is_corner(point);
+  });
+  return Points(std::move(kept));
 }
 
 }  // namespace reprise::problem

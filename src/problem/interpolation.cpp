@@ -21,8 +21,6 @@ using expr::Field;
 /// A sum of fields with constant coefficients, and no derivative along the face.
 using Functional = std::vector<std::pair<Field, double>>;
 
-double width(const Axis& axis) { return axis.high - axis.low; }
-
 /// The field without its derivatives along the face.
 Field trace_of(Field field) {
   for (int axis = 0; axis < expr::max_variables; ++axis) {
@@ -35,7 +33,7 @@ Field trace_of(Field field) {
 /// that keep their sign, so that the condition can be solved for that term.
 void normalise(const Problem& problem, LinearCondition& condition) {
   if (std::ranges::none_of(condition.terms, varies_along_face)) return;
-  const Points points = scattered(problem, 256);
+  const Points points = problem.domain.scattered(256);
   const FieldTerm* leading = nullptr;
   for (const FieldTerm& term : condition.terms) {
     if (term.field != trace_of(term.field)) continue;
@@ -82,7 +80,7 @@ std::vector<Expr> monomials(const Problem& problem, unsigned held, int degree, i
   std::vector<Expr> result;
   for (int power = (held >> axis & 1U) != 0 ? degree : 0; power >= 0; --power) {
     const Expr factor =
-        std::pow(width(range), -power) * pow(Expr::variable(axis) - range.low, power);
+        std::pow(range.width(), -power) * pow(Expr::variable(axis) - range.low, power);
     for (const Expr& rest : monomials(problem, held, degree - power, axis + 1)) {
       result.push_back(factor * rest);
     }
@@ -95,7 +93,7 @@ double size_of(const Problem& problem, const Functional& functional) {
   double size = 0;
   for (auto [field, coefficient] : functional) {
     for (int axis = 0; axis < problem.dimension(); ++axis) {
-      coefficient /= std::pow(width(problem.domain[axis]), field.orders[axis]);
+      coefficient /= std::pow(problem.domain[axis].width(), field.orders[axis]);
     }
     size = std::max(size, std::abs(coefficient));
   }

@@ -51,7 +51,7 @@ void add_sides(const Expr& formula, const Axis& range, int axis, const expr::Poi
 std::optional<Crossing> jump_of(const Problem& problem, const Expr& formula, int axis,
                                 std::span<const expr::Point> sides) {
   const Expr plain = expr::replace_fields(formula, [](const expr::Field&) { return Expr(1.0); });
-  const double size = finite_peak(expr::evaluate(plain, scattered(problem, 32).list()));
+  const double size = finite_peak(expr::evaluate(plain, problem.domain.scattered(32).list()));
   const std::vector<double> values = expr::evaluate(plain, sides);
   for (std::size_t i = 0; i < values.size(); i += 2) {
     if (std::abs(values[i + 1] - values[i]) > 1e-5 * size)
@@ -66,7 +66,7 @@ std::optional<Crossing> differentiated_jump(const Problem& problem, const Form& 
   const std::vector<Expr> switches = switches_of(form);
   for (int axis = 0; axis < problem.dimension() && !switches.empty(); ++axis) {
     std::vector<expr::Point> sides;
-    const Points lines = scattered(problem, 3);
+    const Points lines = problem.domain.scattered(3);
     for (const Expr& operand : switches) {
       for (const expr::Point& point : lines.list())
         add_sides(operand, problem.domain[axis], axis, point, sides);

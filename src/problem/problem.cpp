@@ -1,22 +1,43 @@
 #include "reprise/problem/problem.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "reprise/base/fingerprint.h"
 #include "reprise/expr/calculus.h"
 
 namespace reprise::problem {
 
+Condition::Condition(Statement statement)
+    : Statement(std::move(statement)), part{expr::fields(formula).at(0).site} {}
+
+std::vector<const Statement*> statements_of(const Problem& problem) {
+  std::vector<const Statement*> statements;
+  statements.reserve(problem.equations.size() + problem.conditions.size());
+  for (const Statement& equation : problem.equations) statements.push_back(&equation);
+  for (const Condition& condition : problem.conditions) statements.push_back(&condition);
+  return statements;
+}
+
+bool has_derivative(const Statement& statement) {
+  return std::ranges::any_of(expr::fields(statement.formula), [](const expr::Field& field) {
+    return expr::total(field.orders) > 0;
+  });
+}
+
 std::uint64_t fingerprint(const Problem& problem) {
   Fingerprint digest;
   digest.add(problem.domain.size()).add(problem.unknowns.size()).add(problem.grid);
   for (const Axis& axis : problem.domain) digest.add(axis.low).add(axis.high);
   for (const int count : problem.points) digest.add(count);
-  for (const auto* list :
-       {&problem.equations, &problem.conditions, &problem.exact, &problem.guess}) {
-    digest.add(list->size());
-    for (const Statement& statement : *list) digest.add(statement.formula.fingerprint());
-  }
+  const auto add = [&](const auto& list) {
+    digest.add(list.size());
+    for (const Statement& statement : list) digest.add(statement.formula.fingerprint());
+  };
+  add(problem.equations);
+  add(problem.conditions);
+  add(problem.exact);
+  add(problem.guess);
   return digest.value();
 }
 

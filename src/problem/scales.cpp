@@ -40,13 +40,13 @@ double gain(const Field& field, const Wavenumbers& wavenumbers) {
 class Estimate {
  public:
   explicit Estimate(const Problem& problem)
-      : problem_(problem), points_(scattered(problem, 64)), sizes_(problem.unknowns.size()) {
+      : problem_(problem), points_(problem.domain.scattered(64)), sizes_(problem.unknowns.size()) {
     for (int axis = 0; axis < problem.dimension(); ++axis) {
-      slowest_[axis] = std::numbers::pi / (problem.domain[axis].high - problem.domain[axis].low);
+      slowest_[axis] = std::numbers::pi / problem.domain[axis].width();
     }
     for (std::size_t k = 0; k < problem.guess.size(); ++k)
       sizes_[k] = peak(problem.guess[k].formula);
-    for (const Statement& condition : problem.conditions) take_condition(condition.formula);
+    for (const Condition& condition : problem.conditions) take_condition(condition.formula);
     const std::vector<int> owners = equation_owners();
     // The first round takes the equations' own sources; later ones pass sizes to unknowns that
     // have none yet.
@@ -207,12 +207,12 @@ Scales automatic_scales(const Problem& problem) {
   scales.unit_factor = true;
   for (const Axis& axis : problem.domain) {
     scales.centre.push_back((axis.low + axis.high) / 2);
-    scales.radius.push_back((axis.high - axis.low) / 2);
+    scales.radius.push_back((axis.width()) / 2);
   }
   for (const Statement& equation : problem.equations) {
     scales.equation.push_back(estimate.miss(equation));
   }
-  for (const Statement& condition : problem.conditions) {
+  for (const Condition& condition : problem.conditions) {
     scales.condition.push_back(estimate.miss(condition));
   }
   return scales;

@@ -8,7 +8,7 @@ namespace reprise::problem {
 
 std::optional<double> start_along(const Problem& problem, int axis) {
   std::set<double> values;
-  for (const Statement& condition : problem.conditions) {
+  for (const Condition& condition : problem.conditions) {
     for (const expr::Field& field : expr::fields(condition.formula)) {
       if (const auto value = field.site[axis]) values.insert(*value);
     }

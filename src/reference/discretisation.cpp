@@ -64,12 +64,12 @@ std::vector<ResidualTerm> Discretisation::residual_terms(const problem::Problem&
   if (!initial) {
     for (const auto& equation : problem.equations) result.push_back({equation.formula, nodes_});
   }
-  std::vector<problem::Statement> conditions = problem.conditions;
+  std::vector<problem::Condition> conditions = problem.conditions;
   conditions.insert(conditions.end(), structure_.implied.begin(), structure_.implied.end());
   for (std::size_t c = 0; c < conditions.size(); ++c) {
     const auto [held, unknown] = structure_.roles[c];
     if ((held == structure_.time) != initial) continue;
-    const expr::Site site = problem::site_of(conditions[c]);
+    const expr::Site site = conditions[c].part.site;
     ResidualTerm residual{expr::hold(conditions[c].formula, site), nodes_};
     // Where faces meet, only one may be imposed: that of time, or else of the earlier axis.
     for (int axis = 0; axis < problem.dimension(); ++axis) {

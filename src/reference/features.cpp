@@ -125,8 +125,8 @@ Axes feature_breaks(const Problem& problem) {
   Data data;
   for (const problem::Statement& equation : problem.equations) data.gather(equation.formula);
   for (const problem::Statement& guess : problem.guess) data.gather(guess.formula);
-  for (const problem::Statement& condition : problem.conditions) {
-    data.gather(expr::hold(condition.formula, problem::site_of(condition)));
+  for (const problem::Condition& condition : problem.conditions) {
+    data.gather(expr::hold(condition.formula, condition.part.site));
   }
   Axes kinks;
   for (const problem::Axis& axis : problem.domain) kinks.push_back({axis.low, axis.high});

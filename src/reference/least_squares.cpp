@@ -43,8 +43,8 @@ std::vector<ResidualTerm> oversampled(const problem::Problem& problem, const Mes
   std::vector<ResidualTerm> residuals;
   residuals.reserve(problem.equations.size() + problem.conditions.size());
   for (const auto& equation : problem.equations) residuals.push_back({equation.formula, nodes});
-  for (const problem::Statement& condition : problem.conditions) {
-    const expr::Site site = problem::site_of(condition);
+  for (const problem::Condition& condition : problem.conditions) {
+    const expr::Site site = condition.part.site;
     residuals.push_back(
         {expr::hold(condition.formula, site), problem::Points::grid(nodes).held(site).axes()});
   }

@@ -26,7 +26,7 @@ using expr::Field;
 using problem::Problem;
 using FieldLists = std::vector<std::vector<Field>>;
 
-FieldLists fields_of(const std::vector<problem::Statement>& statements) {
+FieldLists fields_of(const auto& statements) {
   FieldLists lists;
   for (const problem::Statement& statement : statements) {
     lists.push_back(expr::fields(statement.formula));
@@ -146,7 +146,7 @@ void even_periodic_orders(const Problem& problem, int axis, Structure& structure
       ++periodic;
     }
     if (order % 2 == 0 || periodic != order) continue;
-    structure.implied.push_back({jump(order++, 1), {}, {}});
+    structure.implied.emplace_back(problem::Statement{jump(order++, 1), {}, {}});
     structure.roles.push_back({axis, k});
   }
 }

@@ -16,7 +16,7 @@ struct Structure {
   std::array<bool, expr::max_variables> singular_at_high{};
 
   /// Conditions that follow from the problem's, and go with an order raised by one.
-  std::vector<problem::Statement> implied;
+  std::vector<problem::Condition> implied;
 
   /// For each of the problem's conditions and then of those, the axis it holds and the unknown
   /// whose order it counts against.

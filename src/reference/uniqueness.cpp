@@ -28,15 +28,15 @@ constexpr double uniqueness_work = 1e9;
 /// A linear problem with its sources left out.
 Problem homogeneous(Problem problem) {
   problem.guess.clear();
-  for (auto* statements : {&problem.equations, &problem.conditions}) {
-    for (problem::Statement& statement : *statements) {
-      Expr sum;
-      for (const auto& [field, coefficient] : problem::terms_of(statement.formula)) {
-        sum = sum + coefficient * Expr::field(field);
-      }
-      if (sum.has_fields()) statement.formula = sum;
+  const auto drop_source = [](problem::Statement& statement) {
+    Expr sum;
+    for (const auto& [field, coefficient] : problem::terms_of(statement.formula)) {
+      sum = sum + coefficient * Expr::field(field);
     }
-  }
+    if (sum.has_fields()) statement.formula = sum;
+  };
+  std::ranges::for_each(problem.equations, drop_source);
+  std::ranges::for_each(problem.conditions, drop_source);
   return problem;
 }
 

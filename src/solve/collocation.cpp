@@ -66,7 +66,7 @@ Collocation::Collocation(const train::Model& model, Layout layout, Budget& budge
 void Collocation::measure(std::span<const double> floor) {
   const problem::Problem& problem = network_.model.problem;
   const Values values =
-      values_of(network_, problem::scattered(problem, size_points * problem.dimension()));
+      values_of(network_, problem.domain.scattered(size_points * problem.dimension()));
   for (size_t k = 0; k < sizes_.size(); ++k) {
     sizes_[k] = std::max(problem::finite_peak(values[k]), floor[k]);
   }
@@ -74,7 +74,7 @@ void Collocation::measure(std::span<const double> floor) {
 
 void Collocation::measure_derivatives(double length) {
   const problem::Problem& problem = network_.model.problem;
-  const double wavenumber = std::numbers::pi / (problem.domain[0].high - problem.domain[0].low);
+  const double wavenumber = std::numbers::pi / problem.domain[0].width();
   for (const Statement& equation : problem.equations) {
     for (const expr::Field& field : expr::fields(equation.formula)) {
       const int lower = field.orders[0] - 1;
@@ -139,7 +139,7 @@ std::vector<ResidualTerm> Collocation::condition_terms(const Layout& layout, boo
   const auto boundary = [&] {
     std::vector<problem::Points> faces;
     for (const auto& condition : problem.conditions)
-      faces.push_back(layout.training_sample(problem, site_of(condition)));
+      faces.push_back(layout.training_sample(problem, condition.part.site));
     return faces;
   };
   std::vector<ResidualTerm> terms;
@@ -149,7 +149,7 @@ std::vector<ResidualTerm> Collocation::condition_terms(const Layout& layout, boo
         given.role == train::Role::value_condition ? value_weight : derivative_weight;
     ResidualTerm& term = terms.emplace_back(
         times(scaled_term(given.formula, std::move(given.points)), weighted ? weight : 1));
-    if (previous_ && site_of(problem.conditions[given.index])[previous_->axis])
+    if (previous_ && problem.conditions[given.index].part.site[previous_->axis])
       term.targets = values_of(*previous_->earlier, term.formula, term.points);
   }
   return terms;

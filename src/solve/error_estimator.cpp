@@ -1,7 +1,6 @@
 #include "solve/error_estimator.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "reprise/problem/grids.h"
@@ -12,10 +11,6 @@ namespace {
 
 // These constants decide whether a tolerance is met. All are empirical, and are borne out by the
 // manufactured problems of tests/benchmarks/solve_manufactured.py.
-
-/// Along each axis in one to four variables, and between those points in three or four.
-constexpr std::array test_counts{4001, 101, 13, 7};
-constexpr int scattered_test_points = 3000, first_scattered_index = 2'000'000;
 
 /// The error is at least this part of a small residual, and this multiple of its square.
 constexpr double error_per_residual = 0.03, error_per_squared_residual = 10;
@@ -34,25 +29,6 @@ constexpr double reference_safety = 10;
 /// An unknown this far below its expected size is 0 but for rounding.
 constexpr double zero_size = 1e-11;
 
-/// An even grid with its faces, where errors are largest, and where that must be coarse, points
-/// between. No network is trained on them.
-problem::Points test_points(const problem::Problem& problem, bool skip_corners) {
-  problem::Points grid = even_grid(problem, test_counts.at(problem.dimension() - 1));
-  if (problem.dimension() < 3 && !skip_corners) return grid;  // as a grid, it is quick to read
-  const problem::Points between = scattered(
-      problem, problem.dimension() > 2 ? scattered_test_points : 0, first_scattered_index);
-  std::vector<expr::Point> kept(between.list().begin(), between.list().end());
-  std::ranges::copy_if(grid.list(), std::back_inserter(kept), [&](const expr::Point& point) {
-    int faces = 0;
-    for (int axis = 0; axis < problem.dimension(); ++axis) {
-      const problem::Axis& range = problem.domain[axis];
-      if (point[axis] == range.low || point[axis] == range.high) ++faces;
-    }
-    return faces < 2 || !skip_corners;
-  });
-  return problem::Points(std::move(kept));
-}
-
 /// Networks can agree on a wrong answer, such as 0, but not with a small residual as well. A small
 /// residual is mostly fine ripples, which make a far smaller error.
 double least_error_for(double residual) {
@@ -64,7 +40,8 @@ double least_error_for(double residual) {
 
 ErrorEstimator::ErrorEstimator(const train::Model& model, const reference::Reference& reference,
                                bool skip_corners)
-    : points_(test_points(model.problem, skip_corners)), expected_sizes_(model.scales.unknown) {
+    : points_(assessment_points(model.problem, skip_corners)),
+      expected_sizes_(model.scales.unknown) {
   if (reference.kind == reference::Kind::none) return;
   const Values& values = reference_.emplace(reference.values(points_));
   reference_error_ = 0;

@@ -46,7 +46,7 @@ std::vector<EntryGroup> groups_of(const problem::Problem& problem,
 /// A wide network is taken as it stands, since the problem's own grid is too coarse to refit it.
 void add_fixed_features(const train::Model& model, const LibraryEntry& entry,
                         std::vector<Candidate>& candidates) {
-  train::Objective objective(model, problem::scattered(model.problem, 500));
+  train::Objective objective(model, model.problem.domain.scattered(500));
   const double blank =
       objective.evaluate(network::Weights(entry.weights.size()).data(), nullptr)[0];
   const double misfit = objective.evaluate(entry.weights.data(), nullptr)[0] / blank;

@@ -43,7 +43,7 @@ using Windows = std::map<double, Network>;
 Problem restarted(Problem problem, int axis, double from) {
   problem.guess.clear();
   std::erase_if(problem.conditions,
-                [&](const Statement& condition) { return site_of(condition)[axis].has_value(); });
+                [&](const problem::Condition& condition) { return condition.part.fixes(axis); });
   std::vector<int> orders(problem.unknowns.size());
   for (const Statement& equation : problem.equations) {
     for (const expr::Field& field : expr::fields(equation.formula)) {
@@ -54,7 +54,7 @@ Problem restarted(Problem problem, int axis, double from) {
     expr::Field field{unknown};
     field.site[axis] = from;
     for (; field.orders[axis] < orders[unknown]; ++field.orders[axis]) {
-      problem.conditions.push_back({expr::Expr::field(field), {}, {}});
+      problem.conditions.emplace_back(Statement{expr::Expr::field(field), {}, {}});
     }
   }
   return problem;
@@ -126,7 +126,7 @@ class Marcher {
     const int axis = time_.axis;
     Problem problem = earlier_ ? restarted(model_.problem, axis, from) : model_.problem;
     if (earlier_ && is_ordinary()) put_in_data(problem, *earlier_, from);
-    std::tie(problem.domain[axis].low, problem.domain[axis].high) = std::minmax(from, to);
+    problem.domain = problem.domain.slice(axis, from, to);
     problem::Scales scales = model_.scales;
     scales.centre[axis] = (from + to) / 2;
     scales.radius[axis] = std::abs(to - from) / 2;
@@ -203,7 +203,7 @@ March march(const train::Model& model, const problem::TimeAxis& time, const Layo
     return result;
   }
   for (const auto& window : marcher.windows) {
-    result.breaks.push_back((window.first - range.low) / (range.high - range.low));
+    result.breaks.push_back((window.first - range.low) / range.width());
   }
   result.breaks.push_back(1);
   result.solution = [windows = std::make_shared<Windows>(std::move(marcher.windows)),

@@ -296,7 +296,7 @@ class Search {
       least_residual_ = attempt.residual;
       best_iterate_ = approximation_of(attempt.network);
       sizes_ = least_sizes_;
-      const Values values = best_iterate_(problem::scattered(problem_, 64));
+      const Values values = best_iterate_(problem_.domain.scattered(64));
       for (std::size_t k = 0; k < values.size(); ++k) sizes_[k] += problem::finite_peak(values[k]);
     }
     const auto rank = [](const Attempt& a) { return std::pair(a.error, a.residual); };
@@ -306,7 +306,7 @@ class Search {
 
   void explain() {
     std::vector<std::string>& notes = solution_.notes;
-    const Values values = values_of(solution_.best.network, problem::scattered(problem_, 16));
+    const Values values = values_of(solution_.best.network, problem_.domain.scattered(16));
     const auto is_zero = [](const auto& unknown) { return problem::finite_peak(unknown) == 0; };
     if (solution_.best.error <= options_.tolerance) {
       if (!linear_ && std::ranges::all_of(values, is_zero)) {

@@ -185,7 +185,7 @@ class Planner {
   }
 
   void add_control(Method method, int target, Reuse way) {
-    if (way == Reuse::refit && controlled_.insert(target).second) {
+    if (traits(way).has_control && controlled_.insert(target).second) {
       add_listed(transfer(method, target, way, {}));
     }
   }

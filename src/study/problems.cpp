@@ -21,7 +21,11 @@ using Usage = std::map<std::string, std::set<std::string>>;  // parameters in us
 
 void check_name(const Value& table) {
   const std::string& name = table.key;
-  if (name == "scratch" || name == "auto" || name == "evolve") {
+  const auto names_source = [&](const reuse::ReuseTraits& way) {
+    return way.takes_many && way.name == name;
+  };
+  if (name == traits(reuse::Reuse::scratch).name ||
+      std::ranges::any_of(reuse::ways, names_source)) {
     throw InputError(table.key_place,
                      fmt::format("'{}' is reserved, and cannot name a problem", name),
                      "Result files use it for a run's source. Choose another name.");

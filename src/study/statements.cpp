@@ -103,8 +103,7 @@ struct Builder {
     return expr::print(Expr::field(field), scope.variables, scope.unknowns);
   }
 
-  void add_axis(const Value& range) {
-    const std::string& name = scope.variables[problem.domain.size()];
+  problem::Axis axis_of(const Value& range, const std::string& name) {
     const auto [low, high] = expr::parse_range(text_of(range), scope);
     if (!(low < high) || !std::isfinite(high - low)) {
       throw InputError(range.place,
@@ -112,7 +111,13 @@ struct Builder {
                                    low < high ? "too wide" : "empty", name, low, high),
                        "Put the lower end first, and a higher one last.");
     }
-    problem.domain.push_back({name, low + 0.0, high + 0.0});
+    return {name, low + 0.0, high + 0.0};
+  }
+
+  void set_domain(const std::vector<Value>& ranges) {
+    std::vector<problem::Axis> axes(ranges.size());
+    for (std::size_t i = 0; i < axes.size(); ++i) axes[i] = axis_of(ranges[i], scope.variables[i]);
+    problem.domain = problem::Domain(std::move(axes));
   }
 
   Statement equality(const Value& given, const char* kind) {
@@ -142,11 +147,10 @@ struct Builder {
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       std::optional<double>& held = field.site[axis];
       if (!held) continue;
-      const auto& [name, low, high] = problem.domain[axis];
-      for (const double end : {low, high}) {
-        if (std::abs(*held - end) <= 1e-12 * (high - low)) held = end;
-      }
-      if (*held < low || *held > high) {
+      if (const std::optional<double> inside = problem.domain.snapped(axis, *held)) {
+        held = inside;
+      } else {
+        const auto& [name, low, high] = problem.domain[axis];
         throw InputError(
             place,
             fmt::format("{} is outside the domain, where {} <= {} <= {}", shown(field), low, name,
@@ -205,7 +209,7 @@ struct Builder {
                       scope.variables[axis]),
           "Write the number that is meant.");
     }
-    problem.conditions.push_back(std::move(condition));
+    problem.conditions.emplace_back(std::move(condition));
   }
 
   std::vector<Statement> solutions(const std::vector<Value>& given, const char* key) {
@@ -239,7 +243,7 @@ Problem parse_problem(const ProblemTable& table, std::set<std::string>& used) {
   problem.unknowns = builder.scope.unknowns;
   problem.points = points_by_axis(table);
   problem.grid = table.grid;
-  for (const Value& range : table.domain) builder.add_axis(range);
+  builder.set_domain(table.domain);
   for (const Value& equation : table.equations) builder.add_equation(equation);
   for (const Value& condition : table.conditions) builder.add_condition(condition);
   problem.exact = builder.solutions(table.exact, "exact");

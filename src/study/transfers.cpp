@@ -64,7 +64,7 @@ std::vector<int> chained_problems(const std::vector<Value>& names, const Catalog
 }
 
 void check_pairs(const Transfer& transfer) {
-  const auto refuse = [&](const char* cause, const char* remedy) {
+  const auto refuse = [&](const std::string& cause, const char* remedy) {
     throw InputError(transfer.place, cause, remedy);
   };
   if (transfer.chain.empty()) {
@@ -82,8 +82,10 @@ void check_pairs(const Transfer& transfer) {
            "Put the chain in a block of its own.");
   } else if (transfer.chain.size() < 2) {
     refuse("the chain has only one problem", "Name at least two, or a varied one.");
-  } else if (std::ranges::any_of(transfer.reuse, reuse::takes_many)) {
-    refuse(R"("auto" and "evolve" choose among sources, and a chain has only one at each step)",
+  } else if (const auto way = std::ranges::find_if(transfer.reuse, reuse::takes_many);
+             way != transfer.reuse.end()) {
+    refuse(fmt::format(R"("{}" draws on several sources, and a chain has only one at each step)",
+                       traits(*way).name),
            "Give `sources` and `targets`, or another `reuse`.");
   }
 }

@@ -56,9 +56,9 @@ Form with_some_network(const Problem& problem, Form form) {
 double total_miss(const Problem& problem, const Form& form) {
   const Form solution = with_some_network(problem, form);
   double sum = 0;
-  for (const Statement& condition : problem.conditions) {
+  for (const Condition& condition : problem.conditions) {
     const Expr miss = expr::substitute(condition.formula, solution);
-    for (const double value : expr::evaluate(miss, scattered(problem, 5, 100).list()))
+    for (const double value : expr::evaluate(miss, problem.domain.scattered(5, 100).list()))
       sum += std::abs(value);
   }
   return sum;

@@ -63,11 +63,11 @@ Problem manufacture(const Case& family, Random& random) {
     solution.push_back(along_first * along_last + random.uniform(-1, 1) * across);
     problem.exact.push_back({solution.back(), {}, {}});
   }
-  for (auto* statements : {&problem.equations, &problem.conditions}) {
-    for (problem::Statement& statement : *statements) {
-      statement.formula = statement.formula - expr::substitute(statement.formula, solution);
-    }
-  }
+  const auto add_source = [&](problem::Statement& statement) {
+    statement.formula = statement.formula - expr::substitute(statement.formula, solution);
+  };
+  std::ranges::for_each(problem.equations, add_source);
+  std::ranges::for_each(problem.conditions, add_source);
   return problem;
 }
 

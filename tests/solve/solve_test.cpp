@@ -46,7 +46,7 @@ double value(const Solution& solution, int unknown, const expr::Point& point) {
 }
 
 double true_error(const Problem& problem, const Solution& solution) {
-  const problem::Points points = problem::scattered(problem, 500, 12345);
+  const problem::Points points = problem.domain.scattered(500, 12345);
   double sum = 0;
   for (int k = 0; k < std::ssize(problem.exact); ++k) {
     const std::vector<double> wanted = expr::evaluate(problem.exact[k].formula, points.list());

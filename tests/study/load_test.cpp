@@ -93,7 +93,7 @@ TEST(Load, PutsParametersInDomainsAndConditions) {
   const problem::Problem problem =
       study_from(free_spring, {"problem.spring.parameters.L=2*pi"}).settings[0].problems[0];
   EXPECT_EQ(problem.domain[0].high, 2 * std::numbers::pi);
-  EXPECT_EQ(problem::site_of(problem.conditions[1])[0], 2 * std::numbers::pi);
+  EXPECT_EQ(problem.conditions[1].part.site[0], 2 * std::numbers::pi);
   EXPECT_EQ(parameter(problem, "k"), std::numbers::pi);
 }
 

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "reprise/problem/points.h"
 #include "reprise/problem/problem.h"
 
+/// The points at which a problem is trained, and those at which the outcome is judged.
 namespace reprise::problem {
-
-/// `count` rising coordinates. Only `midpoints`, the centres of equal cells, leaves out the ends.
-std::vector<double> coordinates(const Axis& axis, int count, GridKind kind);
 
 /// `count` points along every axis.
 Points even_grid(const Problem& problem, int count, GridKind kind = GridKind::uniform);
@@ -17,24 +14,21 @@ Points even_grid(const Problem& problem, int count, GridKind kind = GridKind::un
 /// Where the equations are trained.
 Points training_grid(const Problem& problem);
 
-/// The centres of the training grid's cells.
-Points cell_centres(const Problem& problem);
-
-/// Where final errors are taken: 1001, 101, 31 or 15 points an axis for 1 to 4 variables.
-Points dense_grid(const Problem& problem);
-
-/// The variables that a condition holds, at the values of its first field.
-expr::Site site_of(const Statement& condition);
-
 /// Where each condition is trained: the grid's points on its face. Where two value conditions on
 /// one unknown meet, the first listed takes the point.
 std::vector<Points> condition_points(const Problem& problem, const Points& grid);
 
-/// Whether a condition holds any derivative.
-bool has_derivative(const Statement& condition);
+/// The centres of the training grid's cells, where the error is taken epoch by epoch.
+Points cell_centres(const Problem& problem);
 
-/// Points that training does not see: the centres of as many equal cells as the training grid has
-/// points, or twice as many in one variable, where a network has more weights than points.
+/// About as many points as the training grid has, and off it, where starting weights are tried.
 Points unseen_points(const Problem& problem);
+
+/// Where final errors are taken: 1001, 101, 31 or 15 points an axis for 1 to 4 variables.
+Points dense_grid(const Problem& problem);
+
+/// Where `solve` estimates its error: an even grid with its faces, where errors are largest, and
+/// where that must be coarse, points between.
+Points assessment_points(const Problem& problem, bool skip_corners);
 
 }  // namespace reprise::problem

@@ -7,14 +7,9 @@
 
 #include "reprise/base/error.h"
 #include "reprise/expr/expression.h"
+#include "reprise/problem/domain.h"
 
 namespace reprise::problem {
-
-struct Axis {
-  std::string name;
-  double low = 0;
-  double high = 1;
-};
 
 /// A formula with its origin. Of an equation or a condition, the left side less the right.
 struct Statement {
@@ -23,22 +18,27 @@ struct Statement {
   Place place;
 };
 
-enum class GridKind { uniform, chebyshev, midpoints };
+/// A statement that holds on a part of the boundary.
+struct Condition : Statement {
+  /// Holds where the statement's first field is taken. All of its fields fix the same variables,
+  /// at least one, though not always at the same values: u(0, t) - u(1, t).
+  explicit Condition(Statement statement);
+
+  BoundaryPart part;
+};
 
 /// The paper's methods 1 and 2.
 enum class Method { penalty, trial };
 
-/// A differential equation on a box, with its parameters already put in.
+/// A differential equation on a domain, with its parameters already put in.
 struct Problem {
   std::string name;
   Place place;
-  std::vector<Axis> domain;
+  Domain domain;
   std::vector<std::string> unknowns;
 
-  /// The fields of an equation hold no variable. Those of a condition all hold the same
-  /// variables, at least one, though not always at the same values: u(0, t) - u(1, t).
-  std::vector<Statement> equations;
-  std::vector<Statement> conditions;
+  std::vector<Statement> equations;  // whose fields hold no variable
+  std::vector<Condition> conditions;
 
   /// Empty, or one formula without fields for each unknown.
   std::vector<Statement> exact;
@@ -50,8 +50,14 @@ struct Problem {
   /// For the result file's tables. A parameter that depends on a variable is not constant.
   std::map<std::string, Statement> parameters;
 
-  int dimension() const { return static_cast<int>(domain.size()); }
+  int dimension() const { return domain.dimension(); }
 };
+
+/// The equations, then the conditions.
+std::vector<const Statement*> statements_of(const Problem& problem);
+
+/// Whether a statement holds any derivative.
+bool has_derivative(const Statement& statement);
 
 /// Of all that can change a run's numbers: names, places and spelling do not count.
 std::uint64_t fingerprint(const Problem& problem);

@@ -8,12 +8,6 @@
 
 namespace reprise::problem {
 
-/// Term `index` of a shifted Halton sequence, which fills the unit cube evenly.
-expr::Point halton(int index, int dimension);
-
-/// Points spread evenly inside the domain, on no face and no grid, so that no wave vanishes on all.
-Points scattered(const Problem& problem, int count, int first = 0);
-
 /// The root mean square and the largest size of the finite values; 0 if there are none.
 double finite_rms(std::span<const double> values);
 double finite_peak(std::span<const double> values);

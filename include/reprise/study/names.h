@@ -37,8 +37,8 @@ inline constexpr auto names<optim::Algorithm> =
 template <>
 inline constexpr auto names<train::Status> = words("finished", "converged", "diverged");
 template <>
-inline constexpr auto names<reuse::Reuse> = words("scratch", "copy", "guarded", "refit", "auto",
-                                                  "evolve");
+inline constexpr auto names<reuse::Reuse> =
+    std::apply([](auto... way) { return words(way.name...); }, reuse::ways);
 
 template <typename Enum>
 constexpr std::string_view name_of(Enum value) {
