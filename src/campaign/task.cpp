@@ -19,7 +19,7 @@ store::Bytes pack_task(const store::Catalog& catalog, const store::Ledger& ledge
     store::pack(bytes, kind);
     store::pack(bytes, catalog.study.seeds[run % plan.seeds]);
     for (const int source : plan.sources(kind)) {
-      ledger.append_offer(plan.trained_run(source, run % plan.seeds), weights, bytes);
+      ledger.append_source(plan.trained_run(source, run % plan.seeds), weights, bytes);
     }
   }
   return bytes;

@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 /// All that is worth keeping from one task of a model to the next.
 struct ModelContext {
   ModelContext(train::Model model, const reference::Reference& reference)
-      : facts{model.scales, reference.kind, reference.error, train::epoch_operations(model)},
+      : facts(store::facts_of(model, reference.kind, reference.error)),
         trainer(std::move(model), reference),
         starter(trainer.model()) {}
 

@@ -4,7 +4,6 @@
 
 #include "format.h"
 #include "frame.h"
-#include "reprise/base/fingerprint.h"
 
 namespace reprise::store {
 namespace {
@@ -17,6 +16,8 @@ void pack_facts(Bytes& bytes, const ModelFacts& facts) {
   pack(bytes, facts.reference);
   pack(bytes, facts.reference_error);
   pack(bytes, facts.epoch_operations);
+  pack(bytes, facts.grid);
+  pack_list(bytes, facts.form);
 }
 
 ModelFacts unpack_facts(Unpacker& from) {
@@ -27,30 +28,16 @@ ModelFacts unpack_facts(Unpacker& from) {
   facts.reference = from.value<reference::Kind>();
   facts.reference_error = from.value<double>();
   facts.epoch_operations = from.value<double>();
+  facts.grid = from.value<problem::GridKind>();
+  facts.form = from.list<std::string>();
   return facts;
 }
 
 }  // namespace
 
-void pack_source(Bytes& bytes, const study::Source& source) {
-  pack_list(bytes, source.file);
-  pack_list(bytes, source.text);
-  pack<std::uint64_t>(bytes, source.overrides.size());
-  for (const std::string& each : source.overrides) pack_list(bytes, each);
-}
-
-study::Source unpack_source(Unpacker& from) {
-  study::Source source;
-  source.file = from.list<std::string>();
-  source.text = from.list<std::string>();
-  source.overrides.resize(from.value<std::uint64_t>());
-  for (std::string& each : source.overrides) each = from.list<std::string>();
-  return source;
-}
-
 BatchBuilder::BatchBuilder(const BatchHead& head, std::size_t expected_bytes) {
   constexpr std::size_t room_for_head = 1024;
-  frame_.reserve(room_for_head + expected_bytes);
+  frame_.reserve(room_for_head + (head.facts ? head.facts->form.size() : 0) + expected_bytes);
   pack(frame_, FrameHead());
   pack(frame_, head.model);
   pack(frame_, head.seconds);

@@ -53,6 +53,12 @@ void File::read(std::uint64_t offset, std::span<std::byte> into) const {
   if (!try_read(offset, into)) throw std::runtime_error(path_.string() + " ends too soon");
 }
 
+Bytes File::read_up_to(std::uint64_t offset, std::uint64_t count) const {
+  Bytes bytes(std::min(count, std::max(size(), offset) - offset));
+  if (!try_read(offset, bytes)) bytes.clear();
+  return bytes;
+}
+
 void File::write(std::uint64_t offset, ByteView bytes) const {
   iovec piece{const_cast<std::byte*>(bytes.data()), bytes.size()};
   write(offset, std::span(&piece, 1));

@@ -25,6 +25,9 @@ class File {
   bool try_read(std::uint64_t offset, std::span<std::byte> into) const;
   void read(std::uint64_t offset, std::span<std::byte> into) const;
 
+  /// Fewer bytes if the file ends first.
+  Bytes read_up_to(std::uint64_t offset, std::uint64_t count) const;
+
   void write(std::uint64_t offset, ByteView bytes) const;
 
   /// Writes the pieces end to end, and uses them up.

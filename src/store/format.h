@@ -8,8 +8,8 @@
 /// The names that writing and reading a result file share. docs/results.md describes the file.
 namespace reprise::store {
 
-/// Raise this with any change to the datasets' meaning, or to the order of a plan's listed kinds.
-inline constexpr int format_version = 1;
+/// Raise this with any change to a released format's datasets or their meaning, and migrate.
+inline constexpr int format_version = 2;
 
 struct PartArray {
   const char *name, *columns, *description;

@@ -13,39 +13,6 @@ namespace reprise::store {
 namespace {
 
 constexpr std::chrono::seconds sync_delay(2);
-constexpr std::uint64_t block_size = 1 << 16;
-
-ByteView format_mark() { return std::as_bytes(std::span(&FrameHead::this_format, 1)); }
-
-/// Up to a block, of a file of that size.
-Bytes read_block(const File& file, std::uint64_t offset, std::uint64_t size) {
-  Bytes block(std::min(block_size, size - offset));
-  if (!file.try_read(offset, block)) block.clear();
-  return block;
-}
-
-/// The first place from `offset` on at which a frame may start, or else `size`.
-std::uint64_t find_mark(const File& file, std::uint64_t offset, std::uint64_t size) {
-  for (; offset < size; offset += block_size - format_mark().size()) {
-    const Bytes block = read_block(file, offset, size);
-    const ByteView mark = format_mark();
-    const auto found = std::search(block.begin(), block.end(), mark.begin(), mark.end());
-    if (found != block.end()) return offset + (found - block.begin());
-  }
-  return size;
-}
-
-/// Empty unless an intact frame starts there.
-ByteView read_frame(const File& file, std::uint64_t offset, std::uint64_t size, Bytes& buffer) {
-  FrameHead head;
-  if (!file.try_read(offset, std::as_writable_bytes(std::span(&head, 1))) || !head.plausible() ||
-      head.size > size - offset) {
-    return {};
-  }
-  if (buffer.size() < head.size) buffer.resize(head.size);
-  const std::span frame(buffer.data(), head.size);
-  return file.try_read(offset, frame) && is_intact(frame) ? frame : ByteView();
-}
 
 }  // namespace
 
@@ -53,44 +20,37 @@ std::filesystem::path journal_path(const std::filesystem::path& output) {
   return std::filesystem::path(output) += ".journal";
 }
 
-JournalScan scan_journal(const File& file,
-                         const std::function<void(const Batch&, std::uint64_t)>& take,
-                         std::uint64_t limit) {
-  const std::uint64_t size = std::min(file.size(), limit);
+JournalScan scan_journal(const File& file, const TakeBatch& take, std::uint64_t limit) {
   JournalScan scan;
-  Bytes buffer;
-  for (std::uint64_t offset = 0; offset < size;) {
-    const ByteView frame = read_frame(file, offset, size, buffer);
-    if (frame.empty()) {
-      offset = find_mark(file, offset + 1, size);
-      continue;
-    }
-    if (Unpacker from(frame); from.value<FrameHead>().type == FrameHead::Type::study) {
-      scan.head = {unpack_source(from), from.value<study::Shard>(), from.value<std::uint64_t>()};
-    } else {
-      take(Batch(frame), offset);
+  const auto take_frame = [&](ByteView frame, std::uint64_t offset) {
+    Unpacker from(frame);
+    switch (from.value<FrameHead>().type) {
+      case FrameHead::Type::study: scan.scope.assign(from.rest().begin(), from.rest().end()); break;
+      case FrameHead::Type::writer: scan.replaces = from.value<std::uint64_t>(); break;
+      case FrameHead::Type::batch: take(Batch(frame), offset); break;
     }
     scan.damaged += offset - scan.end;
-    scan.end = offset += frame.size();
-  }
+    scan.end = offset + frame.size();
+  };
+  scan_frames(file, FrameHead::this_format, limit, take_frame);
   return scan;
 }
 
 bool may_be_journal(const File& file) {
-  Bytes start = read_block(file, 0, file.size());
-  start.resize(std::min(start.size(), format_mark().size()));
+  const Bytes start = file.read_up_to(0, sizeof FrameHead::this_format);
+  const ByteView mark = std::as_bytes(std::span(&FrameHead::this_format, 1));
   // A crash can leave zeros in place of what had not reached the disk.
-  return std::ranges::equal(start, format_mark().first(start.size())) ||
-         start == Bytes(start.size());
+  return std::ranges::equal(start, mark.first(start.size())) || start == Bytes(start.size());
 }
 
 std::uint64_t stamp_of(const std::filesystem::path& path) {
+  constexpr std::uint64_t end_bytes = 1 << 16;
   Fingerprint digest;
   try {
     const File file(path, O_RDONLY);
     const std::uint64_t size = file.size();
-    digest.add(size).add(checksum(read_block(file, 0, size)));
-    digest.add(checksum(read_block(file, size - std::min(size, block_size), size)));
+    digest.add(size).add(checksum(file.read_up_to(0, end_bytes)));
+    digest.add(checksum(file.read_up_to(size - std::min(size, end_bytes), end_bytes)));
   } catch (const std::system_error& error) {
     digest.add(error.code().value());
   }
@@ -102,14 +62,9 @@ JournalWriter::JournalWriter(const File& file, std::uint64_t end)
   if (file.size() > end) file.truncate(end);
 }
 
-void JournalWriter::append(const JournalHead& head) {
-  Bytes frame;
-  pack(frame, FrameHead{.type = FrameHead::Type::study});
-  pack_source(frame, head.source);
-  pack(frame, head.shard);
-  pack(frame, head.replaces);
-  seal_frame(frame);
-  append(frame);
+void JournalWriter::begin(const JournalScan& before, ByteView scope, std::uint64_t replaces) {
+  append(make_frame(FrameHead::Type::writer, std::as_bytes(std::span(&replaces, 1))));
+  if (!std::ranges::equal(scope, before.scope)) append(make_frame(FrameHead::Type::study, scope));
 }
 
 std::uint64_t JournalWriter::append(ByteView frame) {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <optional>
 
 #include "deferred.h"
 #include "file.h"
@@ -11,28 +10,23 @@
 
 namespace reprise::store {
 
-/// What the journal is for. It may hold several of these, and the last counts.
-struct JournalHead {
-  study::Source source;
-  study::Shard shard;
+/// What a pass over a journal found.
+struct JournalScan {
+  Bytes scope;  // of the last study that was run into it, as pack_scope gives; empty if none
 
   /// After --force, the stamp of the file that is to be replaced unread; otherwise 0.
   std::uint64_t replaces = 0;
-};
 
-/// What a pass over a journal found.
-struct JournalScan {
-  std::optional<JournalHead> head;
   std::uint64_t end = 0;      // of the last intact frame
   std::uint64_t damaged = 0;  // bytes before that, in no intact frame
 };
 
 std::filesystem::path journal_path(const std::filesystem::path& output);
 
+using TakeBatch = std::function<void(const Batch&, std::uint64_t offset)>;
+
 /// Passes each intact batch, with its offset, and skips whatever is torn or damaged.
-JournalScan scan_journal(const File& file,
-                         const std::function<void(const Batch&, std::uint64_t)>& take,
-                         std::uint64_t limit = UINT64_MAX);
+JournalScan scan_journal(const File& file, const TakeBatch& take, std::uint64_t limit = UINT64_MAX);
 
 /// Whether a file without an intact frame may still be the start of a journal.
 bool may_be_journal(const File& file);
@@ -46,7 +40,8 @@ class JournalWriter {
   /// Drops what follows `end`. The file must outlive this.
   JournalWriter(const File& file, std::uint64_t end);
 
-  void append(const JournalHead& head);
+  /// Says what the batches that follow are for. The arguments are as in JournalScan.
+  void begin(const JournalScan& before, ByteView scope, std::uint64_t replaces);
 
   /// Returns the frame's offset.
   std::uint64_t append(ByteView frame);

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "compare.h"
+#include "existing.h"
+#include "stored_study.h"
 #include "writer.h"
 
 namespace reprise::store {
 namespace {
 
-constexpr std::size_t most_kept_bytes = 32 << 20;
+constexpr std::size_t most_cached_bytes = 32 << 20;
 
 bool is_result_of(const Results& file, const Scope& scope) {
   const Catalog& catalog = *scope.catalog;
@@ -58,10 +59,10 @@ struct Ledger::State {
   std::vector<std::uint64_t> offsets;  // of each run's record in the journal, or 0
 
   // A source is offered to many targets, and each read of the journal is a system call.
-  Bytes kept_offers;
-  std::vector<std::uint32_t> kept_at;  // where each run's offer ends in those, or 0
+  Bytes cached_sources;
+  std::vector<std::uint32_t> cached_at;  // where each run ends in those, or 0
 
-  JournalScan inherited;
+  std::uint64_t earlier_end = 0, damaged = 0;  // of what the journal held already
   std::optional<Results> finished;
 
   // Both go before the lock does.
@@ -74,12 +75,13 @@ Ledger::Ledger(const std::filesystem::path& path, std::span<const std::filesyste
     : state_(std::make_unique<State>(path, inputs, scope)) {
   State& state = *state_;
   Destination& destination = state.destination;
-  Inheritance old =
-      force ? Inheritance()
-            : inherit(destination, scope, [&](const Batch& batch, std::uint64_t offset) {
+  ExistingRuns old =
+      force ? ExistingRuns()
+            : read_existing(destination, scope, [&](const Batch& batch, std::uint64_t offset) {
                 state.index(batch, offset);
               });
-  state.inherited = old.journal;
+  state.earlier_end = old.journal.end;
+  state.damaged = old.journal.damaged;
   if (old.file && is_result_of(*old.file, scope)) {
     std::filesystem::remove(destination.partial());
     destination.remove_journal();
@@ -91,7 +93,7 @@ Ledger::Ledger(const std::filesystem::path& path, std::span<const std::filesyste
 
   state.journal.emplace(destination.journal(), old.journal.end);
   const bool replaces = destination.occupied() && !old.file;
-  state.journal->append({scope.catalog->study.source, scope.shard, replaces ? stamp_of(path) : 0});
+  state.journal->begin(old.journal, pack_scope(scope), replaces ? stamp_of(path) : 0);
   state.writer.emplace(destination.partial(), scope);
   if (!old.file) return;
   for_each_batch(*old.file, [&](const Batch& batch) {
@@ -104,24 +106,24 @@ Ledger::~Ledger() = default;
 
 bool Ledger::up_to_date() const { return state_->finished.has_value(); }
 
-std::uint64_t Ledger::damaged_bytes() const { return state_->inherited.damaged; }
+std::uint64_t Ledger::damaged_bytes() const { return state_->damaged; }
 
 bool Ledger::has(std::uint32_t run) const { return state_->offsets[run] != 0; }
 
-void Ledger::append_offer(std::uint32_t run, std::size_t weights, Bytes& to) const {
+void Ledger::append_source(std::uint32_t run, std::size_t weights, Bytes& to) const {
   const std::size_t size = sizeof(RecordHead) + weights * sizeof(double);
   State& state = *state_;
-  if (state.kept_at.empty()) state.kept_at.resize(state.offsets.size());
-  if (const std::uint32_t end = state.kept_at[run]) {
-    append(to, std::span(state.kept_offers).subspan(end - size, size));
+  if (state.cached_at.empty()) state.cached_at.resize(state.offsets.size());
+  if (const std::uint32_t end = state.cached_at[run]) {
+    append(to, std::span(state.cached_sources).subspan(end - size, size));
     return;
   }
   to.resize(to.size() + size);
   state.destination.journal().read(state.offsets[run], std::span(to).last(size));
-  if (state.kept_offers.size() + size > most_kept_bytes) return;
-  state.kept_offers.reserve(most_kept_bytes);
-  append(state.kept_offers, std::span(to).last(size));
-  state.kept_at[run] = state.kept_offers.size();
+  if (state.cached_sources.size() + size > most_cached_bytes) return;
+  state.cached_sources.reserve(most_cached_bytes);
+  append(state.cached_sources, std::span(to).last(size));
+  state.cached_at[run] = state.cached_sources.size();
 }
 
 void Ledger::add(const Batch& batch) {
@@ -136,7 +138,7 @@ Results Ledger::finish(const Annotate& annotate) {
   if (state.finished) return std::move(*state.finished);
   scan_journal(
       state.destination.journal(),
-      [&](const Batch& batch, std::uint64_t) { state.writer->put(batch); }, state.inherited.end);
+      [&](const Batch& batch, std::uint64_t) { state.writer->put(batch); }, state.earlier_end);
   Results results = state.writer->finish(annotate);
   state.journal.reset();
   state.destination.commit();

@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <map>
 
-#include "compare.h"
+#include "existing.h"
+#include "study_diff.h"
 #include "writer.h"
 
 namespace reprise::store {
@@ -32,9 +33,8 @@ Results read_part(const fs::path& path, const std::shared_ptr<const Catalog>& kn
 /// Whether a part's runs are those of the study: in the same order, under the same names.
 bool belongs_to(const Results& part, const Catalog& catalog) {
   const auto name = &problem::Problem::name;
-  return std::ranges::equal(part.state().identities,
-                            std::span(catalog.plan.kinds).first(catalog.plan.listed), {}, {},
-                            &study::Kind::identity) &&
+  const auto identity = &study::Kind::identity;
+  return std::ranges::equal(part.plan().kinds, catalog.plan.kinds, {}, identity, identity) &&
          part.study().seeds == catalog.study.seeds &&
          std::ranges::equal(part.study().settings.front().problems,
                             catalog.study.settings.front().problems, {}, name, name);
@@ -96,7 +96,7 @@ Results merge(std::span<const fs::path> parts, const fs::path& output, bool forc
               const Annotate& annotate) {
   const Scope scope = scope_of(check_parts(parts), {});
   Destination destination(output, parts);
-  if (!force) inherit(destination, scope, {});
+  if (!force) read_existing(destination, scope, {});
   destination.require_space(result_bytes(scope));
   ResultWriter writer(destination.partial(), scope);
   for (const fs::path& path : parts) {

@@ -221,13 +221,18 @@ std::vector<std::size_t> Netcdf::shape(const std::string& dataset) const {
   return {sizes.begin(), sizes.end()};
 }
 
-std::size_t Netcdf::element_count(const std::string& dataset) const {
+std::size_t Netcdf::size(const std::string& dataset) const {
   return H5Sget_simple_extent_npoints(own(H5Dget_space(open(dataset))));
 }
 
 void Netcdf::read(const std::string& dataset, Type type, void* into) const {
   if (into == nullptr) return;
   check(H5Dread(open(dataset), native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, into));
+}
+
+template <>
+std::vector<std::string> Netcdf::read(const std::string& dataset) const {
+  return adopt(read<char*>(dataset));
 }
 
 void Netcdf::read_rows(const std::string& dataset, Type type, std::size_t first, std::size_t count,

@@ -69,10 +69,11 @@ class Netcdf {
 
   bool has(const std::string& dataset) const;
   std::vector<std::size_t> shape(const std::string& dataset) const;
+  std::size_t size(const std::string& dataset) const;
 
   template <typename T>
   std::vector<T> read(const std::string& dataset) const {
-    std::vector<T> values(element_count(dataset));
+    std::vector<T> values(size(dataset));
     read(dataset, type_of<T>, values.data());
     return values;
   }
@@ -101,12 +102,14 @@ class Netcdf {
   void attach(std::int64_t object, const std::string& name, Type type, const void* values,
               std::optional<std::size_t> count = {});
   void read(const std::string& dataset, Type type, void* into) const;
-  std::size_t element_count(const std::string& dataset) const;
 
   std::filesystem::path path_;
   Mode mode_;
   std::int64_t file_ = -1;
   std::map<std::string, std::size_t> dimensions_;
 };
+
+template <>
+std::vector<std::string> Netcdf::read(const std::string& dataset) const;
 
 }  // namespace reprise::store

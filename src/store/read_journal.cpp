@@ -1,43 +1,34 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <deque>
 #include <system_error>
 
-#include "state.h"
+#include "format1.h"
+#include "journal.h"
+#include "journal_index.h"
 
 namespace reprise::store {
 namespace {
 
-/// A journal without its curves and weights.
-struct Contents {
-  struct Entry {
-    RecordHead head;
-    std::uint64_t offset;
-  };
-  std::optional<JournalHead> head;
-  std::deque<Entry> entries;
-  std::unordered_map<std::uint64_t, ModelFacts> facts;
-};
-
-Contents read_contents(const File& file) {
-  Contents contents;
-  contents.head = scan_journal(file, [&](const Batch& batch, std::uint64_t offset) {
-                    if (batch.head.facts)
-                      contents.facts.try_emplace(batch.head.model, *batch.head.facts);
-                    for (const Record& record : batch.records) {
-                      contents.entries.push_back({record.head, offset + batch.offset_of(record)});
-                    }
-                  }).head;
-  return contents;
+JournalIndex index_journal(const File& file) {
+  if (format1::is_journal(file)) return format1::index_journal(file);
+  JournalIndex index;
+  const JournalScan scan = scan_journal(file, [&](const Batch& batch, std::uint64_t offset) {
+    if (batch.head.facts) index.facts.try_emplace(batch.head.model, *batch.head.facts);
+    for (const Record& record : batch.records) {
+      index.entries.push_back({record.head, offset + batch.offset_of(record) + sizeof(RecordHead)});
+    }
+  });
+  if (!scan.scope.empty()) index.scope = unpack_scope(scan.scope);
+  return index;
 }
 
-Results finished_part(std::shared_ptr<const File> file, const Contents& contents,
+Results finished_part(std::shared_ptr<const File> file, const JournalIndex& contents,
                       const Scope& scope) {
   const Catalog& catalog = *scope.catalog;
   const study::Plan& plan = catalog.plan;
-  std::vector<const Contents::Entry*> of_run(plan.kinds.size() * plan.seeds);
-  for (const Contents::Entry& entry : contents.entries) {
+  std::vector<const JournalIndex::Entry*> of_run(plan.kinds.size() * plan.seeds);
+  for (const JournalIndex::Entry& entry : contents.entries) {
     if (const auto run = catalog.run_of(entry.head.identity, entry.head.seed))
       of_run[*run] = &entry;
   }
@@ -47,13 +38,14 @@ Results finished_part(std::shared_ptr<const File> file, const Contents& contents
   // Each row's offset and weight count.
   std::vector<std::pair<std::uint64_t, std::uint32_t>> places;
   for (const std::uint32_t run : scope.runs) {
-    const Contents::Entry* entry = of_run[plan.trained_run(run / plan.seeds, run % plan.seeds)];
+    const JournalIndex::Entry* entry = of_run[plan.trained_run(run / plan.seeds, run % plan.seeds)];
     if (entry == nullptr) continue;
     state->scope.runs.push_back(run);
     state->rows.push_back({entry->head.outcome});
-    places.emplace_back(entry->offset, entry->head.weights);
+    places.emplace_back(entry->arrays, entry->head.weights);
   }
   link_rows(*state);
+  state->complete_facts = contents.complete_facts;
   for (const auto& [model, facts] : contents.facts) state->facts[catalog.kind_of(model)] = facts;
   state->read = [file = std::move(file), places = std::move(places),
                  kept = std::uint32_t(catalog.study.schedule.kept.size())](
@@ -62,7 +54,8 @@ Results finished_part(std::shared_ptr<const File> file, const Contents& contents
     for (std::size_t index = 0; index < range.size(); ++index) {
       const auto [offset, weights] = places[range.first + index];
       const RecordHead layout{0, 0, weights, kept, {}};
-      file->read(offset + layout.offset_of(part), into.subspan(index * size, size));
+      file->read(offset + layout.offset_of(part) - sizeof(RecordHead),
+                 into.subspan(index * size, size));
     }
   };
   return Results(std::move(state));
@@ -76,11 +69,8 @@ Results read_newest(const std::filesystem::path& path) {
   } catch (const std::system_error&) {
     return read_result_file(path);
   }
-  const Contents contents = read_contents(*journal);
-  if (contents.head) {
-    return finished_part(journal, contents,
-                         scope_of(catalog_of(contents.head->source, {}), contents.head->shard));
-  }
+  const JournalIndex contents = index_journal(*journal);
+  if (contents.scope) return finished_part(journal, contents, *contents.scope);
   if (std::filesystem::exists(path)) return read_result_file(path);
   throw InputError({path}, "the study is unfinished, and its journal does not say which it is",
                    "Repeat the `reprise run` command: it goes on from the runs that are intact.");

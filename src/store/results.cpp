@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "form_text.h"
+#include "reprise/train/trainer.h"
 #include "state.h"
 
 namespace reprise::store {
@@ -15,7 +17,21 @@ network::Weights weights_of(const Results& results, Part part, std::size_t row) 
   return weights;
 }
 
+ModelFacts complete_facts(const Results& results, int kind) {
+  ModelFacts facts = results.facts(kind);
+  if (const auto& complete = results.state().complete_facts) {
+    complete(results.study(), results.plan().kinds[kind], facts);
+  }
+  return facts;
+}
+
 }  // namespace
+
+ModelFacts facts_of(const train::Model& model, reference::Kind reference, double reference_error) {
+  return {model.scales,       reference,
+          reference_error,    train::epoch_operations(model),
+          model.problem.grid, form_to_text(model.form)};
+}
 
 Results::Results(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Results::Results(Results&&) noexcept = default;
@@ -57,8 +73,13 @@ const ModelFacts& Results::facts(int kind) const {
 
 train::Model Results::model(int kind) const {
   const study::Kind& of = plan().kinds[kind];
-  return train::make_model(target_of(study(), of), study().settings[of.setting].recipe, of.method,
-                           facts(kind).scales);
+  const train::Recipe& recipe = study().settings[of.setting].recipe;
+  const ModelFacts stored = complete_facts(*this, kind);
+  problem::Problem problem = target_of(study(), of);
+  problem.grid = stored.grid;
+  return {problem,       recipe,
+          of.method,     train::shape_of(problem, recipe),
+          stored.scales, form_from_text(stored.form, problem)};
 }
 
 void link_rows(Results::State& state) {
@@ -85,12 +106,6 @@ ArrayReader contiguous_reader(std::shared_ptr<const File> file,
   };
 }
 
-std::shared_ptr<const Catalog> catalog_of(const study::Source& source,
-                                          std::shared_ptr<const Catalog> known) {
-  if (known && same_words(known->study.source, source)) return known;
-  return std::make_shared<const Catalog>(study::load(source));
-}
-
 void for_each_batch(const Results& results, const std::function<void(const Batch&)>& take) {
   constexpr std::size_t batch_bytes = 1 << 20;
   const Results::State& state = results.state();
@@ -99,17 +114,20 @@ void for_each_batch(const Results& results, const std::function<void(const Batch
     return plan.model_of(plan.kinds[state.rows[row].kind]);
   };
 
+  std::unordered_map<int, ModelFacts> completed;
   for (std::size_t row = 0; row < state.rows.size();) {
     const int model = model_of(row);
+    const auto [place, added] = completed.try_emplace(model);
+    if (added) place->second = complete_facts(results, model);
     RecordHead head = layout_of(results.study(), plan.kinds[model]);
-    BatchBuilder batch({state.identities[model], state.facts.at(model)});
+    BatchBuilder batch({plan.kinds[model].identity, place->second});
     std::array<Bytes, part_count> parts;
     for (; row < state.rows.size() && model_of(row) == model && batch.size() < batch_bytes; ++row) {
       for (int part = 0; part < part_count; ++part) {
         parts[part].resize(head.size_of(Part(part)));
         state.read(Part(part), {row, row + 1}, parts[part]);
       }
-      head.identity = state.identities[state.rows[row].kind];
+      head.identity = plan.kinds[state.rows[row].kind].identity;
       head.seed = results.study().seeds[state.rows[row].seed_index];
       head.outcome = state.rows[row];
       batch.add(head, {parts[0], parts[1], parts[2], parts[3], parts[4]});

@@ -5,42 +5,6 @@
 
 namespace reprise::store {
 
-Catalog::Catalog(study::Study loaded)
-    : study(std::move(loaded)),
-      plan(study::make_plan(study)),
-      kinds_(plan.kinds.size()),
-      next_twin_(plan.kinds.size(), -1),
-      is_start_(plan.kinds.size()) {
-  const int listed = int(plan.listed);
-  for (int index = int(plan.kinds.size()) - 1; index >= 0; --index) {
-    const study::Kind& kind = plan.kinds[index];
-    if (kind.twin == index) kinds_.emplace(kind.identity, index);
-    if (index >= listed) continue;
-    if (kind.twin != index) next_twin_[index] = std::exchange(next_twin_[kind.twin], index);
-    for (const int source : plan.sources(kind)) {
-      if (plan.kinds[source].twin >= listed) is_start_[plan.kinds[source].twin] = true;
-    }
-  }
-  for (int index = 0; index < std::ssize(study.seeds); ++index) {
-    if (study.seeds[index] != index) moved_seeds_.emplace(study.seeds[index], index);
-  }
-}
-
-int Catalog::kind_of(std::uint64_t identity) const {
-  const auto found = kinds_.find(identity);
-  return found == kinds_.end() ? -1 : found->second;
-}
-
-std::optional<std::uint32_t> Catalog::run_of(std::uint64_t identity, std::int64_t seed) const {
-  const int kind = kind_of(identity);
-  if (kind < 0) return std::nullopt;
-  if (std::size_t(seed) < plan.seeds && study.seeds[seed] == seed)
-    return plan.trained_run(kind, seed);
-  const auto moved = moved_seeds_.find(seed);
-  if (moved == moved_seeds_.end()) return std::nullopt;
-  return plan.trained_run(kind, moved->second);
-}
-
 int Scope::row_of(int kind, std::size_t seed_index) const {
   const study::Plan& plan = catalog->plan;
   if (kind < 0 || kind >= int(plan.listed)) return -1;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "destination.h"
-#include "reprise/train/trainer.h"
 #include "writer.h"
 
 namespace reprise::store {
@@ -44,8 +43,7 @@ void SolutionFile::write(const study::Study& study, int target, const train::Mod
   if (kind == kinds.end() || layout_of(study, *kind).weights != run.final_weights.size()) {
     throw std::logic_error("the solution does not fit its study");
   }
-  BatchBuilder batch({kind->identity, ModelFacts{model.scales, run.reference, run.reference_error,
-                                                 train::epoch_operations(model)}});
+  BatchBuilder batch({kind->identity, facts_of(model, run.reference, run.reference_error)});
   RecordHead head{kind->identity, study.seeds.front(), 0, 0, {}};
   head.outcome.setup_epochs = setup_epochs;
   batch.add(head, run);

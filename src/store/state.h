@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "file.h"
-#include "journal.h"
 #include "reprise/store/batch.h"
 #include "reprise/store/scope.h"
 
@@ -21,15 +20,18 @@ struct Start {
 /// Fills the bytes with the start of one part of each of some rows: all of it, unless one row.
 using ArrayReader = std::function<void(Part, Results::Range, std::span<std::byte>)>;
 
+/// Works out those facts of a kind's model that an older format did not store.
+using CompleteFacts = std::function<void(const study::Study&, const study::Kind&, ModelFacts&)>;
+
 struct Results::State {
   Scope scope;  // the rows at hand
   std::size_t expected = 0;
   std::vector<Row> rows;
   std::unordered_map<int, ModelFacts> facts;  // by Plan::model_of
   ArrayReader read;
+  CompleteFacts complete_facts;  // only for an older format
 
   // Of a result file alone.
-  std::vector<std::uint64_t> identities;  // of the listed kinds, as they were when it was written
   std::vector<Start> starts;
   std::optional<std::uint64_t> request;  // if `solve` wrote it
 };
@@ -42,13 +44,10 @@ ArrayReader contiguous_reader(std::shared_ptr<const File> file,
                               const std::array<std::uint64_t, part_count>& offsets,
                               const std::array<std::size_t, part_count>& row_bytes);
 
-/// `known` if it is of that source, which saves loading and planning again.
-std::shared_ptr<const Catalog> catalog_of(const study::Source& source,
-                                          std::shared_ptr<const Catalog> known);
-
 /// Reads the file, whatever journal lies beside it. Throws InputError if it is no result file.
+/// A catalog that is known already saves loading the same study again.
 Results read_result_file(const std::filesystem::path& path,
-                         std::shared_ptr<const Catalog> known = {});
+                         const std::shared_ptr<const Catalog>& known = {});
 
 /// Passes all that a result file holds, as the batches that it could have been made from.
 void for_each_batch(const Results& results, const std::function<void(const Batch&)>& take);

@@ -7,6 +7,7 @@
 
 #include "format.h"
 #include "reprise/store/size.h"
+#include "tables.h"
 
 namespace reprise::store {
 namespace {
@@ -32,7 +33,7 @@ void write_attributes(Netcdf& file, const Results& results, std::optional<std::u
   const study::Source& source = results.study().source;
   file.attribute("format_version", format_version);
   file.attribute("program_version", REPRISE_VERSION);
-  file.attribute("numerics_version", train::numerics_version);
+  file.attribute("numerics_version", results.state().scope.catalog->numerics_version);
   file.attribute("study", source.text);
   file.attribute("study_file", source.file);
   file.attribute("study_overrides", source.overrides);
@@ -54,20 +55,6 @@ void write_table(Netcdf& file, const Table& table) {
 }
 
 }  // namespace
-
-double row_bytes(const study::Study& study, std::size_t weights) {
-  constexpr double columns = 140, strings = 250;
-  return columns + strings + 2.0 * sizeof(double) * weights +
-         3.0 * sizeof(float) * study.schedule.kept.size();
-}
-
-double result_bytes(const study::Study& study, const study::Plan& plan) {
-  std::uint32_t weights = 0;
-  for (const study::Kind& kind : plan.kinds) {
-    if (kind.baseline < 0) weights = std::max(weights, layout_of(study, kind).weights);
-  }
-  return plan.run_count() * row_bytes(study, weights);
-}
 
 double result_bytes(const Scope& scope) {
   return scope.runs.size() * row_bytes(scope.catalog->study, widest(scope));
@@ -157,7 +144,10 @@ Results ResultWriter::finish(const Annotate& annotate, std::optional<std::uint64
   state_->read = contiguous_reader(file_, offsets_, row_bytes_);
   Results results(std::move(state_));
   write_attributes(netcdf_, results, request);
-  write_tables(netcdf_, results);
+  write_runs(netcdf_, results);
+  write_plan(netcdf_, results.plan());
+  write_study_tables(netcdf_, results.study());
+  write_facts(netcdf_, results);
   if (annotate) write_table(netcdf_, annotate(results));
   netcdf_.close();
   file_->sync();

@@ -44,7 +44,4 @@ class ResultWriter {
   Deferred write_back_;
 };
 
-/// All of a result file but the arrays of its runs and its attributes.
-void write_tables(Netcdf& file, const Results& results);
-
 }  // namespace reprise::store

@@ -42,14 +42,24 @@ void check_size(const Study& study) {
   refuse(links * repeats, "pairs of source and target", max_runs);
 }
 
+IdentifyBaseline baseline_identities(const Study& study) {
+  Fingerprint kept;
+  for (const int epoch : study.schedule.kept) kept.add(epoch);
+  return [&study, kept](const Kind& kind, std::size_t) {
+    return Fingerprint()
+        .add(problem::fingerprint(target_of(study, kind)))
+        .add(train::fingerprint(study.settings[kind.setting].recipe, kind.method))
+        .add(kind.epochs)
+        .add(kept.value())
+        .value();
+  };
+}
+
 /// While it works, an unlisted kind goes by the complement of its place among the unlisted.
 class Planner {
  public:
-  explicit Planner(const Study& study) : study_(study) {
-    Fingerprint kept;
-    for (const int epoch : study.schedule.kept) kept.add(epoch);
-    kept_ = kept.value();
-  }
+  Planner(const Study& study, IdentifyBaseline identify)
+      : study_(study), identify_(std::move(identify)) {}
 
   Plan build() && {
     for (setting_ = 0; setting_ < std::ssize(study_.settings); ++setting_) {
@@ -115,18 +125,12 @@ class Planner {
 
   void add_baseline(Method method, int target) {
     if (baseline(method, target) >= 0) return;
-    const Setting& setting = study_.settings[setting_];
     Kind made;
     made.setting = setting_;
     made.method = method;
     made.target = target;
     made.epochs = study_.schedule.epochs;
-    made.identity = Fingerprint()
-                        .add(problem::fingerprint(setting.problems[target]))
-                        .add(train::fingerprint(setting.recipe, method))
-                        .add(made.epochs)
-                        .add(kept_)
-                        .value();
+    made.identity = identify_(made, plan_.kinds.size());
     baseline(method, target) = int(plan_.kinds.size());
     plan_.kinds.push_back(made);
   }
@@ -241,7 +245,7 @@ class Planner {
   }
 
   const Study& study_;
-  std::uint64_t kept_;
+  IdentifyBaseline identify_;
   Plan plan_;
   std::vector<Kind> unlisted_;
   std::map<std::tuple<std::uint64_t, int, int>, int> known_;
@@ -253,9 +257,9 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const Study& study) {
+Plan make_plan(const Study& study, const IdentifyBaseline& identify) {
   check_size(study);
-  return Planner(study).build();
+  return Planner(study, identify ? identify : baseline_identities(study)).build();
 }
 
 double rough_cost(const Study& study, const Kind& kind) {

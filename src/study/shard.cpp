@@ -8,9 +8,9 @@
 namespace reprise::study {
 namespace {
 
-/// Listed kinds are dealt out for the first seed, and each further seed moves them on by one
+/// Listed kinds are assigned for the first seed, and each further seed moves them on by one
 /// shard. So adding seeds moves no run.
-struct Deal {
+struct Assignment {
   std::vector<int> shard;  // of each listed kind
   double longest = 0;      // the cost of the fullest shard
 };
@@ -38,10 +38,11 @@ std::vector<int> group_kinds(const Plan& plan, bool with_sources) {
 }
 
 /// What each shard trains for the first seed, with the sources that it lacks.
-std::vector<double> loads(const Plan& plan, std::span<const double> costs, const Deal& deal,
-                          int count) {
+std::vector<double> loads(const Plan& plan, std::span<const double> costs,
+                          const Assignment& assignment, int count) {
   std::vector<std::vector<int>> waiting(count);
-  for (int kind = 0; kind < int(plan.listed); ++kind) waiting[deal.shard[kind]].push_back(kind);
+  for (int kind = 0; kind < int(plan.listed); ++kind)
+    waiting[assignment.shard[kind]].push_back(kind);
   std::vector<double> load(count);
   std::vector<int> counted_in(plan.kinds.size(), -1);
   for (int shard = 0; shard < count; ++shard) {
@@ -67,8 +68,9 @@ double longest_over_seeds(const std::vector<double>& load, std::size_t seeds) {
   return most + std::accumulate(load.begin(), load.end(), 0.0) * double(full_turns);
 }
 
-/// Gives each group, dearest first, to the emptiest shard.
-Deal deal_out(const Plan& plan, std::span<const double> costs, int count, bool with_sources) {
+/// Gives each group, costliest first, to the emptiest shard.
+Assignment assign_groups(const Plan& plan, std::span<const double> costs, int count,
+                         bool with_sources) {
   const std::vector<int> groups = group_kinds(plan, with_sources);
   std::vector<double> group_cost(plan.listed);
   std::vector<int> order;
@@ -78,25 +80,26 @@ Deal deal_out(const Plan& plan, std::span<const double> costs, int count, bool w
   }
   std::ranges::stable_sort(order, std::greater(), [&](int group) { return group_cost[group]; });
 
-  using Filling = std::pair<double, int>;
-  std::priority_queue<Filling, std::vector<Filling>, std::greater<>> emptiest;
+  using Load = std::pair<double, int>;
+  std::priority_queue<Load, std::vector<Load>, std::greater<>> emptiest;
   for (int shard = 0; shard < count; ++shard) emptiest.emplace(0, shard);
-  Deal deal{std::vector<int>(plan.listed)};
+  Assignment assignment{std::vector<int>(plan.listed)};
   for (const int group : order) {
     const auto [load, shard] = emptiest.top();
     emptiest.pop();
     emptiest.emplace(load + group_cost[group], shard);
-    deal.shard[group] = shard;
+    assignment.shard[group] = shard;
   }
   for (std::size_t kind = 0; kind < plan.listed; ++kind)
-    deal.shard[kind] = deal.shard[groups[kind]];
-  deal.longest = longest_over_seeds(loads(plan, costs, deal, count), plan.seeds);
-  return deal;
+    assignment.shard[kind] = assignment.shard[groups[kind]];
+  assignment.longest = longest_over_seeds(loads(plan, costs, assignment, count), plan.seeds);
+  return assignment;
 }
 
 }  // namespace
 
-std::vector<std::uint32_t> runs_of(const Study& study, const Plan& plan, Shard shard) {
+std::vector<std::uint32_t> runs_of(const Study& study, const Plan& plan, Shard shard,
+                                   double (*cost)(const Study&, const Kind&)) {
   std::vector<std::uint32_t> runs;
   if (shard.count == 1) {
     runs.resize(plan.run_count());
@@ -105,13 +108,13 @@ std::vector<std::uint32_t> runs_of(const Study& study, const Plan& plan, Shard s
   }
   std::vector<double> costs(plan.kinds.size());
   std::ranges::transform(plan.kinds, costs.begin(),
-                         [&](const Kind& kind) { return rough_cost(study, kind); });
-  const Deal whole = deal_out(plan, costs, shard.count, true);
-  const Deal split = deal_out(plan, costs, shard.count, false);
+                         [&](const Kind& kind) { return cost(study, kind); });
+  const Assignment whole = assign_groups(plan, costs, shard.count, true);
+  const Assignment split = assign_groups(plan, costs, shard.count, false);
   // Training sources twice must shorten the longest shard by a quarter.
-  const Deal& deal = split.longest < 0.75 * whole.longest ? split : whole;
+  const Assignment& assignment = split.longest < 0.75 * whole.longest ? split : whole;
   for (std::size_t kind = 0; kind < plan.listed; ++kind) {
-    const std::size_t first = (shard.index - deal.shard[kind] + shard.count) % shard.count;
+    const std::size_t first = (shard.index - assignment.shard[kind] + shard.count) % shard.count;
     for (std::size_t seed = first; seed < plan.seeds; seed += shard.count) {
       runs.push_back(kind * plan.seeds + seed);
     }

@@ -30,7 +30,7 @@ class Ledger {
   bool has(std::uint32_t run) const;
 
   /// Appends the head and final weights of a run's record, which has so many weights.
-  void append_offer(std::uint32_t run, std::size_t weights, Bytes& to) const;
+  void append_source(std::uint32_t run, std::size_t weights, Bytes& to) const;
 
   /// Runs are safe from the death of this process at once, and of the machine within seconds.
   void add(const Batch& batch);

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "reprise/study/shard.h"
@@ -40,7 +41,11 @@ struct ModelFacts {
   reference::Kind reference = reference::Kind::none;
   double reference_error = 0;
   double epoch_operations = 0;
+  problem::GridKind grid = problem::GridKind::uniform;
+  std::string form;  // as text, which is read only when a model is wanted
 };
+
+ModelFacts facts_of(const train::Model& model, reference::Kind reference, double reference_error);
 
 enum class Curve { rms, e_de, e_bc };
 
@@ -80,7 +85,7 @@ class Results {
   /// Of a kind that has a row.
   const ModelFacts& facts(int kind) const;
 
-  /// The model that a kind's weights belong to, with the scales it was trained with.
+  /// The model that a kind's weights belong to, with the scales and form it was trained with.
   train::Model model(int kind) const;
 
   struct State;

@@ -24,8 +24,8 @@ class SolutionFile {
   ~SolutionFile();
 
   /// Stores the run as the baseline of problem `target`, for the study's first setting and seed
-  /// and the model's method. Readers load `study.source` again, so its overrides must give that
-  /// method and the model's recipe and points; the curves are at `study.schedule.kept`.
+  /// and the model's method. The study must have that method and the model's recipe and points;
+  /// the curves are at `study.schedule.kept`. The model's scales and form are stored as they are.
   void write(const study::Study& study, int target, const train::Model& model,
              const train::Run& run, double setup_epochs = 0);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -75,8 +76,12 @@ struct Plan {
   std::size_t run_count() const { return listed * seeds; }
 };
 
-/// Throws InputError past the limits.
-Plan make_plan(const Study& study);
+/// Gives the identity of a baseline, which has that index in the plan. All others follow from
+/// these.
+using IdentifyBaseline = std::function<std::uint64_t(const Kind&, std::size_t index)>;
+
+/// Throws InputError past the limits. Only a migration of old results identifies baselines itself.
+Plan make_plan(const Study& study, const IdentifyBaseline& identify = {});
 
 inline const problem::Problem& target_of(const Study& study, const Kind& kind) {
   return study.settings[kind.setting].problems[kind.target];

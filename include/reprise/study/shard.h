@@ -17,6 +17,7 @@ struct Shard {
 
 /// The plan's listed runs that belong to a shard, rising. A run always lies with its baseline,
 /// and with its sources unless that would leave the shards far from equal.
-std::vector<std::uint32_t> runs_of(const Study& study, const Plan& plan, Shard shard);
+std::vector<std::uint32_t> runs_of(const Study& study, const Plan& plan, Shard shard,
+                                   double (*cost)(const Study&, const Kind&) = rough_cost);
 
 }  // namespace reprise::study

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from reprise.errors import InputError, require_one_of
 
-FORMAT_VERSION = 1
+# Format 2 only adds datasets, which the program reads and this package does not need.
+FORMAT_VERSIONS = (1, 2)
 
 # Words for each run are slow to read, and the file's tables give the same.
 _WORDS = ["setting", "method", "target", "source", "reuse", "status"]
@@ -62,9 +63,9 @@ def _require_file(file: Path) -> None:
 def _require_format(file: Path, stored: xr.Dataset) -> None:
     if "format_version" not in stored.attrs:
         raise InputError(f"{file}: not a result file of reprise. Give the output of `reprise run`.")
-    if (found := stored.attrs["format_version"]) != FORMAT_VERSION:
+    if (found := stored.attrs["format_version"]) not in FORMAT_VERSIONS:
         raise InputError(
-            f"{file}: the file has format {found}, and this package reads {FORMAT_VERSION}. "
+            f"{file}: the file has format {found}, which this package cannot read. "
             "Install the package of the same version as the program."
         )
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "reprise/problem/form.h"
+
+namespace reprise::store {
+
+/// A form as a list of steps, one a line, which docs/results.md describes. Unlike a printed
+/// formula, it keeps every bit, and a part that is used many times is written once.
+std::string form_to_text(const problem::Form& form);
+
+/// Throws std::runtime_error unless the text is a form of that problem.
+problem::Form form_from_text(const std::string& text, const problem::Problem& problem);
+
+}  // namespace reprise::store

@@ -1,0 +1,132 @@
+#include <algorithm>
+
+#include "columns.h"
+#include "format.h"
+#include "reprise/study/names.h"
+#include "tables.h"
+
+namespace reprise::store {
+namespace {
+
+using study::Kind;
+using study::name_of;
+
+// All the views that name_of and source_name give end at a null.
+void write_rows(Netcdf& file, const Results& results) {
+  const study::Study& study = results.study();
+  const study::Plan& plan = results.plan();
+  const auto column = column_writer(file, "run", results.state().rows);
+  const auto of_kind = [&](const std::string& name, const char* description, auto of) {
+    column(name, description,
+           [&](const Row& row) { return std::invoke(of, plan.kinds[row.kind]); });
+  };
+  of_kind("source", "Problem whose weights were offered",
+          [&](const Kind& kind) { return source_name(study, kind).data(); });
+  of_kind("target", "Problem trained",
+          [&](const Kind& kind) { return target_of(study, kind).name.c_str(); });
+  of_kind("method", "Method", [](const Kind& kind) { return name_of(kind.method).data(); });
+  of_kind("reuse", "Way of reuse", [](const Kind& kind) { return name_of(kind.reuse).data(); });
+  of_kind("setting", "Swept values",
+          [&](const Kind& kind) { return study.settings[kind.setting].name.c_str(); });
+  column("seed", "Seed", [&](const Row& row) { return study.seeds[row.seed_index]; });
+  of_kind("block", "Transfer block, or -1", &Kind::block);
+  column("source_run", "Run whose weights were taken, or -1", &Row::source_run);
+  column("baseline_run", "Paired run from scratch, or -1", &Row::baseline_run);
+  column("status", "How the run ended", [](const Row& row) { return name_of(row.status).data(); });
+  for (const OutcomeColumn& each : outcome_columns) {
+    column(each.name, each.description, [&](const Row& row) { return each.in(row); });
+  }
+  column("kind", "Index along kinds", &Row::kind);
+  column("seed_index", "Index along seeds", &Row::seed_index);
+  of_kind("setting_index", "Index along settings", &Kind::setting);
+  of_kind("method_index", "Index along methods", [](const Kind& kind) { return int(kind.method); });
+  of_kind("target_index", "Index along problems", &Kind::target);
+  column("source_index", "Index along problems of the source named or chosen, or -1",
+         [&](const Row& row) {
+           const Kind& kind = plan.kinds[row.kind];
+           const bool chose = kind.reuse == reuse::Reuse::automatic && row.choice >= 0;
+           return chose ? plan.kinds[plan.sources(kind)[row.choice]].target : kind.source;
+         });
+  column("choice", "Which offer of weights was taken, or -1", &Row::choice);
+  column("status_code", "0 finished, 1 converged, 2 diverged",
+         [](const Row& row) { return std::int8_t(row.status); });
+}
+
+void write_starts(Netcdf& file, const std::vector<Start>& starts) {
+  if (starts.empty()) return;
+  file.dimension("starts", starts.size());
+  const auto column = column_writer(file, "starts", starts);
+  column("start_identity", "Digest of all but the seed",
+         [](const Start& of) { return of.head.identity; });
+  column("start_seed", "Seed", [](const Start& of) { return of.head.seed; });
+  column("start_weight_count", "Weights in the network",
+         [](const Start& of) { return int(of.weights.size()); });
+  for (const OutcomeColumn& each : outcome_columns) {
+    column(std::string("start_") + each.name, each.description,
+           [&](const Start& of) { return each.in(of.head.outcome); });
+  }
+  std::vector<network::Weights> weights(starts.size());
+  std::ranges::transform(starts, weights.begin(), &Start::weights);
+  write_lists(file, {"start_weights", {"starts", "weight"}, "Weights on offer"}, weights, nan);
+}
+
+void read_rows(const Netcdf& file, Results::State& state) {
+  const study::Plan& plan = state.scope.catalog->plan;
+  const auto kinds = file.read<std::int32_t>("kind");
+  const std::size_t count = state.expected = kinds.size();
+  const auto seeds = read_column<std::int32_t>(file, "seed_index", count);
+  const auto choices = read_column<std::int32_t>(file, "choice", count);
+  const auto statuses = read_column<std::int8_t>(file, "status_code", count);
+  state.rows.resize(count);
+  for (std::size_t row = 0; row < count; ++row) {
+    expect(std::size_t(kinds[row]) < plan.listed && std::size_t(seeds[row]) < plan.seeds &&
+               std::size_t(statuses[row]) < study::names<train::Status>.size() &&
+               choices[row] < int(plan.kinds[kinds[row]].sources.count),
+           "a run");
+    state.scope.runs.push_back(kinds[row] * plan.seeds + seeds[row]);
+    state.rows[row].choice = choices[row];
+    state.rows[row].status = train::Status(statuses[row]);
+  }
+  expect(std::ranges::is_sorted(state.scope.runs), "the order of the runs");
+  for (const OutcomeColumn& each : outcome_columns) {
+    const auto values = read_column<double>(file, each.name, count);
+    for (std::size_t row = 0; row < count; ++row) each.in(state.rows[row]) = values[row];
+  }
+  link_rows(state);
+}
+
+void read_starts(const Netcdf& file, Results::State& state) {
+  if (!file.has("start_identity")) return;
+  const auto identities = file.read<std::uint64_t>("start_identity");
+  const std::size_t count = identities.size();
+  const auto seeds = read_column<std::int64_t>(file, "start_seed", count);
+  const auto sizes = read_column<std::int32_t>(file, "start_weight_count", count);
+  const std::size_t width = file.shape("start_weights").back();
+  const auto weights = read_column<double>(file, "start_weights", count * width);
+  for (std::size_t index = 0; index < count; ++index) {
+    expect(std::size_t(sizes[index]) <= width, "start_weight_count");
+    const auto first = weights.begin() + index * width;
+    state.starts.push_back(
+        {{identities[index], seeds[index], 0, 0, {}}, {first, first + sizes[index]}});
+  }
+  for (const OutcomeColumn& each : outcome_columns) {
+    const auto values = read_column<double>(file, std::string("start_") + each.name, count);
+    for (std::size_t index = 0; index < count; ++index) {
+      each.in(state.starts[index].head.outcome) = values[index];
+    }
+  }
+}
+
+}  // namespace
+
+void write_runs(Netcdf& file, const Results& results) {
+  write_rows(file, results);
+  write_starts(file, results.state().starts);
+}
+
+void read_runs(const Netcdf& file, Results::State& state) {
+  read_rows(file, state);
+  read_starts(file, state);
+}
+
+}  // namespace reprise::store

@@ -1,0 +1,118 @@
+// A file and its journal hold what their runs mean, whatever today's code would make of the study.
+
+#include <tuple>
+
+#include "fixture.h"
+#include "reprise/expr/calculus.h"
+#include "reprise/store/solution.h"
+
+namespace reprise::store {
+namespace {
+
+const std::filesystem::path released_files = SOURCE_FOLDER "/tests/data/format1";
+
+void expect_same_plan(const study::Plan& found, const study::Plan& wanted) {
+  const auto fields = [](const study::Kind& of) {
+    return std::tuple(of.setting, of.method, of.target, of.reuse, of.block, of.source, of.epochs,
+                      of.baseline, of.shown_as, of.sources.first, of.sources.count,
+                      of.members.first, of.members.count, of.stage, of.identity, of.twin);
+  };
+  EXPECT_TRUE(std::ranges::equal(found.kinds, wanted.kinds, {}, fields, fields));
+  EXPECT_EQ(found.lists, wanted.lists);
+  EXPECT_EQ(found.listed, wanted.listed);
+  EXPECT_EQ(found.seeds, wanted.seeds);
+}
+
+TEST_F(Store, KeepsAPlanAndAShardThatTodaysPlannerWouldNotMake) {
+  study::Study study = support::study_from(support::family + support::every_transfer);
+  study::Plan plan = study::make_plan(
+      study, [](const study::Kind&, std::size_t index) { return 1000 * (index + 1); });
+  const Scope scope{
+      std::make_shared<Catalog>(study, plan, train::numerics_version), {1, 7}, {0, 4, 5, 9}};
+  begin(scope, 3);
+  const Results unfinished(out);
+  expect_same_plan(unfinished.plan(), plan);
+  expect_runs(unfinished, 3);
+  EXPECT_EQ(unfinished.expected_runs(), 4);
+  write(out, scope);
+  expect_same_plan(Results(out).plan(), plan);
+  expect_runs(Results(out), 4);
+}
+
+TEST_F(Store, KeepsTheDefaultsOfItsTime) {
+  study::Study study =
+      support::study_from(support::family, {"network.activation=sin", "output.record=7"});
+  study.source.overrides.clear();  // as if those had been the defaults
+  const Scope scope = scope_of(std::make_shared<Catalog>(study), {});
+  const auto expect_kept = [&] {
+    const Results results(out);
+    EXPECT_EQ(results.model(0).shape.activation, network::Activation::sin);
+    EXPECT_EQ(results.study().schedule.kept, study.schedule.kept);
+    EXPECT_EQ(results.study().source.text, support::family);
+  };
+  begin(scope, 1);
+  expect_kept();
+  write(out, scope);
+  expect_kept();
+}
+
+TEST(ResolvedText, GivesTheSameRunsAsEachShippedStudy) {
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(SOURCE_FOLDER "/studies")) {
+    if (entry.path().extension() != ".toml") continue;
+    SCOPED_TRACE(entry.path());
+    const study::Study written = study::load(study::read_source(entry.path(), {}));
+    expect_same_plan(study::make_plan(support::study_from(written.resolved)),
+                     study::make_plan(written));
+  }
+}
+
+TEST_F(Store, KeepsAnyFormBitForBit) {
+  using expr::Expr;
+  const study::Study study = support::study_from(support::family);
+  const study::Setting& setting = study.settings.front();
+  train::Model model =
+      train::make_model(setting.problems[0], setting.recipe, problem::Method::trial);
+  const Expr t = Expr::variable(0);
+  Expr factor = pow(t, t) / (t - 1e-310);
+  for (const expr::Function& each : expr::functions()) {
+    // Written out in full, this would double in length each time.
+    factor = -Expr::apply(each.op, factor) * (factor + 0.1 / 3);
+  }
+  model.form = {factor * Expr::field({}) - Expr::field({0, {2}, {1.0 / 3}})};
+  model.problem.grid = problem::GridKind::chebyshev;
+  SolutionFile(out, {}, 1, false)
+      .write(study, 0, model, made_up_run(study, study::make_plan(study).kinds[0], 0));
+
+  const Results results(out);
+  const train::Model stored = results.model(results.rows()[0].kind);
+  EXPECT_EQ(stored.form, model.form);
+  EXPECT_EQ(stored.problem.grid, problem::GridKind::chebyshev);
+  EXPECT_LT(results.facts(results.rows()[0].kind).form.size(), 2000);
+}
+
+TEST(Format1, AJournalAndAFileOfOneStudyAgree) {
+  const Results part(released_files / "unfinished.h5"), whole(released_files / "study.h5");
+  expect_same_plan(part.plan(), whole.plan());
+  EXPECT_EQ(part.expected_runs(), whole.rows().size());
+  ASSERT_EQ(part.rows().size(), 64);
+  for (std::size_t index = 0; index < part.rows().size(); ++index) {
+    const Row& row = part.rows()[index];
+    const std::size_t same = whole.rows_of(row.kind).first + row.seed_index;
+    EXPECT_EQ(row.errors.steepness, whole.rows()[same].errors.steepness);
+    EXPECT_EQ(part.final_weights(index), whole.final_weights(same));
+    EXPECT_EQ(part.curves(Curve::e_bc, {index, index + 1}),
+              whole.curves(Curve::e_bc, {same, same + 1}));
+    EXPECT_EQ(part.model(row.kind).form, whole.model(row.kind).form);
+  }
+}
+
+TEST_F(Store, LeavesAJournalOfFormat1AsItIs) {
+  std::filesystem::copy(released_files / "unfinished.h5.journal", journal);
+  support::expect_parts(refusal(scope_from(contents_of(released_files / "study.toml"))),
+                        {"release 0.1.0", "another path"});
+  EXPECT_EQ(contents_of(journal), contents_of(released_files / "unfinished.h5.journal"));
+}
+
+}  // namespace
+}  // namespace reprise::store
