@@ -33,15 +33,17 @@ Progress::~Progress() {
 }
 
 void Progress::update(std::size_t runs_left, double cost_left) {
+  const double done = std::clamp(1 - cost_left / cost_, 0.0, 1.0);
+  if (!first_done_) first_done_ = done;
   const double seconds = std::chrono::duration<double>(Clock::now() - began_).count();
   if (seconds < next_second_) return;
   // The log of a long job gets a line a minute.
   next_second_ = seconds + (on_terminal_ ? 0.1 : std::clamp(seconds / 4, 2.0, 60.0));
 
-  const double done = std::clamp(1 - cost_left / cost_, 0.0, 1.0);
   std::string line = fmt::format("{:3}%  {} of {}", int(100 * done),
                                  grouped(double(runs_ - runs_left)), counted(double(runs_), "run"));
-  if (done > 0) line += fmt::format(", {} left", clock_time(seconds * (1 - done) / done));
+  if (const double gained = done - *first_done_; gained > 0)
+    line += fmt::format(", {} left", clock_time(seconds * (1 - done) / gained));
   constexpr int width = 24;
   const std::string bar(std::size_t(done * width), '#');
   line = on_terminal_ ? fmt::format("{}[{:.<{}}] {}", clear_line, bar, width, line) : line + "\n";

@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 
 namespace reprise::campaign {
 
 /// Shows on standard error how far training is: a bar on a terminal, and otherwise plain lines.
 class Progress {
  public:
+  /// The cost is that of the runs in full.
   Progress(std::size_t runs, double cost);
 
   /// Clears the bar.
@@ -21,6 +23,7 @@ class Progress {
 
   std::size_t runs_;
   double cost_;
+  std::optional<double> first_done_;  // above 0 if runs go on from checkpoints
   bool on_terminal_;
   Clock::time_point began_ = Clock::now();
   double next_second_;

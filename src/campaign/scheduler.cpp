@@ -44,7 +44,7 @@ std::size_t most_in_task(const study::Study& study, const study::Kind& kind, std
 }  // namespace
 
 Scheduler::Scheduler(const store::Scope& scope, const std::function<bool(std::uint32_t)>& has,
-                     int ranks)
+                     int ranks, const std::set<std::uint32_t>& begun)
     : scope_(scope),
       plan_(scope.catalog->plan),
       ranks_(ranks),
@@ -60,7 +60,7 @@ Scheduler::Scheduler(const store::Scope& scope, const std::function<bool(std::ui
     if (waits_[run] == 0) continue;
     ++remaining_;
     remaining_cost_ += queues_[queue_of_[run / plan_.seeds]].cost;
-    if (waits_[run] == 1) release(run);
+    if (is_ready(run) && !begun.contains(run)) release(run);
   }
 }
 
@@ -200,11 +200,15 @@ std::vector<std::uint32_t> Scheduler::next(int rank, int idle) {
   return runs;
 }
 
+double Scheduler::cost_of(std::span<const std::uint32_t> runs) const {
+  return queues_[queue_of_[runs.front() / plan_.seeds]].cost * double(runs.size());
+}
+
 void Scheduler::finish(std::span<const std::uint32_t> runs, double seconds) {
   Queue& queue = queues_[queue_of_[runs.front() / plan_.seeds]];
   if (seconds > 0) queue.seconds = seconds / double(std::max(runs.size(), queue.lanes));
   remaining_ -= runs.size();
-  remaining_cost_ -= queue.cost * double(runs.size());
+  remaining_cost_ -= cost_of(runs);
   for (const std::uint32_t run : runs) {
     waits_[run] = 0;
     for (const int kind : dependants_[run / plan_.seeds]) {

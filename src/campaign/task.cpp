@@ -3,7 +3,7 @@
 namespace reprise::campaign {
 
 store::Bytes pack_task(const store::Catalog& catalog, const store::Ledger& ledger,
-                       std::span<const std::uint32_t> runs) {
+                       std::span<const std::uint32_t> runs, store::ByteView checkpoint) {
   const study::Plan& plan = catalog.plan;
   const study::Kind& first = plan.kinds[runs.front() / plan.seeds];
   const std::size_t weights = store::layout_of(catalog.study, first).weights;
@@ -14,6 +14,7 @@ store::Bytes pack_task(const store::Catalog& catalog, const store::Ledger& ledge
   store::Bytes bytes;
   store::pack(bytes, plan.kinds[plan.model_of(first)].identity);
   store::pack_list(bytes, members);
+  store::pack_list(bytes, checkpoint);
   for (const std::uint32_t run : runs) {
     const study::Kind& kind = plan.kinds[run / plan.seeds];
     store::pack(bytes, kind);
@@ -27,7 +28,10 @@ store::Bytes pack_task(const store::Catalog& catalog, const store::Ledger& ledge
 
 Task unpack_task(store::ByteView bytes) {
   store::Unpacker from(bytes);
-  Task task{from.value<std::uint64_t>(), from.list<std::vector<int>>(), {}};
+  Task task{from.value<std::uint64_t>(),
+            from.list<std::vector<int>>(),
+            from.bytes(from.value<std::uint64_t>()),
+            {}};
   while (!from.rest().empty()) {
     RunSpec spec{from.value<study::Kind>(), from.value<std::int64_t>(), {}};
     for (std::uint32_t source = 0; source < spec.kind.sources.count; ++source) {

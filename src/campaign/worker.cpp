@@ -6,14 +6,16 @@
 #include <memory>
 
 #include "lru_cache.h"
-#include "reprise/campaign/task.h"
-#include "reprise/reuse/evolution.h"
-#include "reprise/train/trainer.h"
+#include "saved_state.h"
 
 namespace reprise::campaign {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point began) {
+  return std::chrono::duration<double>(Clock::now() - began).count();
+}
 
 /// All that is worth keeping from one task of a model to the next.
 struct ModelContext {
@@ -52,8 +54,8 @@ class Worker {
  public:
   explicit Worker(study::Study study) : study_(std::move(study)) {}
 
-  store::Bytes work(const Task& task, const std::stop_token& stop) {
-    return task.members.empty() ? train(task, stop) : evolve(task, stop);
+  store::Bytes work(const Task& task, farm::TaskMonitor& monitor) {
+    return task.members.empty() ? train(task, monitor) : evolve(task, monitor);
   }
 
  private:
@@ -72,8 +74,8 @@ class Worker {
     });
   }
 
-  static network::Weights begin(ModelContext& context, const RunSpec& spec,
-                                store::Outcome& outcome) {
+  static train::TrainingState begin(ModelContext& context, const RunSpec& spec,
+                                    store::Outcome& outcome) {
     std::vector<reuse::SourceWeights> sources = weights_of(spec);
     const bool evolved = spec.kind.reuse == reuse::Reuse::evolve;
     if (evolved) sources = {sources[fittest(spec)]};
@@ -82,36 +84,58 @@ class Worker {
     outcome.setup_epochs = start.setup_epochs;
     outcome.step_scale = start.step_scale;
     outcome.library_epochs = evolved ? evolution_cost(spec) : 0;
-    return std::move(start.weights);
+    return {std::move(start.weights), start.step_scale};
   }
 
-  store::Bytes train(const Task& task, const std::stop_token& stop) {
-    ModelContext& context = context_for(task, stop);
+  store::Bytes train(const Task& task, farm::TaskMonitor& monitor) {
+    ModelContext& context = context_for(task, monitor.stop());
     const Clock::time_point began = Clock::now();
-    std::vector<store::RecordHead> heads;
-    std::vector<network::Weights> starts;
-    std::vector<double> step_scales;
-    for (const RunSpec& spec : task.runs) {
-      if (stop.stop_requested()) return {};
-      heads.push_back({spec.kind.identity, spec.seed, 0, 0, {}});
-      starts.push_back(begin(context, spec, heads.back().outcome));
-      step_scales.push_back(heads.back().outcome.step_scale);
-    }
     const study::Kind& kind = task.runs.front().kind;
-    const std::vector<train::Run> trained = context.trainer.train(
-        starts, has_curves(study_, kind) ? study_.schedule : train::Schedule{kind.epochs, {}}, stop,
-        step_scales);
+    const train::Schedule no_curves{kind.epochs, {}};
+    const std::size_t count = task.runs.size();
+    TaskState state = restore_runs(task);
+    std::vector<train::Run> trained;
+    while (trained.size() < count) {
+      const std::size_t first = trained.size();
+      const auto done = [&](std::size_t runs, int epoch) {
+        return (double(first) + double(runs) * fraction_done(epoch, kind)) / double(count);
+      };
+      // Runs of one epoch train side by side.
+      std::size_t lanes = 0;
+      for (std::size_t i = first; i < std::min(count, first + context.trainer.lanes()); ++i) {
+        if (monitor.stop().stop_requested()) return {};
+        train::TrainingState& training = state.runs[i].training;
+        if (training.epoch != state.runs[first].training.epoch) break;
+        ++lanes;
+        if (!training.weights.empty()) continue;
+        training = begin(context, task.runs[i], state.outcomes[i]);
+        monitor.update(done(lanes, 0), [&] { return save(task, state, seconds_since(began)); });
+      }
+      const auto observe = [&](int epoch, const auto& state_of) {
+        monitor.update(done(lanes, epoch), [&] {
+          for (std::size_t lane = 0; lane < lanes; ++lane)
+            state.runs[first + lane] = state_of(lane);
+          return save(task, state, seconds_since(began));
+        });
+      };
+      std::ranges::move(
+          context.trainer.resume(std::span(state.runs).subspan(first, lanes),
+                                 has_curves(study_, kind) ? study_.schedule : no_curves,
+                                 monitor.stop(), observe),
+          std::back_inserter(trained));
+      if (trained.size() == first) return {};
+    }
 
-    const std::chrono::duration<double> spent = Clock::now() - began;
-    store::BatchBuilder batch(
-        {task.model, context.facts, spent.count()},
-        trained.size() * store::layout_of(study_, kind).offset_of(store::part_count));
-    for (std::size_t index = 0; index < trained.size(); ++index)
-      batch.add(heads[index], trained[index]);
+    store::BatchBuilder batch({task.model, context.facts, seconds_since(began)},
+                              count * store::layout_of(study_, kind).offset_of(store::part_count));
+    for (std::size_t i = 0; i < count; ++i)
+      batch.add({task.runs[i].kind.identity, task.runs[i].seed, 0, 0, state.outcomes[i]},
+                trained[i]);
     return std::move(batch).seal();
   }
 
-  store::Bytes evolve(const Task& task, const std::stop_token& stop) {
+  store::Bytes evolve(const Task& task, farm::TaskMonitor& monitor) {
+    const Clock::time_point began = Clock::now();
     const RunSpec& spec = task.runs.front();
     std::vector<const train::Model*> members;
     if (members_key_ != std::tuple(spec.kind.setting, spec.kind.method, task.members)) {
@@ -121,8 +145,12 @@ class Worker {
     }
     for (const train::Model& member : members_) members.push_back(&member);
     const int round = spec.kind.stage / reuse::evolution_islands;
+    const auto observe = [&](double done, const reuse::EvolutionState& state) {
+      monitor.update(done, [&] { return save(task, state, done, seconds_since(began)); });
+    };
     const auto champion = reuse::evolve(members, weights_of(spec), spec.seed, round,
-                                        spec.kind.stage % reuse::evolution_islands, stop);
+                                        spec.kind.stage % reuse::evolution_islands, monitor.stop(),
+                                        restore_evolution(task), observe);
     if (!champion) return {};
     store::RecordHead head{spec.kind.identity, spec.seed, 0, 0, {}};
     head.outcome.setup_epochs = champion->epochs;
@@ -145,8 +173,8 @@ class Worker {
 
 farm::Work make_worker(study::Study study) {
   return [worker = std::make_shared<Worker>(std::move(study))](store::ByteView task,
-                                                               const std::stop_token& stop) {
-    return worker->work(unpack_task(task), stop);
+                                                               farm::TaskMonitor& monitor) {
+    return worker->work(unpack_task(task), monitor);
   };
 }
 

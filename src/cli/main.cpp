@@ -15,6 +15,7 @@
 #include "reprise/base/error.h"
 #include "reprise/base/memory.h"
 #include "reprise/base/spelling.h"
+#include "reprise/farm/launcher.h"
 #include "reprise/farm/team.h"
 #include "reprise/simd/instructions.h"
 
@@ -70,6 +71,10 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Parameter studies of weight reuse in neural solvers of differential equations.",
                "reprise");
   app.set_version_flag("--version", "reprise " REPRISE_VERSION);
+  app.add_flag_callback(
+         "--mpi-library", [] { throw CLI::CallForVersion(farm::mpi_library(), 0); },
+         "Name the MPI library, which decides the launcher to use")
+      ->trigger_on_parse();
   app.require_subcommand(1);
   Actions actions;
   for (const auto& [name, declare] :

@@ -14,6 +14,7 @@ namespace {
 struct RunOptions {
   std::string study, output, shard = "0/1";
   campaign::Request request;
+  farm::Intervals intervals;
 };
 
 study::Shard parse_shard(std::string_view text) {
@@ -38,7 +39,7 @@ ExitStatus run(RunOptions& options) {
   request.study = options.study;
   request.output = options.output;
   campaign::prepare_to_stop(request);
-  farm::Team team;
+  farm::Team team(options.intervals);
   if (team.rank() > 0) return ExitStatus(campaign::serve(team));
   const ExitStatus status = report_errors([&] {
     request.shard = parse_shard(options.shard);
@@ -71,11 +72,24 @@ Action declare_run(CLI::App& command) {
       ->type_name("I/N");
   command.add_flag("--force", options->request.force, "Start afresh, whatever OUT.h5 holds");
   command.add_flag("--require-progress", options->request.require_progress,
-                   "Fail if stopped before any new run has finished; for jobs that requeue");
+                   "Fail if stopped before any new work is saved; for jobs that requeue");
+  command
+      .add_option("--checkpoint-every", options->intervals.checkpoint,
+                  "The time between the checkpoints of a long run")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.1, 1e6).description(""))
+      ->capture_default_str();
+  command
+      .add_option("--rank-timeout", options->intervals.rank_timeout,
+                  "The silence after which other ranks take a rank's work")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->capture_default_str();
   command.footer(
-      "Finished runs are kept in OUT.h5.journal until OUT.h5 is whole. Ctrl-C, TERM and USR1 stop\n"
-      "with status 75. The same command resumes, on any number of ranks, and a study that only\n"
-      "adds runs to OUT.h5 trains only those.\n\n"
+      "Until OUT.h5 is whole, finished runs are kept in OUT.h5.journal, and long runs in progress\n"
+      "in OUT.h5.checkpoints. Ctrl-C, TERM and USR1 save both, and stop with status 75. The same\n"
+      "command resumes, on any number of ranks, and a study that only adds runs to OUT.h5 trains\n"
+      "only those.\n\n"
       "Example: mpirun -n 2 reprise run studies/paper.toml -o paper.h5");
   return [options] { return run(*options); };
 }

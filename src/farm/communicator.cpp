@@ -1,28 +1,29 @@
 #include "communicator.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
-#include <climits>
 #include <cstdlib>
-#include <deque>
 #include <list>
-#include <stdexcept>
+#include <map>
+#include <utility>
+
+#include "reprise/base/error.h"
+#include "reprise/farm/launcher.h"
 
 namespace reprise::farm {
 namespace {
 
 namespace mpi = boost::mpi;
 
-std::optional<int> environment_number(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const char* value = std::getenv(name)) return std::atoi(value);
-  }
-  return std::nullopt;
-}
+/// MPI takes no message of 2 GB, and a rank that sends a long one must not seem silent meanwhile.
+constexpr std::size_t part_bytes = 64 << 20;
 
 struct PendingMessage {
   Message message;
-  mpi::request request;
+  mpi::request request{};
 
   char* data() { return reinterpret_cast<char*>(message.bytes.data()); }
   int size() const { return int(message.bytes.size()); }
@@ -30,21 +31,77 @@ struct PendingMessage {
 
 }  // namespace
 
-std::optional<int> launched_rank() {
-  return environment_number({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"});
+Message Message::with_text(Tag tag, std::string_view text) {
+  const auto bytes = std::as_bytes(std::span(text));
+  return {0, tag, Bytes(bytes.begin(), bytes.end())};
+}
+
+std::string Message::text() const {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 struct Communicator::State {
+  void start_sending(Message message) {
+    PendingMessage& sent = outgoing.emplace_back(PendingMessage{std::move(message)});
+    sent.request = world.isend(sent.message.rank, sent.message.tag, sent.data(), sent.size());
+  }
+
+  void start_receiving() {
+    // A probe that finds nothing makes the library look at the network, so the next may find more.
+    for (int misses = 0; misses < 2;) {
+      const auto status = world.iprobe();
+      if (!status) {
+        ++misses;
+        continue;
+      }
+      PendingMessage& coming = incoming.emplace_back(PendingMessage{
+          {status->source(), Message::Tag(status->tag()), Bytes(*status->count<char>())}});
+      coming.request = world.irecv(status->source(), status->tag(), coming.data(), coming.size());
+    }
+  }
+
+  std::optional<Message> first_arrived() {
+    std::vector<int> waited_for;
+    for (auto coming = incoming.begin(); coming != incoming.end(); ++coming) {
+      if (std::ranges::count(waited_for, coming->message.rank) > 0) continue;
+      if (coming->request.test()) {
+        Message message = std::move(coming->message);
+        incoming.erase(coming);
+        return message;
+      }
+      waited_for.push_back(coming->message.rank);
+    }
+    return std::nullopt;
+  }
+
+  void join_parts(Message& message) {
+    if (message.tag != Message::part && !parts.contains(message.rank)) return;
+    Bytes& whole = parts[message.rank];
+    whole.insert(whole.end(), message.bytes.begin(), message.bytes.end());
+    if (message.tag != Message::part)
+      message.bytes = std::move(parts.extract(message.rank).mapped());
+  }
+
   mpi::environment environment{mpi::threading::funneled};
   mpi::communicator world;
-  std::list<PendingMessage> outgoing;
-  std::deque<PendingMessage> incoming;
+  std::list<PendingMessage> outgoing, incoming;
+  std::map<int, Bytes> parts;  // by rank
 };
 
 Communicator::Communicator() {
-  if (launched_rank() && environment_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) != 1) {
-    state_ = std::make_unique<State>();
-  }
+  const std::optional<Launch> launch = find_launch();
+  if (!launch || launch->size == 1) return;
+  state_ = std::make_unique<State>();
+  if (launch->size.value_or(size()) == size() && launch->rank < size()) return;
+  const int joined = size();
+  state_.reset();  // MPI aborts if it ends during an exception
+  throw InputError(
+      {},
+      fmt::format("the launcher started {} tasks, but MPI joined task {} in a job of {}",
+                  launch->size ? std::to_string(*launch->size) : "several", launch->rank, joined),
+      fmt::format("Use the mpirun of {}, or tell srun its interface: --mpi=pmix for Open MPI,\n"
+                  "  --mpi=pmi2 for MPICH and Intel MPI, or --mpi=cray_shasta on a Cray.",
+                  mpi_library()));
 }
 
 Communicator::~Communicator() = default;
@@ -53,35 +110,30 @@ int Communicator::rank() const { return state_ ? state_->world.rank() : 0; }
 int Communicator::size() const { return state_ ? state_->world.size() : 1; }
 
 void Communicator::send(Message message) {
-  if (message.bytes.size() > INT_MAX)
-    throw std::length_error("a message exceeds MPI's limit of 2 GB");
-  PendingMessage& sent = state_->outgoing.emplace_back(PendingMessage{std::move(message), {}});
-  sent.request = state_->world.isend(sent.message.rank, sent.message.tag, sent.data(), sent.size());
+  auto rest = message.bytes.begin();
+  for (; std::size_t(message.bytes.end() - rest) > part_bytes; rest += part_bytes) {
+    state_->start_sending({message.rank, Message::part, Bytes(rest, rest + part_bytes)});
+  }
+  if (rest != message.bytes.begin()) message.bytes = Bytes(rest, message.bytes.end());
+  state_->start_sending(std::move(message));
 }
 
 std::optional<Message> Communicator::receive() {
   if (!state_) return std::nullopt;
   state_->outgoing.remove_if([](PendingMessage& sent) { return sent.request.test().has_value(); });
-  // A probe that finds nothing makes the library look at the network, so the next may find more.
-  for (int misses = 0; misses < 2;) {
-    const auto status = state_->world.iprobe();
-    if (!status) {
-      ++misses;
-      continue;
-    }
-    PendingMessage& coming = state_->incoming.emplace_back(PendingMessage{
-        {status->source(), Message::Tag(status->tag()), Bytes(*status->count<char>())}, {}});
-    coming.request =
-        state_->world.irecv(status->source(), status->tag(), coming.data(), coming.size());
-  }
-  if (state_->incoming.empty() || !state_->incoming.front().request.test()) return std::nullopt;
-  Message message = std::move(state_->incoming.front().message);
-  state_->incoming.pop_front();
+  state_->start_receiving();
+  std::optional<Message> message = state_->first_arrived();
+  if (message) state_->join_parts(*message);
   return message;
 }
 
 bool Communicator::busy() const {
   return state_ && !(state_->outgoing.empty() && state_->incoming.empty());
+}
+
+void Communicator::abort(int exit_status) const {
+  state_->world.abort(exit_status);
+  std::_Exit(exit_status);
 }
 
 }  // namespace reprise::farm

@@ -50,6 +50,8 @@ void request_stop() {
 
 bool stop_requested() { return stopping; }
 
+void set_exit_deadline(int seconds) { alarm(seconds); }
+
 void set_exit_message(std::string message, int exit_status) {
   // Never freed: a handler on another thread may be reading any of them.
   static auto* const all = new std::forward_list<ExitMessage>;

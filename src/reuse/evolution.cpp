@@ -43,46 +43,74 @@ void add_scaled(double factor, const Weights& x, Weights& y) {
 class Panel {
  public:
   Panel(std::span<const train::Model* const> members, std::span<const std::size_t> picked,
-        std::stop_token stop)
-      : stop_(std::move(stop)) {
-    for (const std::size_t member : picked) pilots_.emplace_back(*members[member]);
+        EvolutionState& state, std::stop_token stop, const EvolutionObserver& observe)
+      : state_(state), stop_(std::move(stop)), observe_(observe) {
+    state_.epochs.resize(picked.size());
+    for (const std::size_t member : picked)
+      pilots_.emplace_back(*members[member], state_.epochs[pilots_.size()]);
     // Second-order optimisers do in tens of steps what the others do in hundreds.
-    if (!traits_of(members[0]->recipe.optimizer).elementwise) checkpoints_ = {5, 15};
+    if (!traits_of(members[0]->recipe.optimizer).elementwise) measured_at_ = {5, 15};
   }
 
   /// For each start, the mean outcome of short trainings on the next `count` members in turn.
+  /// None if stopped.
   std::vector<PilotTrainer::Outcome> test(std::span<const Weights> starts, std::size_t count) {
     count = std::min(count, pilots_.size());
-    const double portion = 1.0 / static_cast<double>(count);
-    std::vector<PilotTrainer::Outcome> means(starts.size(), {Weights(starts[0].size())});
-    for (std::size_t member = 0; member < count; ++member) {
-      const auto outcomes = pilots_[next_++ % pilots_.size()].train(starts, checkpoints_, stop_);
-      for (std::size_t i = 0; i < means.size(); ++i) {
-        means[i].log_error += portion * outcomes[i].log_error;
-        add_scaled(portion, outcomes[i].weights, means[i].weights);
-      }
+    if (state_.pilots == 0) {
+      state_.log_errors.assign(starts.size(), 0);
+      state_.weights.assign(starts.size(), Weights(starts[0].size()));
     }
+    constexpr double tests = generations + 2;
+    for (const std::size_t pilots = count * starts.size(); state_.pilots < pilots;) {
+      const bool trained = train_next(starts, 1.0 / static_cast<double>(count));
+      const double of_test = static_cast<double>(state_.pilots) / static_cast<double>(pilots);
+      if (observe_)
+        observe_((static_cast<double>(state_.lineage.size()) + of_test) / tests, state_);
+      if (!trained) return {};
+    }
+    state_.next_member += count;
+    state_.pilots = 0;
+    std::vector<PilotTrainer::Outcome> means;
+    for (std::size_t i = 0; i < starts.size(); ++i)
+      means.push_back({std::move(state_.weights[i]), state_.log_errors[i]});
     return means;
   }
 
-  Champion fittest(std::span<const Weights> starts, std::size_t count) {
+  std::optional<Champion> fittest(std::span<const Weights> starts, std::size_t count) {
     const auto outcomes = test(starts, count);
+    if (outcomes.empty()) return std::nullopt;
     const auto best = std::ranges::min_element(outcomes, {}, &PilotTrainer::Outcome::log_error);
-    Champion champion{starts[best - outcomes.begin()], best->log_error};
-    for (const PilotTrainer& pilot : pilots_) champion.epochs += pilot.epochs();
-    return champion;
+    return Champion{starts[best - outcomes.begin()], best->log_error,
+                    std::accumulate(state_.epochs.begin(), state_.epochs.end(), 0.0)};
   }
 
  private:
+  /// Trains as many starts as go side by side. If stopped, it leaves the state alone.
+  bool train_next(std::span<const Weights> starts, double portion) {
+    const std::size_t member =
+        (state_.next_member + state_.pilots / starts.size()) % pilots_.size();
+    const std::size_t first = state_.pilots % starts.size();
+    PilotTrainer& pilot = pilots_[member];
+    const auto outcomes = pilot.train(
+        starts.subspan(first, std::min(pilot.lanes(), starts.size() - first)), measured_at_, stop_);
+    if (stop_.stop_requested()) return false;
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      state_.log_errors[first + i] += portion * outcomes[i].log_error;
+      add_scaled(portion, outcomes[i].weights, state_.weights[first + i]);
+    }
+    state_.pilots += outcomes.size();
+    state_.epochs[member] = pilot.epochs();
+    return true;
+  }
+
   std::deque<PilotTrainer> pilots_;
-  std::array<int, 2> checkpoints_{50, 150};
-  std::size_t next_ = 0;
+  std::array<int, 2> measured_at_{50, 150};
+  EvolutionState& state_;
   std::stop_token stop_;
+  const EvolutionObserver& observe_;
 };
 
-/// Mutates, selects and recombines. Offspring also inherit some of what their trainings learnt, as
-/// in Reptile (Nichol, Achiam and Schulman, 2018). `reach` scales both changes.
-Weights next_generation(const Weights& parent, double reach, Panel& panel, Random& random) {
+std::vector<Weights> mutate(const Weights& parent, double reach, Random& random) {
   std::vector<Weights> children(offspring, parent);
   for (std::size_t pair = 0; pair < offspring; pair += 2) {
     for (std::size_t i = 0; i < parent.size(); ++i) {
@@ -91,7 +119,13 @@ Weights next_generation(const Weights& parent, double reach, Panel& panel, Rando
       children[pair + 1][i] -= change;
     }
   }
-  const auto outcomes = panel.test(children, tested_on);
+  return children;
+}
+
+/// Selects and recombines. Offspring also inherit some of what their trainings learnt, as in
+/// Reptile (Nichol, Achiam and Schulman, 2018). `reach` scales that, as it does the mutations.
+Weights next_parent(const Weights& parent, double reach, std::span<const Weights> children,
+                    std::span<const PilotTrainer::Outcome> outcomes) {
   std::array<std::size_t, offspring> order{};
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t child) { return outcomes[child].log_error; });
@@ -108,25 +142,36 @@ Weights next_generation(const Weights& parent, double reach, Panel& panel, Rando
 
 std::optional<Champion> evolve(std::span<const train::Model* const> members,
                                std::span<const SourceWeights> parents, std::uint64_t seed,
-                               int round, int island, const std::stop_token& stop) {
+                               int round, int island, const std::stop_token& stop,
+                               EvolutionState state, const EvolutionObserver& observe) {
   // Every island and round has the same panel, so that their champions' unfitness compares.
   Random shared(seed);
-  Panel panel(members, draw(shared, members.size(), largest_panel), stop);
+  Panel panel(members, draw(shared, members.size(), largest_panel), state, stop, observe);
   Random random(Fingerprint().add(seed).add(round).add(island).value());
 
   std::vector<Weights> founders{network::random_weights(members[0]->shape, seed)};
   for (const std::size_t parent : draw(random, parents.size(), largest_panel - 1)) {
     founders.emplace_back(parents[parent].begin(), parents[parent].end());
   }
-  Weights parent = panel.fittest(founders, round == 0 ? 2 * tested_on : largest_panel).weights;
-  std::vector<Weights> contenders{parent};
-  for (int generation = 0; generation < generations; ++generation) {
-    parent = next_generation(parent, 1 - 1.0 * generation / generations, panel, random);
-    if (generation % 4 == 3) contenders.push_back(parent);
+  std::vector<Weights>& lineage = state.lineage;
+  if (lineage.empty()) {
+    const auto founder = panel.fittest(founders, round == 0 ? 2 * tested_on : largest_panel);
+    if (!founder) return std::nullopt;
+    lineage.push_back(founder->weights);
   }
-  Champion champion = panel.fittest(contenders, largest_panel);
-  if (stop.stop_requested()) return std::nullopt;
-  return champion;
+  std::vector<Weights> contenders{lineage.front()};
+  for (int generation = 0; generation < generations; ++generation) {
+    const double reach = 1 - 1.0 * generation / generations;
+    // A generation that is done is mutated again, to bring the random numbers to their place.
+    const std::vector<Weights> children = mutate(lineage[generation], reach, random);
+    if (generation + 1 == std::ssize(lineage)) {
+      const auto outcomes = panel.test(children, tested_on);
+      if (outcomes.empty()) return std::nullopt;
+      lineage.push_back(next_parent(lineage.back(), reach, children, outcomes));
+    }
+    if (generation % 4 == 3) contenders.push_back(lineage[generation + 1]);
+  }
+  return panel.fittest(contenders, largest_panel);
 }
 
 }  // namespace reprise::reuse

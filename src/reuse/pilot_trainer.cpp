@@ -23,12 +23,13 @@ std::vector<train::ResidualTerm> unknown_terms(const train::Model& model) {
 
 }  // namespace
 
-PilotTrainer::PilotTrainer(const train::Model& model)
+PilotTrainer::PilotTrainer(const train::Model& model, double epochs)
     : model_(model),
       objective_(model, training_grid(model.problem), lanes_for(model.recipe)),
       unseen_(model, unseen_points(model.problem)),
       unknowns_(model, unknown_terms(model), train::Lanes::one),
-      epoch_operations_(train::epoch_operations(model)) {}
+      epoch_operations_(train::epoch_operations(model)),
+      epochs_(epochs) {}
 
 std::vector<double> PilotTrainer::solution(const network::Weights& weights) {
   unknowns_.evaluate(weights.data(), nullptr);
@@ -57,34 +58,34 @@ double PilotTrainer::estimate_error(const network::Weights& weights) {
   return std::isnan(error) ? HUGE_VAL : std::max(error, std::numeric_limits<double>::min());
 }
 
-void PilotTrainer::train_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
+void PilotTrainer::train_lanes(std::span<Outcome> outcomes, std::span<const int> measured_at,
                                const std::stop_token& stop) {
   std::vector<train::TrainingState> starts;
   for (const Outcome& outcome : outcomes) starts.push_back({outcome.weights});
   train::Training training(objective_, model_.recipe.optimizer, starts);
   bool moving = true;
-  for (const int checkpoint : checkpoints) {
-    while (training.epoch() < checkpoint && moving) {
+  for (const int epoch : measured_at) {
+    while (training.epoch() < epoch && moving) {
       if (stop.stop_requested()) return;
       moving = training.advance() == optim::StepResult::moved;
       epochs_ += static_cast<double>(outcomes.size());
     }
     for (std::size_t lane = 0; Outcome & outcome : outcomes) {
       outcome.weights = training.weights(lane++);
-      outcome.log_error += std::log10(estimate_error(outcome.weights)) / checkpoints.size();
+      outcome.log_error += std::log10(estimate_error(outcome.weights)) / measured_at.size();
     }
   }
 }
 
 std::vector<PilotTrainer::Outcome> PilotTrainer::train(std::span<const network::Weights> starts,
-                                                       std::span<const int> checkpoints,
+                                                       std::span<const int> measured_at,
                                                        const std::stop_token& stop) {
   std::vector<Outcome> outcomes;
   for (const network::Weights& start : starts) outcomes.push_back({start});
   const std::size_t lanes = objective_.lanes();
   for (std::size_t first = 0; first < outcomes.size() && !stop.stop_requested(); first += lanes) {
     train_lanes(std::span(outcomes).subspan(first, std::min(lanes, outcomes.size() - first)),
-                checkpoints, stop);
+                measured_at, stop);
   }
   return outcomes;
 }

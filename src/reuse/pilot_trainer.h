@@ -15,23 +15,26 @@ namespace reprise::reuse {
 /// change that it would make to the solution is the estimate.
 class PilotTrainer {
  public:
-  /// The model must outlive this.
-  explicit PilotTrainer(const train::Model& model);
+  /// The model must outlive this. The count of its work starts at `epochs`.
+  explicit PilotTrainer(const train::Model& model, double epochs = 0);
 
   struct Outcome {
-    network::Weights weights;  // at the last checkpoint
-    double log_error = 0;      // the mean of log10 over the checkpoints; infinite if it diverged
+    network::Weights weights;  // at the last epoch
+    double log_error = 0;      // the mean of log10 over the measurements; infinite if it diverged
   };
 
-  /// The checkpoints are rising epochs. The outcomes mean nothing if it is stopped.
+  /// Errors are measured at rising epochs. The outcomes mean nothing if it is stopped.
   std::vector<Outcome> train(std::span<const network::Weights> starts,
-                             std::span<const int> checkpoints, const std::stop_token& stop = {});
+                             std::span<const int> measured_at, const std::stop_token& stop = {});
+
+  /// How many starts train side by side.
+  std::size_t lanes() const { return objective_.lanes(); }
 
   /// All work so far, in the model's epochs.
   double epochs() const { return epochs_; }
 
  private:
-  void train_lanes(std::span<Outcome> outcomes, std::span<const int> checkpoints,
+  void train_lanes(std::span<Outcome> outcomes, std::span<const int> measured_at,
                    const std::stop_token& stop);
   double estimate_error(const network::Weights& weights);
   std::vector<double> solution(const network::Weights& weights);
@@ -40,7 +43,7 @@ class PilotTrainer {
   train::Objective objective_, unseen_;
   train::Residuals unknowns_;
   double epoch_operations_;
-  double epochs_ = 0;
+  double epochs_;
 };
 
 }  // namespace reprise::reuse

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "reprise/problem/grids.h"
-#include "reprise/train/training.h"
 #include "reprise/train/validator.h"
 
 namespace reprise::train {
@@ -24,6 +23,12 @@ problem::Points error_points(const Model& model) {
     case ErrorPoints::Kind::training: return training_grid(model.problem);
     default: return even_grid(model.problem, model.recipe.error_points.count);
   }
+}
+
+/// Cuts a run's curves to a length, or fills them up with NaN.
+Run with_curves_of(size_t length, Run run) {
+  for (std::vector<float>* curve : {&run.rms, &run.e_de, &run.e_bc}) curve->resize(length, NAN);
+  return run;
 }
 
 }  // namespace
@@ -51,7 +56,7 @@ struct Trainer::State {
 
   /// Trains the runs, one in each lane. False if stopped.
   bool train(std::span<Run> runs, Training training, const Schedule& schedule,
-             const std::stop_token& stop);
+             const std::stop_token& stop, const EpochObserver& observe);
   bool note_divergence(std::span<Run> runs);
   void record(std::span<Run> runs, const Training& training, size_t first, size_t end);
   void conclude(std::span<Run> runs, const Training& training);
@@ -105,10 +110,15 @@ void Trainer::State::conclude(std::span<Run> runs, const Training& training) {
 }
 
 bool Trainer::State::train(std::span<Run> runs, Training training, const Schedule& schedule,
-                           const std::stop_token& stop) {
+                           const std::stop_token& stop, const EpochObserver& observe) {
   size_t kept = std::ranges::lower_bound(schedule.kept, training.epoch()) - schedule.kept.begin();
+  const std::function state_of = [&](size_t lane) {
+    return RunState{training.save(lane), with_curves_of(kept, runs[lane])};
+  };
   while (note_divergence(runs)) {
-    if (stop.stop_requested()) return false;
+    const bool stopped = stop.stop_requested();
+    if (observe) observe(training.epoch(), state_of);
+    if (stopped) return false;
     if (kept < schedule.kept.size() && schedule.kept[kept] == training.epoch()) {
       record(runs, training, kept, kept + 1);
       ++kept;
@@ -133,23 +143,36 @@ const Model& Trainer::model() const { return state_->model; }
 
 std::vector<Run> Trainer::train(std::span<const network::Weights> starts, const Schedule& schedule,
                                 const std::stop_token& stop, std::span<const double> step_scales) {
-  Run blank;
-  blank.rms = blank.e_de = blank.e_bc = std::vector<float>(schedule.kept.size(), NAN);
-  blank.reference = state_->reference.kind;
-  blank.reference_error = state_->reference.error;
-  std::vector<Run> runs(starts.size(), blank);
-  for (size_t i = 0; i < runs.size(); ++i) runs[i].initial_weights = starts[i];
-
-  const size_t lanes = state_->objective.lanes();
-  for (size_t first = 0; first < runs.size(); first += lanes) {
-    const size_t count = std::min(lanes, runs.size() - first);
-    std::vector<TrainingState> states;
-    for (size_t i = first; i < first + count; ++i)
-      states.push_back({starts[i], step_scales.empty() ? 1 : step_scales[i]});
-    Training training(state_->objective, model().recipe.optimizer, states);
-    if (!state_->train(std::span(runs).subspan(first, count), std::move(training), schedule, stop))
-      return {};
+  std::vector<Run> runs;
+  for (size_t first = 0; first < starts.size(); first += lanes()) {
+    std::vector<RunState> states;
+    for (size_t i = first; i < std::min(first + lanes(), starts.size()); ++i)
+      states.push_back({{starts[i], step_scales.empty() ? 1 : step_scales[i]}});
+    std::vector<Run> trained = resume(states, schedule, stop);
+    if (trained.empty()) return {};
+    std::ranges::move(trained, std::back_inserter(runs));
   }
+  return runs;
+}
+
+size_t Trainer::lanes() const { return state_->objective.lanes(); }
+
+std::vector<Run> Trainer::resume(std::span<const RunState> states, const Schedule& schedule,
+                                 const std::stop_token& stop, const EpochObserver& observe) {
+  std::vector<Run> runs;
+  std::vector<TrainingState> trainings;
+  runs.reserve(states.size());
+  trainings.reserve(states.size());
+  for (const RunState& state : states) {
+    Run& run = runs.emplace_back(with_curves_of(schedule.kept.size(), state.run));
+    if (state.training.epoch == 0) run.initial_weights = state.training.weights;
+    run.reference = state_->reference.kind;
+    run.reference_error = state_->reference.error;
+    trainings.push_back(state.training);
+  }
+  Training training(state_->objective, model().recipe.optimizer, trainings);
+  trainings.clear();
+  if (!state_->train(runs, std::move(training), schedule, stop, observe)) runs.clear();
   return runs;
 }
 

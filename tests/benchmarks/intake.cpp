@@ -22,7 +22,7 @@ double seconds_on(clockid_t clock) {
 
 /// Gives records of the right size, full of zeros.
 farm::Work make_null_worker(study::Study study) {
-  return [study = std::move(study)](store::ByteView bytes, const std::stop_token&) {
+  return [study = std::move(study)](store::ByteView bytes, farm::TaskMonitor&) {
     const campaign::Task task = campaign::unpack_task(bytes);
     const store::RecordHead layout = store::layout_of(study, task.runs.front().kind);
     const store::Bytes weights(layout.size_of(store::final_weights)),

@@ -1,16 +1,14 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 #include <csignal>
-#include <fstream>
-#include <thread>
 
 #include "reprise/base/random.h"
 #include "reprise/base/spelling.h"
 #include "reprise/store/results.h"
 #include "support.h"
 #include "support/families.h"
+#include "support/processes.h"
 
 namespace reprise::testing {
 namespace {
@@ -29,28 +27,6 @@ constexpr std::size_t record_bytes = 112 + 2 * 12 * 8 + 3 * 401 * 4;
 Arguments with(Arguments arguments, const Arguments& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
   return arguments;
-}
-
-/// Waits until the condition holds or the process has ended.
-template <typename Condition>
-void await(const Process& process, const Condition& holds) {
-  for (siginfo_t ended{}; !holds() && ended.si_pid == 0;
-       waitid(P_PID, process.id, &ended, WEXITED | WNOHANG | WNOWAIT)) {
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
-  }
-}
-
-/// The process of a rank, among the children of mpirun; 0 if it has gone.
-pid_t process_of_rank(pid_t launcher, int rank) {
-  const std::string id = std::to_string(launcher);
-  std::ifstream children("/proc/" + id + "/task/" + id + "/children");
-  for (pid_t child = 0; children >> child;) {
-    std::ifstream environment("/proc/" + std::to_string(child) + "/environ");
-    for (std::string entry; std::getline(environment, entry, '\0');) {
-      if (entry == "OMPI_COMM_WORLD_RANK=" + std::to_string(rank)) return child;
-    }
-  }
-  return 0;
 }
 
 class Resume : public ::testing::Test {

@@ -92,7 +92,8 @@ TEST_F(RunCommand, SourceEpochsTakesTheWeightsOfAShorterTraining) {
 TEST_F(RunCommand, TablesHoldSweptValuesAndParametersAsNumbers) {
   const Outcome outcome =
       run(family + "[sweep]\n'network.hidden'=[[2],[3,2]]\n'study.penalty'=[1,5]", "out.h5");
-  EXPECT_THAT(outcome.err, HasSubstr("Training 54 runs")) << "`trial` ignores the penalty";
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Training 72 runs"), HasSubstr("saves 18 trainings")))
+      << "`trial` ignores the penalty";
   EXPECT_EQ(folder.numbers("out.h5", "seed").size(), 72);
   EXPECT_THAT(folder.numbers("out.h5", "setting_hidden"), ElementsAre(2, 0, 2, 0, 3, 2, 3, 2));
   EXPECT_THAT(folder.numbers("out.h5", "setting_value"),
@@ -132,6 +133,18 @@ TEST_F(RunCommand, BadInputGetsOneMessageFromManyRanksAndTouchesNoFile) {
   EXPECT_THAT(folder.list(), ElementsAre("s.toml"));
 }
 
+TEST_F(RunCommand, TasksThatMpiDoesNotJoinFailAtOnce) {
+  setenv("SLURM_STEP_NUM_TASKS", "4", 1);
+  for (const std::string task : {"0", "3"}) {
+    setenv("SLURM_PROCID", task.c_str(), 1);
+    EXPECT_THAT(refusal(run(family, "out.h5")),
+                AllOf(HasSubstr("started 4 tasks"), HasSubstr("task " + task + " in a job of 1")));
+  }
+  unsetenv("SLURM_STEP_NUM_TASKS");
+  unsetenv("SLURM_PROCID");
+  EXPECT_THAT(folder.list(), ElementsAre("s.toml"));
+}
+
 TEST_F(RunCommand, TrainsOnlyWhatAStudyAdds) {
   const std::string shortened = "[[transfer]]\nsources=['a']\nsource_epochs=7\ntargets=";
   const std::string more =
@@ -139,8 +152,9 @@ TEST_F(RunCommand, TrainsOnlyWhatAStudyAdds) {
   ASSERT_EQ(run(family + shortened + "['b']", "out.h5").status, 0);
   EXPECT_THAT(run(family + shortened + "['b']", "out.h5").err, HasSubstr("up to date"));
   EXPECT_THAT(run(more, "out.h5").err, HasSubstr("Training 12 runs"));
-  EXPECT_THAT(run(more, "out.h5", {"--set", "study.seeds=[7,2,1,0]"}).err,
-              HasSubstr("Training 14 runs"));
+  EXPECT_THAT(
+      run(more, "out.h5", {"--set", "study.seeds=[7,2,1,0]"}).err,
+      AllOf(HasSubstr("Training 12 runs"), HasSubstr("take 2 more"), HasSubstr("36 of 48")));
   ASSERT_EQ(run(more, "fresh.h5", {"--set", "study.seeds=[7,2,1,0]"}).status, 0);
   EXPECT_THAT(folder.differences("out.h5", "fresh.h5"), IsEmpty());
 }

@@ -117,9 +117,15 @@ std::vector<std::string> Folder::list() const {
 Process Folder::start(const Arguments& arguments, int ranks) const {
   Arguments words;
   if (ranks > 0) {
-    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
-    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
-    words = {MPIRUN_PROGRAM, "--oversubscribe", "--bind-to", "none", "-n", std::to_string(ranks)};
+    // Variables in place of Open MPI's options, which MPICH's launcher would refuse.
+    for (const char* permission : {"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+                                   "OMPI_MCA_rmaps_base_oversubscribe"}) {
+      setenv(permission, "1", 0);
+    }
+    setenv("OMPI_MCA_hwloc_base_binding_policy", "none", 0);
+    setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
+    setenv("PRTE_MCA_hwloc_default_binding_policy", "none", 0);
+    words = {MPIRUN_PROGRAM, "-n", std::to_string(ranks)};
   }
   words.emplace_back(REPRISE_PROGRAM);
   words.insert(words.end(), arguments.begin(), arguments.end());

@@ -257,6 +257,27 @@ TEST_F(Evolution, RepeatsNeverWorsensAndSurvivesDivergedSources) {
   EXPECT_LE(step({first.weights}, 0, 1).unfitness, first.unfitness + 1e-12);
 }
 
+TEST_F(Evolution, GoesOnFromAnyStopToTheSameBits) {
+  const Champion whole = step({}, 3, 0);
+  EvolutionState saved;
+  std::optional<Champion> champion;
+  int stops = -1;
+  for (double reached = 0; !champion; ++stops) {
+    std::stop_source source;
+    int pilots = 0;
+    champion = evolve(members_, {}, 3, 0, 0, source.get_token(), saved,
+                      [&](double done, const EvolutionState& state) {
+                        EXPECT_GE(done, reached);
+                        reached = done;
+                        saved = state;
+                        if (++pilots == 3) source.request_stop();
+                      });
+  }
+  EXPECT_GT(stops, 10);
+  EXPECT_EQ(std::tie(champion->weights, champion->unfitness, champion->epochs),
+            std::tie(whole.weights, whole.unfitness, whole.epochs));
+}
+
 TEST_F(Evolution, GivesNothingOnceStopped) {
   std::stop_source source;
   source.request_stop();

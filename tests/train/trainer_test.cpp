@@ -62,6 +62,36 @@ TEST(Trainer, ARunDoesNotDependOnItsBatch) {
   }
 }
 
+TEST(Trainer, ARunThatIsStoppedAndResumedHasTheSameBitsUnderEveryOptimiser) {
+  for (std::size_t algorithm = 0; algorithm < optim::algorithms.size(); ++algorithm) {
+    for (const std::vector<int>& hidden : {std::vector{5}, std::vector{4, 3}}) {
+      SCOPED_TRACE(optim::algorithms[algorithm].name);
+      Recipe recipe;
+      recipe.hidden = hidden;
+      recipe.optimizer.algorithm = Algorithm(algorithm);
+      const Model model = support::sample_model("oscillator", recipe, problem::Method::penalty);
+      const Schedule plan{12, {0, 3, 4, 12}};
+      const reference::Reference reference = reference::find_reference(model.problem);
+      std::vector<RunState> state{{{seeds(model, 1)[0], 0.5}}};
+      const train::Run whole = Trainer(model, reference).resume(state, plan).at(0);
+      for (const int pause : {1, 4, 12}) {
+        std::stop_source stop;
+        Trainer(model, reference)
+            .resume(state, plan, stop.get_token(), [&](int epoch, auto state_of) {
+              if (epoch == pause - 1) stop.request_stop();
+              state[0] = state_of(0);
+            });
+        ASSERT_EQ(state[0].training.epoch, pause);
+      }
+      const train::Run resumed = Trainer(model, reference).resume(state, plan).at(0);
+      EXPECT_EQ(resumed.initial_weights, whole.initial_weights);
+      EXPECT_EQ(resumed.final_weights, whole.final_weights);
+      EXPECT_EQ(std::tie(resumed.rms, resumed.e_de, resumed.e_bc),
+                std::tie(whole.rms, whole.e_de, whole.e_bc));
+    }
+  }
+}
+
 TEST(Trainer, WhereErrorsAreTakenDoesNotChangeTheTraining) {
   for (const auto method : {problem::Method::penalty, problem::Method::trial}) {
     Model model = support::sample_model("potential", {}, method);

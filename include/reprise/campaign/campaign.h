@@ -20,7 +20,7 @@ struct Request {
   study::Shard shard;
   bool force = false;
 
-  /// Makes it a failure to be stopped before any new run has finished.
+  /// Makes it a failure to be stopped before any new run or checkpoint has been stored.
   bool require_progress = false;
 };
 

@@ -15,15 +15,23 @@ namespace reprise::campaign {
 class Scheduler {
  public:
   /// Schedules what the scope needs and `has` denies. The scope must outlive this.
-  Scheduler(const store::Scope& scope, const std::function<bool(std::uint32_t)>& has, int ranks);
+  /// Runs that are `begun` and ready are left for the caller to hand out.
+  Scheduler(const store::Scope& scope, const std::function<bool(std::uint32_t)>& has, int ranks,
+            const std::set<std::uint32_t>& begun = {});
 
   std::size_t remaining() const { return remaining_; }
   double remaining_cost() const { return remaining_cost_; }
 
+  /// Whether a run is missing, and its sources are finished.
+  bool is_ready(std::uint32_t run) const { return waits_[run] == 1; }
+
+  /// Of a task, as `remaining_cost` counts it.
+  double cost_of(std::span<const std::uint32_t> runs) const;
+
   /// Rising runs of one model and length, whose sources are finished. See farm::Manager::next.
   std::vector<std::uint32_t> next(int rank, int idle);
 
-  /// Of a task, with the time that it took.
+  /// Of a task, with the time that it took, or 0 if that is unknown.
   void finish(std::span<const std::uint32_t> runs, double seconds);
 
  private:

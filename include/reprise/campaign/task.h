@@ -23,14 +23,15 @@ struct RunSpec {
 
 /// Runs of one model, or one step of an evolution.
 struct Task {
-  std::uint64_t model = 0;   // the identity of its baseline
-  std::vector<int> members;  // the problems of the evolution's class
+  std::uint64_t model = 0;     // the identity of its baseline
+  std::vector<int> members;    // the problems of the evolution's class
+  store::ByteView checkpoint;  // sealed, or empty; within the bytes that were unpacked
   std::vector<RunSpec> runs;
 };
 
 /// The ledger must have the runs' sources.
 store::Bytes pack_task(const store::Catalog& catalog, const store::Ledger& ledger,
-                       std::span<const std::uint32_t> runs);
+                       std::span<const std::uint32_t> runs, store::ByteView checkpoint);
 Task unpack_task(store::ByteView bytes);
 
 }  // namespace reprise::campaign

@@ -12,6 +12,9 @@ void catch_stop_signals(int grace_seconds);
 void request_stop();
 bool stop_requested();
 
+/// After a stop: the process now has so long to end, in place of what was left of its grace.
+void set_exit_deadline(int seconds);
+
 /// Until this is called there is no message, and the status is 1.
 void set_exit_message(std::string message, int exit_status);
 

@@ -1,22 +1,16 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
-#include <stop_token>
-#include <vector>
+
+#include "reprise/farm/task_monitor.h"
 
 namespace reprise::farm {
 
-using Bytes = std::vector<std::byte>;
-
-/// Turns a task into its result, on a thread of its own. Once stopped, it may return anything.
-/// It must own all that it uses: it can outlive `manage`.
-using Work = std::function<Bytes(std::span<const std::byte> task, const std::stop_token& stop)>;
-
-/// Decides the tasks and takes their results, on rank 0.
+/// Decides the tasks and takes their results, on rank 0. A rank works on its tasks in the order in
+/// which it got them, and all that it sends is about the first that it has not finished.
 class Manager {
  public:
   virtual ~Manager() = default;
@@ -25,17 +19,29 @@ class Manager {
   /// keep this task for later. Giving none says that there is none for any such rank.
   virtual std::optional<Bytes> next(int rank, int idle) = 0;
 
-  virtual void take(std::span<const std::byte> result) = 0;
+  virtual void take_result(int rank, std::span<const std::byte> result) = 0;
+  virtual void take_checkpoint(int rank, std::span<const std::byte> checkpoint) = 0;
+  virtual void take_progress(int rank, double done) = 0;
+
+  /// The rank has fallen silent. Nothing more will come of its tasks, so others must get them.
+  virtual void take_back(int rank) = 0;
 
   /// Called several times a second.
   virtual void tick() = 0;
+};
+
+/// In seconds. All ranks must be given the same.
+struct Intervals {
+  double checkpoint = 180;  // between those of a task that rank 0 gets
+  int rank_timeout = 30;    // of silence, after which a rank loses its tasks
 };
 
 /// The ranks of a job, or this process alone where no launcher started it. On each rank the main
 /// thread passes messages and sleeps, while another works.
 class Team {
  public:
-  Team();
+  /// Throws InputError, on every rank, if MPI has not joined all that the launcher started.
+  explicit Team(Intervals intervals = {});
   ~Team();
 
   int rank() const;
@@ -44,12 +50,12 @@ class Team {
   /// On rank 0: gives the others what they need to make their Work.
   void broadcast_setup(const Bytes& setup);
 
-  /// On rank 0, which works too: hands out tasks until there are none, or false if stopped first.
-  /// Throws if any rank's Work does.
+  /// On rank 0, which works too: hands out tasks until there are none. If stopped first, it gathers
+  /// the checkpoints of the tasks in progress and gives false. Throws if any rank's Work does.
   bool manage(Manager& manager, Work work);
 
   /// On rank 0, whatever has happened, and after its last output: a launcher may end the job as
-  /// soon as one rank exits.
+  /// soon as one rank exits. If a rank does not answer, this aborts the job with that status.
   void shut_down(int exit_status);
 
   /// On the other ranks: works until shut down, and returns the exit status.
@@ -59,8 +65,5 @@ class Team {
   struct State;
   std::unique_ptr<State> state_;
 };
-
-/// The rank that a launcher has given this process, known without starting MPI.
-std::optional<int> launched_rank();
 
 }  // namespace reprise::farm

@@ -34,7 +34,8 @@ void pack_list(Bytes& bytes, const List& list) {
 
 template <typename List>
 List list_from(ByteView bytes) {
-  List list(bytes.size() / sizeof(typename List::value_type), {});
+  List list;
+  list.resize(bytes.size() / sizeof(typename List::value_type));
   if (!bytes.empty()) std::memcpy(list.data(), bytes.data(), bytes.size());
   return list;
 }

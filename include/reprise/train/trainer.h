@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <stop_token>
@@ -9,8 +10,19 @@
 #include "reprise/simd/buffer.h"
 #include "reprise/train/model.h"
 #include "reprise/train/run.h"
+#include "reprise/train/training.h"
 
 namespace reprise::train {
+
+/// A run between two epochs, with all that it needs to go on.
+struct RunState {
+  TrainingState training;
+  Run run{};  // so far: its curves end before this epoch. At epoch 0 it may be empty
+};
+
+/// Called before each epoch and at a stop, with a function that gives the state of one of the runs.
+using EpochObserver =
+    std::function<void(int epoch, const std::function<RunState(std::size_t)>& state_of)>;
 
 /// Trains one model from any number of starting weights. Setting one up costs as much as a
 /// training or two, so keep it. A run's bits depend on nothing but the model and its start.
@@ -27,6 +39,13 @@ class Trainer {
   std::vector<Run> train(std::span<const network::Weights> starts, const Schedule& schedule,
                          const std::stop_token& stop = {},
                          std::span<const double> step_scales = {});
+
+  /// How many runs train side by side.
+  std::size_t lanes() const;
+
+  /// As `train`, for at most `lanes` runs that are at one epoch. The observer may change `states`.
+  std::vector<Run> resume(std::span<const RunState> states, const Schedule& schedule,
+                          const std::stop_token& stop = {}, const EpochObserver& observe = {});
 
  private:
   struct State;

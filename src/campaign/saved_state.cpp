@@ -1,0 +1,115 @@
+#include "saved_state.h"
+
+#include <algorithm>
+
+#include "reprise/store/checkpoints.h"
+
+namespace reprise::campaign {
+namespace {
+
+/// Packing and unpacking share one list of each state's fields.
+struct Saver {
+  template <typename T>
+  void operator()(const T& value) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      store::pack(bytes, value);
+    } else if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+      store::pack_list(bytes, value);
+    } else {
+      store::pack<std::uint64_t>(bytes, value.size());
+      for (const auto& element : value) (*this)(element);
+    }
+  }
+  store::Bytes& bytes;
+};
+
+struct Restorer {
+  template <typename T>
+  void operator()(T& value) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      value = from.value<T>();
+    } else if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+      value = from.list<T>();
+    } else {
+      value.resize(from.value<std::uint64_t>());
+      for (auto& element : value) (*this)(element);
+    }
+  }
+  store::Unpacker& from;
+};
+
+void each_of(auto visit, auto&... fields) { (visit(fields), ...); }
+
+// The bindings fail to compile when a state gains a field.
+void visit_run(auto visit, auto& outcome, auto& state) {
+  auto& [weights, step_scale, epoch, optimizer] = state.training;
+  auto& [status, rms, e_de, e_bc, initial_weights, final_weights, errors, reference,
+         reference_error] = state.run;
+  each_of(visit, outcome, weights, step_scale, epoch, optimizer, status, rms, e_de, e_bc,
+          initial_weights);
+}
+
+void visit_evolution(auto visit, auto& evolution) {
+  auto& [lineage, epochs, next_member, pilots, log_errors, weights] = evolution;
+  each_of(visit, lineage, epochs, next_member, pilots, log_errors, weights);
+}
+
+double earlier_seconds(const Task& task) {
+  store::Unpacker from(task.checkpoint);
+  return task.checkpoint.empty() ? 0 : store::CheckpointHead::unpack(from).seconds;
+}
+
+}  // namespace
+
+store::Bytes save(const Task& task, const TaskState& state, double seconds) {
+  store::CheckpointHead head{{}, earlier_seconds(task) + seconds};
+  for (std::size_t i = 0; i < task.runs.size(); ++i) {
+    const study::Kind& kind = task.runs[i].kind;
+    const train::TrainingState& training = state.runs[i].training;
+    head.runs.push_back({kind.identity, task.runs[i].seed,
+                         training.weights.empty() ? 0 : fraction_done(training.epoch, kind)});
+  }
+  return seal_checkpoint(head, [&](store::Bytes& bytes) {
+    for (std::size_t i = 0; i < task.runs.size(); ++i)
+      visit_run(Saver{bytes}, state.outcomes[i], state.runs[i]);
+  });
+}
+
+store::Bytes save(const Task& task, const reuse::EvolutionState& state, double done,
+                  double seconds) {
+  const RunSpec& spec = task.runs.front();
+  return store::seal_checkpoint(
+      {{{spec.kind.identity, spec.seed, done}}, earlier_seconds(task) + seconds},
+      [&](store::Bytes& bytes) { visit_evolution(Saver{bytes}, state); });
+}
+
+TaskState restore_runs(const Task& task) {
+  TaskState state;
+  state.outcomes.resize(task.runs.size());
+  state.runs.resize(task.runs.size());
+  if (task.checkpoint.empty()) return state;
+  store::Unpacker from(task.checkpoint);
+  for (const auto& saved : store::CheckpointHead::unpack(from).runs) {
+    store::Outcome outcome;
+    train::RunState run;
+    visit_run(Restorer{from}, outcome, run);
+    const auto spec = std::ranges::find_if(task.runs, [&](const RunSpec& each) {
+      return each.kind.identity == saved.identity && each.seed == saved.seed;
+    });
+    if (spec == task.runs.end()) continue;  // finished since, or no longer in the study
+    state.outcomes[spec - task.runs.begin()] = outcome;
+    state.runs[spec - task.runs.begin()] = std::move(run);
+  }
+  return state;
+}
+
+reuse::EvolutionState restore_evolution(const Task& task) {
+  reuse::EvolutionState state;
+  if (task.checkpoint.empty()) return state;
+  store::Unpacker from(task.checkpoint);
+  store::CheckpointHead::unpack(from);
+  visit_evolution(Restorer{from}, state);
+  return state;
+}
+
+}  // namespace reprise::campaign
