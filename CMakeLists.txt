@@ -24,7 +24,7 @@ include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
 # Each module uses only those above it.
-reprise_module(base      PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash)
+reprise_module(base      PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash TBB::tbb)
 reprise_module(simd      PUBLIC reprise_base PRIVATE highway)
 reprise_module(expr      PUBLIC reprise_simd PRIVATE highway)
 reprise_module(problem   PUBLIC reprise_expr PRIVATE Eigen3::Eigen)

@@ -17,6 +17,7 @@ dependencies:
   - fmt
   - hdf5
   - libhwy
+  - tbb-devel
   - tomlplusplus
   - xxhash
   - gtest

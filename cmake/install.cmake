@@ -36,5 +36,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
 # Only find_package(reprise) needs these.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, cmake, pkg-config, libopenmpi-dev, libboost-mpi-dev, \
-libeigen3-dev, libhdf5-dev, libtomlplusplus-dev, libfmt-dev, libhwy-dev, libxxhash-dev")
+libeigen3-dev, libhdf5-dev, libtomlplusplus-dev, libfmt-dev, libhwy-dev, libxxhash-dev, libtbb-dev")
 include(CPack)

@@ -6,7 +6,7 @@ set -euo pipefail
 declare -A needs=(
   [build]="g++ cmake make pkg-config libopenmpi-dev openmpi-bin libboost-dev libboost-mpi-dev
            libeigen3-dev libhdf5-dev libtomlplusplus-dev libcli11-dev libfmt-dev libhwy-dev
-           libxxhash-dev"
+           libxxhash-dev libtbb-dev"
   [report]="python3 python3-venv"
   [test]="libgtest-dev libgmock-dev"
   # Slurm's packages start daemons, so only CI installs them.

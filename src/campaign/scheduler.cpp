@@ -5,7 +5,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "reprise/network/kernel.h"
+#include "reprise/network/shallow.h"
 #include "reprise/optim/optimizer.h"
 #include "reprise/simd/instructions.h"
 #include "reprise/store/batch.h"

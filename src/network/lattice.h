@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "reprise/network/kernel.h"
+#include "reprise/network/shallow.h"
 
 namespace reprise::network {
 

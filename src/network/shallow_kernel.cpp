@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "reprise/network/kernel.h"
+#include "reprise/network/shallow.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "network/shallow_kernel.cpp"
@@ -15,9 +15,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
-class ShallowKernel final : public Kernel {
+class LaneKernel final : public ShallowKernel {
  public:
-  ShallowKernel(const Shape& shape, std::vector<DerivativeBatch> batches)
+  LaneKernel(const Shape& shape, std::vector<DerivativeBatch> batches)
       : shape_(shape), batches_(std::move(batches)), hidden_(shape, batches_) {
     std::size_t kept = 0;
     for (const DerivativeBatch& batch : batches_) {
@@ -136,8 +136,8 @@ class ShallowKernel final : public Kernel {
   simd::Buffer scratch_;
 };
 
-Kernel* new_shallow_kernel(const Shape& shape, std::vector<DerivativeBatch>* batches) {
-  return new ShallowKernel(shape, std::move(*batches));
+ShallowKernel* new_shallow_kernel(const Shape& shape, std::vector<DerivativeBatch>* batches) {
+  return new LaneKernel(shape, std::move(*batches));
 }
 
 }  // namespace reprise::network::HWY_NAMESPACE
@@ -153,9 +153,9 @@ bool is_shallow(const Shape& shape) {
          (shape.activation == Activation::sigmoid || shape.activation == Activation::tanh);
 }
 
-std::unique_ptr<Kernel> make_shallow_kernel(const Shape& shape,
-                                            std::vector<DerivativeBatch> batches) {
-  return std::unique_ptr<Kernel>(HWY_DYNAMIC_DISPATCH(new_shallow_kernel)(shape, &batches));
+std::unique_ptr<ShallowKernel> make_shallow_kernel(const Shape& shape,
+                                                   std::vector<DerivativeBatch> batches) {
+  return std::unique_ptr<ShallowKernel>(HWY_DYNAMIC_DISPATCH(new_shallow_kernel)(shape, &batches));
 }
 
 }  // namespace reprise::network

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "network/sigmoid-inl.h"
-#include "reprise/network/kernel.h"
+#include "reprise/network/shallow.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {

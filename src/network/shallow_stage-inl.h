@@ -16,15 +16,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
-/// Calls `use` with a number up to `Most` as a constant, so that loops over it unroll.
+/// Calls `use` with a number, as a constant if it is from 1 to `Most`, so that loops over it
+/// unroll.
 template <int Most, typename Use>
 HWY_INLINE void unrolled(std::size_t number, const Use& use) {
-  if constexpr (Most > 0) {
-    if (number == Most) return use(std::integral_constant<std::size_t, Most>());
-    return unrolled<Most - 1>(number, use);
-  } else {
-    use(number);
-  }
+  if (number == 0 || number > Most) return use(number);
+  with_constant<Most>(number, use);
 }
 
 class Stage {

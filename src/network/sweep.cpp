@@ -1,162 +1,271 @@
 #include "network/sweep.h"
 
 #include <algorithm>
+#include <vector>
 
-#include "reprise/simd/instructions.h"
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "network/sweep.cpp"
+#include <hwy/foreach_target.h>
 
+#include "network/units-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace reprise::network::HWY_NAMESPACE {
+
+/// The panels of one jet for a tile, as [group][component].
+template <typename T>
+class Jet {
+ public:
+  /// An odd number of rows spreads the panels over the cache's sets.
+  void lay_out(size_t units, size_t groups, size_t components) {
+    stride_ = (units | 1) * row_length<T>;
+    components_ = components;
+    if (data_.size() < groups * components * stride_) data_.resize(groups * components * stride_);
+  }
+
+  T* panel(size_t group, size_t component) {
+    return &data_[(group * components_ + component) * stride_];
+  }
+
+  /// Every panel from a group on; and those of the value alone.
+  Panels<T> panels(size_t group = 0) { return {panel(group, 0), stride_}; }
+  Panels<T> values(size_t group = 0) { return {panel(group, 0), components_ * stride_}; }
+
+ private:
+  size_t stride_ = 0, components_ = 0;
+  simd::BufferOf<T> data_;
+};
+
+template <typename T>
+class PanelSweep final : public Sweep {
+ public:
+  explicit PanelSweep(const Shape& shape)
+      : shape_(shape),
+        last_(shape.hidden.size()),
+        inputs_(last_ + 1),
+        slopes_(last_),
+        ones_(length, 1) {
+    for (size_t index = 0; index <= last_; ++index) layers_.push_back(shape.layer(index));
+  }
+
+  void set_weights(const double* weights) override {
+    if constexpr (std::is_same_v<T, double>) {
+      weights_ = weights;
+    } else {
+      rounded_.resize(layers_.back().all().end());
+      convert(rounded_.size(), 1, weights, rounded_.data());
+      weights_ = rounded_.data();
+    }
+  }
+
+  void forward(const JetBatch& batch, const ChainRule& rule, std::span<const std::uint32_t> points,
+               const optim::Mask* trained, double* values, size_t stride) override {
+    begin(batch, rule, points.size(), trained);
+    for (size_t group = 0; group < groups_; ++group) {
+      // With nothing to keep, every group takes the place of the first, which is in cache.
+      const size_t place = trained == nullptr ? 0 : group;
+      set_inputs(points.subspan(group * length), place);
+      for (size_t index = 0; index <= last_; ++index) forward_layer(index, place);
+      if (values == nullptr) continue;
+      for_each_channel([&](size_t c, size_t output, size_t channel) HWY_ATTR {
+        convert(length, batch.components[c].unit, arguments_.panel(0, c) + output * length,
+                values + channel * stride + group * length);
+      });
+    }
+  }
+
+  void add_gradient(const double* adjoints, size_t stride, double* packed) override {
+    backward(adjoints, stride, [&](const Layer& layer, Jet<T>& left, Jet<T>& right) HWY_ATTR {
+      if (trained_->touches(layer.matrix())) {
+        add_dots(layer.units, layer.inputs, groups_ * components_, left.panels(), right.panels(),
+                 packed + layer.matrix().first);
+      }
+      if (trained_->touches(layer.biases())) {
+        add_dots(layer.units, 1, groups_, left.values(), Panels<T>{ones_.data(), 0},
+                 packed + layer.biases().first);
+      }
+    });
+  }
+
+  void unpack(const double* packed, double* gradient) const override {
+    for (const Layer& layer : layers_) {
+      unpack_dots(layer.units, layer.inputs, packed + layer.first, gradient + layer.first);
+      const optim::Block biases = layer.biases();
+      std::copy_n(packed + biases.first, biases.count, gradient + biases.first);
+    }
+  }
+
+  void add_jacobian(const double* adjoints, size_t stride, simd::Matrix& jacobian,
+                    size_t first_row) override {
+    backward(adjoints, stride, [&](const Layer& layer, Jet<T>& left, Jet<T>& right) HWY_ATTR {
+      for (size_t group = 0; group < groups_; ++group) {
+        const auto add = [&](optim::Block block, size_t columns, size_t count,
+                             Panels<T> factors) HWY_ATTR {
+          trained_->for_each_overlap(block, [&](optim::Block part, size_t column) HWY_ATTR {
+            add_point_products({part.first - block.first, part.count}, columns, count,
+                               left.panels(group), factors,
+                               std::min(length, points_ - group * length),
+                               {jacobian[first_row + group * length] + column, jacobian.stride()});
+          });
+        };
+        add(layer.matrix(), layer.inputs, components_, right.panels(group));
+        add(layer.biases(), 1, 1, {ones_.data(), 0});
+      }
+    });
+  }
+
+ private:
+  static constexpr size_t length = row_length<T>;
+
+  void begin(const JetBatch& batch, const ChainRule& rule, size_t points,
+             const optim::Mask* trained) {
+    batch_ = &batch;
+    rule_ = &rule;
+    trained_ = trained;
+    points_ = points;
+    groups_ = (points + length - 1) / length;
+    components_ = batch.components.size();
+    lowest_ = 0;
+    while (lowest_ <= last_ && (trained == nullptr || !trained->touches(layers_[lowest_].all())))
+      ++lowest_;
+    const size_t kept = trained == nullptr ? 1 : groups_;
+    for (size_t index = 0; index <= last_; ++index)
+      inputs_[index].lay_out(layers_[index].inputs, kept, components_);
+    scales_.resize(kept * rule.scales.size() * length);
+    arrays_.resize(jet_kinds * components_);
+  }
+
+  template <typename Use>
+  HWY_INLINE void for_each_channel(const Use& use) const {
+    for (size_t c = 0, channel = 0; c < components_; ++c) {
+      for (size_t output = 0; output < layers_.back().units; ++output) use(c, output, channel++);
+    }
+  }
+
+  T* scales_of(size_t group) { return scales_.data() + group * rule_->scales.size() * length; }
+
+  /// The inputs are a jet too: the coordinates, then each component's factors on first derivatives.
+  /// The last point is repeated to fill its group.
+  void set_inputs(std::span<const std::uint32_t> points, size_t place) {
+    const size_t count = std::min(length, points.size()), axes = layers_[0].inputs;
+    const auto fill = [&](T* row, const auto& value_at) HWY_ATTR {
+      for (size_t p = 0; p < count; ++p) row[p] = static_cast<T>(value_at(points[p]));
+      std::fill(row + count, row + length, row[count - 1]);
+    };
+    const auto fill_scale = [&](T* row, Scale scale) HWY_ATTR {
+      if (scale.coefficient < 0) return fill_row(row, scale.factor);
+      const double* column = batch_->coefficients[scale.coefficient].data();
+      fill(row, [&](size_t point) { return scale.factor * column[point]; });
+    };
+    for (size_t axis = 0; axis < axes; ++axis) {
+      const expr::Point* all = batch_->points.data();
+      fill(inputs_[0].panel(place, 0) + axis * length,
+           [&](size_t point) { return all[point][axis]; });
+      for (size_t c = 1; c < components_; ++c) {
+        Scale scale{0, -1};
+        for (const Partial& term : batch_->components[c].terms) {
+          if (term.orders[axis] == 1 && expr::total(term.orders) == 1)
+            scale = {term.factor, term.coefficient};
+        }
+        fill_scale(inputs_[0].panel(place, c) + axis * length, scale);
+      }
+    }
+    for (size_t i = 0; i < rule_->scales.size(); ++i)
+      fill_scale(scales_of(place) + i * length, rule_->scales[i]);
+  }
+
+  static void fill_row(T* row, double value) {
+    for (size_t p = 0; p < length; p += width_of<T>) store(splat<T>(value), row + p);
+  }
+
+  void forward_layer(size_t index, size_t group) {
+    const Layer& layer = layers_[index];
+    arguments_.lay_out(layer.units, 1, components_);
+    for (size_t c = 0; c < components_; ++c) {
+      multiply<T>(layer.units, layer.inputs, {weights_ + layer.first, layer.inputs, 1},
+                  c == 0 && layer.has_biases ? weights_ + layer.biases().first : nullptr,
+                  inputs_[index].panel(group, c), arguments_.panel(0, c));
+    }
+    if (index == last_) return;
+    const bool keeps = index >= lowest_;
+    Jet<T>& slopes = keeps ? slopes_[index] : passing_slopes_;
+    slopes.lay_out(layer.units, keeps ? groups_ : 1, components_);
+    for (size_t c = 0; c < components_; ++c) {
+      arrays_[jet_kinds * c + argument_jet] = arguments_.panel(0, c);
+      arrays_[jet_kinds * c + value_jet] = inputs_[index + 1].panel(group, c);
+      arrays_[jet_kinds * c + slope_jet] = slopes.panel(keeps ? group : 0, c);
+    }
+    const size_t count = layer.units * length;
+    activate(shape_.activation, count, arrays_[argument_jet], arrays_[value_jet],
+             arrays_[slope_jet]);
+    evaluate<T>(keeps ? rule_->values_and_slopes : rule_->values, count, arrays_.data(),
+                scales_of(group));
+  }
+
+  /// Shows `use` each layer that has trained weights, or lies above one that has: the adjoints of
+  /// its arguments, and its inputs.
+  template <typename Use>
+  void backward(const double* adjoints, size_t stride, const Use& use) {
+    Jet<T>*above = &adjoints_[0], *below = &adjoints_[1];
+    above->lay_out(layers_.back().units, groups_, components_);
+    for (size_t group = 0; group < groups_; ++group) {
+      for_each_channel([&](size_t c, size_t output, size_t channel) HWY_ATTR {
+        convert(length, batch_->components[c].unit, adjoints + channel * stride + group * length,
+                above->panel(group, c) + output * length);
+      });
+    }
+    for (size_t index = last_; index >= lowest_; --index, std::swap(above, below)) {
+      const Layer& layer = layers_[index];
+      use(layer, *above, inputs_[index]);
+      if (index == lowest_) break;
+      below->lay_out(layer.inputs, groups_, components_);
+      for (size_t group = 0; group < groups_; ++group) {
+        for (size_t c = 0; c < components_; ++c) {
+          multiply<T>(layer.inputs, layer.units, {weights_ + layer.first, 1, layer.inputs}, nullptr,
+                      above->panel(group, c), below->panel(group, c));
+          arrays_[jet_kinds * c + argument_jet] = below->panel(group, c);
+          arrays_[jet_kinds * c + slope_jet] = slopes_[index - 1].panel(group, c);
+        }
+        evaluate<T>(rule_->adjoints, layer.inputs * length, arrays_.data(), scales_of(group));
+      }
+    }
+  }
+
+  Shape shape_;
+  size_t last_;  // the output layer
+  std::vector<Layer> layers_;
+  const T* weights_ = nullptr;
+  simd::BufferOf<T> rounded_;
+
+  // The tile.
+  const JetBatch* batch_ = nullptr;
+  const ChainRule* rule_ = nullptr;
+  const optim::Mask* trained_ = nullptr;
+  size_t points_ = 0, groups_ = 0, components_ = 0;
+  size_t lowest_ = 0;  // the first layer with trained weights
+
+  std::vector<Jet<T>> inputs_, slopes_;  // by layer
+  Jet<T> arguments_, passing_slopes_, adjoints_[2];
+  simd::BufferOf<T> scales_, ones_;
+  std::vector<T*> arrays_;
+};
+
+Sweep* new_sweep(const Shape& shape, Precision precision) {
+  if (precision == Precision::float32) return new PanelSweep<float>(shape);
+  return new PanelSweep<double>(shape);
+}
+
+}  // namespace reprise::network::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace reprise::network {
-namespace {
 
-using simd::Update;
-using std::size_t;
+HWY_EXPORT(new_sweep);
 
-/// Eight rows of a multiple of four numbers make whole blocks for the elementwise loops.
-size_t stride_of(size_t units) { return simd::round_up(units, std::max<size_t>(4, simd::lanes())); }
-
-size_t widest_layer(const Shape& shape) {
-  return std::max(shape.outputs, std::ranges::max(shape.hidden));
-}
-
-/// Few enough points that a tile's arrays stay in the first cache. The gradient is summed tile by
-/// tile, so this must not depend on the instruction set.
-size_t choose_tile(const Shape& shape, size_t points) {
-  const size_t widest = widest_layer(shape);
-  return std::min<size_t>(simd::round_up(points, 8), widest <= 12 ? 24 : widest <= 24 ? 16 : 8);
-}
-
-}  // namespace
-
-Sweep::Sweep(const Shape& shape, const DerivativeBatch& batch)
-    : jet_(make_jet(batch.channels)),
-      derivatives_(shape.activation, jet_.order + 1),
-      points_(choose_tile(shape, batch.points.size())),
-      incoming_(jet_.size() * points_ * stride_of(widest_layer(shape))),
-      higher_levels_(jet_.order * incoming_.size()),
-      arrays_(jet_.array_count()) {
-  std::vector<int> widths = shape.hidden;
-  widths.insert(widths.begin(), shape.inputs);
-  widths.push_back(shape.outputs);
-  for (size_t index = 0; index < widths.size(); ++index) {
-    const size_t stride = stride_of(widths[index]), size = jet_.size() * points_ * stride;
-    buffers_.push_back(
-        {stride, record_size_, record_size_ + size, simd::Buffer(index > 0 ? size : 0)});
-    record_size_ += index == 0 ? size : index + 1 < widths.size() ? 2 * size : 0;
-  }
-}
-
-/// The inputs are a jet too: the coordinates, then a unit vector for each first derivative.
-void Sweep::set_inputs(std::span<const expr::Point> points, double* record) const {
-  const size_t stride = buffers_[0].stride;
-  for (size_t p = 0; p < points_; ++p) {
-    std::ranges::copy(points[std::min(p, points.size() - 1)], record + p * stride);
-    for (size_t c = 1; c < jet_.first_layer.live; ++c) {
-      std::ranges::copy(jet_.components[c][0].orders, record + (c * points_ + p) * stride);
-    }
-  }
-}
-
-size_t Sweep::name_arrays(size_t layer, double* arguments, double* record) {
-  const LayerBuffers& buffers = buffers_[layer + 1];
-  const size_t length = points_ * buffers.stride;
-  for (size_t c = 0; c < jet_.size(); ++c) {
-    arrays_[jet_.argument(c)] = arguments + c * length;
-    arrays_[jet_.adjoint(c)] = &incoming_[c * length];
-    arrays_[jet_.level(0, c)] = record + buffers.values + c * length;
-    arrays_[jet_.level(1, c)] = record + buffers.slopes + c * length;
-    for (int k = 2; k <= jet_.order + 1; ++k) {
-      arrays_[jet_.level(k, c)] = &higher_levels_[(c * jet_.order + k - 2) * length];
-    }
-  }
-  return length;
-}
-
-void Sweep::forward(std::span<const PaddedLayer> layers, std::span<const expr::Point> points,
-                    bool for_backward, double* record, double* values) {
-  set_inputs(points, record);
-  for (size_t index = 0; index < layers.size(); ++index) {
-    const PaddedLayer& layer = layers[index];
-    if (!layer.has_bias && values == nullptr) return;
-    const LayerBuffers& before = buffers_[index];
-    const size_t stride = buffers_[index + 1].stride;
-    simd::product(
-        rows_of(index), layer.inputs, layer.units, {record + before.values, before.stride, 1},
-        {layer.by_input[0], layer.by_input.stride()}, {incoming_.data(), stride}, Update::assign);
-    if (!layer.has_bias) break;
-    constexpr double one = 1;
-    simd::product(points_, 1, layer.units, {&one, 0, 0}, {layer.by_input[layer.inputs], 0},
-                  {incoming_.data(), stride}, Update::add);
-
-    const size_t length = name_arrays(index, incoming_.data(), record);
-    levels_.clear();
-    for (int k = 0; k <= std::max(1, jet_.order + (for_backward ? 1 : 0)); ++k) {
-      levels_.push_back(arrays_[jet_.level(k, 0)]);
-    }
-    derivatives_.evaluate(length, incoming_.data(), levels_);
-    evaluate(rule_of(index).values, length, arrays_.data());
-    if (for_backward) evaluate(rule_of(index).slopes, length, arrays_.data());
-  }
-  const size_t stride = buffers_.back().stride;
-  for (size_t p = 0; p < points.size(); ++p) {
-    for (const std::vector<Jet::Part>& parts : jet_.parts) {
-      double sum = 0;
-      for (const Jet::Part& part : parts) {
-        sum += part.factor * incoming_[(part.component * points_ + p) * stride + part.output];
-      }
-      *values++ = sum;
-    }
-  }
-}
-
-void Sweep::backward(std::span<const PaddedLayer> layers, size_t first_layer, size_t count,
-                     const double* seeds, size_t trained, double* record) {
-  LayerBuffers& outputs = buffers_.back();
-  std::ranges::fill(outputs.adjoints, 0);
-  for (size_t p = 0; p < count; ++p, seeds += jet_.parts.size()) {
-    for (size_t channel = 0; channel < trained; ++channel) {
-      for (const Jet::Part& part : jet_.parts[channel]) {
-        outputs.adjoints[(part.component * points_ + p) * outputs.stride + part.output] +=
-            part.factor * seeds[channel];
-      }
-    }
-  }
-  for (size_t index = layers.size() - 1; index > first_layer; --index) {
-    const PaddedLayer& layer = layers[index];
-    const LayerBuffers& after = buffers_[index + 1];
-    LayerBuffers& before = buffers_[index];
-    simd::product(rows_of(index), layer.units, layer.inputs,
-                  {after.adjoints.data(), after.stride, 1},
-                  {layer.by_unit[0], layer.by_unit.stride()}, {incoming_.data(), before.stride},
-                  Update::assign);
-    const size_t length = name_arrays(index - 1, before.adjoints.data(), record);
-    evaluate(rule_of(index - 1).adjoints, length, arrays_.data());
-  }
-}
-
-void Sweep::gradient(PaddedLayer& layer, size_t index, const double* record, size_t first_row,
-                     size_t row_step, size_t points, Update update) const {
-  const LayerBuffers& before = buffers_[index];
-  const LayerBuffers& after = buffers_[index + 1];
-  simd::ByRows<const double> across{record + before.values + first_row * before.stride,
-                                    row_step * before.stride};
-  simd::ByRows<const double> along{after.adjoints.data() + first_row * after.stride,
-                                   row_step * after.stride};
-  if (layer.has_bias) {
-    constexpr double one = 1;
-    simd::product(1, points, layer.units, {&one, 0, 0}, along, {layer.bias_gradient[0], 0}, update);
-  }
-  if (layer.gradient_by_unit()) std::swap(across, along);
-  simd::Matrix& result = layer.matrix_gradient;
-  simd::product(result.rows(), rule_of(index).live * points, result.columns(),
-                {across.data, 1, across.stride}, along, {result[0], result.stride()}, update);
-}
-
-void Sweep::add_gradient(PaddedLayer& layer, size_t index, const double* record) const {
-  gradient(layer, index, record, 0, 1, points_, Update::add);
-}
-
-void Sweep::set_point_gradient(PaddedLayer& layer, size_t index, const double* record,
-                               size_t point) const {
-  gradient(layer, index, record, point, points_, 1, Update::assign);
+std::unique_ptr<Sweep> make_sweep(const Shape& shape, Precision precision) {
+  return std::unique_ptr<Sweep>(HWY_DYNAMIC_DISPATCH(new_sweep)(shape, precision));
 }
 
 }  // namespace reprise::network
+#endif

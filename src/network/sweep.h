@@ -1,69 +1,46 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <span>
-#include <vector>
 
-#include "network/elementwise.h"
-#include "network/jet.h"
-#include "network/layers.h"
-#include "reprise/simd/product.h"
+#include "network/chain_rule.h"
 
 namespace reprise::network {
 
-/// Takes a tile of points through the layers and back, with the jet that a batch needs.
-/// Every layer's data is a matrix with a row for each component and point, and a column for each
-/// unit, so that the weights act on all components in one product.
+/// A panel holds one component of a layer's units at a group of points, as [unit][point]. Its rows
+/// are four of the widest vectors: with six of them, a product fills the registers.
+inline constexpr std::size_t row_bytes = 4 * simd::max_lanes * sizeof(double);
+
+constexpr std::size_t group_points(Precision precision) {
+  return row_bytes / (precision == Precision::float32 ? sizeof(float) : sizeof(double));
+}
+
+/// A packed gradient has so many entries more than there are weights, and they stay 0.
+inline constexpr std::size_t packed_padding = 32;
+
+/// One thread's way through the layers for a tile of points, in one precision and instruction set.
+/// Values and adjoints are [channel][point], `stride` doubles a channel, for whole groups.
 class Sweep {
  public:
-  Sweep(const Shape& shape, const DerivativeBatch& batch);
+  virtual ~Sweep() = default;
 
-  std::size_t tile_points() const { return points_; }
+  virtual void set_weights(const double* weights) = 0;
 
-  /// Doubles in what a tile's forward() leaves for its backward().
-  std::size_t record_size() const { return record_size_; }
+  /// Given a mask, it prepares for backpropagation to those weights.
+  virtual void forward(const JetBatch& batch, const ChainRule& rule,
+                       std::span<const std::uint32_t> points, const optim::Mask* trained,
+                       double* values, std::size_t stride) = 0;
 
-  /// Writes the channels' values, as [point][channel], unless `values` is null.
-  void forward(std::span<const PaddedLayer> layers, std::span<const expr::Point> points,
-               bool for_backward, double* record, double* values);
+  /// These follow a forward() with a mask. A gradient is packed as suits the instruction set.
+  virtual void add_gradient(const double* adjoints, std::size_t stride, double* packed) = 0;
+  virtual void add_jacobian(const double* adjoints, std::size_t stride, simd::Matrix& jacobian,
+                            std::size_t first_row) = 0;
 
-  /// Carries seeds, as [point][channel], back to the arguments of layers from `first_layer` on.
-  /// Only the first `trained` channels count.
-  void backward(std::span<const PaddedLayer> layers, std::size_t first_layer, std::size_t count,
-                const double* seeds, std::size_t trained, double* record);
-
-  /// After backward(): adds the whole tile's gradient to the layer's, or sets it to one point's.
-  void add_gradient(PaddedLayer& layer, std::size_t index, const double* record) const;
-  void set_point_gradient(PaddedLayer& layer, std::size_t index, const double* record,
-                          std::size_t point) const;
-
- private:
-  /// The matrices between two layers. Offsets are into a record.
-  struct LayerBuffers {
-    std::size_t stride;
-    std::size_t values, slopes;
-    simd::Buffer adjoints;  // of the arguments of the layer before
-  };
-
-  const ChainRule& rule_of(std::size_t layer) const {
-    return layer == 0 ? jet_.first_layer : jet_.later_layers;
-  }
-  std::size_t rows_of(std::size_t layer) const { return rule_of(layer).live * points_; }
-  void set_inputs(std::span<const expr::Point> points, double* record) const;
-
-  /// Names the arrays of a hidden layer for the chain rule. Returns the length of each.
-  std::size_t name_arrays(std::size_t layer, double* arguments, double* record);
-
-  void gradient(PaddedLayer& layer, std::size_t index, const double* record, std::size_t first_row,
-                std::size_t row_step, std::size_t points, simd::Update update) const;
-
-  Jet jet_;
-  Derivatives derivatives_;
-  std::size_t points_, record_size_ = 0;
-  std::vector<LayerBuffers> buffers_;  // before the first layer, and after each
-  simd::Buffer incoming_;              // the product that enters a layer, from either side
-  simd::Buffer higher_levels_;
-  std::vector<double*> arrays_, levels_;
+  virtual void unpack(const double* packed, double* gradient) const = 0;
 };
+
+std::unique_ptr<Sweep> make_sweep(const Shape& shape, Precision precision);
 
 }  // namespace reprise::network

@@ -26,4 +26,13 @@ void Mask::add_scaled(double factor, std::span<const double> entries,
   }
 }
 
+void Mask::clear_others(std::span<double> parameters, std::size_t lanes) const {
+  double* next = parameters.data();
+  for (const Block& block : blocks_) {
+    std::fill(next, parameters.data() + block.first * lanes, 0);
+    next = parameters.data() + block.end() * lanes;
+  }
+  std::fill(next, parameters.data() + parameters.size(), 0);
+}
+
 }  // namespace reprise::optim

@@ -25,7 +25,7 @@ std::vector<train::ResidualTerm> unknown_terms(const train::Model& model) {
 
 PilotTrainer::PilotTrainer(const train::Model& model, double epochs)
     : model_(model),
-      objective_(model, training_grid(model.problem), lanes_for(model.recipe)),
+      objective_(model, training_grid(model.problem), training_mode(model.recipe)),
       unseen_(model, unseen_points(model.problem)),
       unknowns_(model, unknown_terms(model), train::Lanes::one),
       epoch_operations_(train::epoch_operations(model)),

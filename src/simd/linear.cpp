@@ -17,10 +17,10 @@ using std::size_t;
 constexpr size_t band = 24;
 
 /// The part of a matrix from an entry on, as each operand of the product.
-Strided left(const Matrix& m, size_t row, size_t column) {
+Strided<> left(const Matrix& m, size_t row, size_t column) {
   return {m[row] + column, m.stride(), 1};
 }
-Strided transposed(const Matrix& m, size_t row, size_t column) {
+Strided<> transposed(const Matrix& m, size_t row, size_t column) {
   return {m[row] + column, 1, m.stride()};
 }
 ByRows<const double> right(const Matrix& m, size_t row, size_t column) {

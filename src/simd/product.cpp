@@ -6,55 +6,28 @@
 #define HWY_TARGET_INCLUDE "simd/product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/vector-inl.h"
+#include "simd/product-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace reprise::simd::HWY_NAMESPACE {
 
-using namespace reprise::HWY_NAMESPACE;
-
-/// Rows x Vectors of C, held in registers while the depth is run through.
 template <int Rows, int Vectors>
-HWY_INLINE void block(std::size_t depth, Strided a, ByRows<const double> b, ByRows<double> c,
+HWY_INLINE void block(std::size_t depth, Strided<> a, ByRows<const double> b, ByRows<double> c,
                       Update update) {
   // Subtraction negates C before and after, which is exact.
   const Vector sign = splat(update == Update::subtract ? -0.0 : 0.0);
-  Vector sums[Rows][Vectors];
-  REPRISE_UNROLL
-  for (int i = 0; i < Rows; ++i) {
-    REPRISE_UNROLL
-    for (int j = 0; j < Vectors; ++j) {
-      sums[i][j] = update == Update::assign
-                       ? splat(0)
-                       : hn::Xor(sign, load(c.data + i * c.stride + j * width));
-    }
-  }
-  for (std::size_t k = 0; k < depth; ++k, a.data += a.column_stride, b.data += b.stride) {
-    Vector right[Vectors];
-    REPRISE_UNROLL
-    for (int j = 0; j < Vectors; ++j) right[j] = load(b.data + j * width);
-    REPRISE_UNROLL
-    for (int i = 0; i < Rows; ++i) {
-      const Vector left = splat(a.data[i * a.row_stride]);
-      REPRISE_UNROLL
-      for (int j = 0; j < Vectors; ++j) {
-        sums[i][j] = hn::MulAdd(left, right[j], sums[i][j]);
-      }
-    }
-  }
-  const Vector final_sign = splat(update == Update::subtract ? -0.0 : 0.0);
-  REPRISE_UNROLL
-  for (int i = 0; i < Rows; ++i) {
-    REPRISE_UNROLL
-    for (int j = 0; j < Vectors; ++j) {
-      store(hn::Xor(final_sign, sums[i][j]), c.data + i * c.stride + j * width);
-    }
-  }
+  const auto entry = [&](int i, int j) { return c.data + i * c.stride + j * width; };
+  multiply_block<Rows, Vectors>(
+      depth, a, b,
+      [&](int i, int j) HWY_ATTR {
+        return update == Update::assign ? splat(0) : hn::Xor(sign, load(entry(i, j)));
+      },
+      [&](int i, int j, Vector sum) HWY_ATTR { store(hn::Xor(sign, sum), entry(i, j)); });
 }
 
 /// Some rows of C, in blocks as wide as the registers allow, then narrower ones.
 template <int Rows, int Vectors>
-HWY_NOINLINE void strip(std::size_t depth, std::size_t vectors, Strided a, ByRows<const double> b,
+HWY_NOINLINE void strip(std::size_t depth, std::size_t vectors, Strided<> a, ByRows<const double> b,
                         ByRows<double> c, Update update) {
   for (; vectors >= Vectors; vectors -= Vectors) {
     block<Rows, Vectors>(depth, a, b, c, update);
@@ -66,14 +39,13 @@ HWY_NOINLINE void strip(std::size_t depth, std::size_t vectors, Strided a, ByRow
   }
 }
 
-void panel(std::size_t rows, std::size_t depth, std::size_t vectors, Strided a,
+void panel(std::size_t rows, std::size_t depth, std::size_t vectors, Strided<> a,
            ByRows<const double> b, ByRows<double> c, Update update) {
-  constexpr int wide = width == 8 ? 4 : 2;  // AVX-512 has twice the registers
   while (rows > 0) {
     const std::size_t taken = rows >= 6 && rows != 8 ? 6 : rows >= 4 ? 4 : rows >= 2 ? 2 : 1;
     switch (taken) {
-      case 6: strip<6, wide>(depth, vectors, a, b, c, update); break;
-      case 4: strip<4, wide>(depth, vectors, a, b, c, update); break;
+      case 6: strip<6, block_vectors>(depth, vectors, a, b, c, update); break;
+      case 4: strip<4, block_vectors>(depth, vectors, a, b, c, update); break;
       case 2: strip<2, 4>(depth, vectors, a, b, c, update); break;
       default: strip<1, 8>(depth, vectors, a, b, c, update);
     }
@@ -83,7 +55,7 @@ void panel(std::size_t rows, std::size_t depth, std::size_t vectors, Strided a,
   }
 }
 
-void target_product(std::size_t rows, std::size_t depth, std::size_t columns, Strided a,
+void target_product(std::size_t rows, std::size_t depth, std::size_t columns, Strided<> a,
                     ByRows<const double> b, ByRows<double> c, Update update) {
   constexpr std::size_t deep = 128, across = 192;  // a panel of B that stays in the second cache
   std::size_t k = 0;
@@ -122,16 +94,27 @@ double target_dot(std::size_t count, const double* x, const double* y) {
   return part[0] + rest;
 }
 
-void target_add_scaled(std::size_t count, double factor, const double* x, double* y) {
+/// y += x * factors(tag, index), for whole vectors and then for single numbers.
+template <typename Factors>
+HWY_INLINE void multiply_add(std::size_t count, const Factors& factors, const double* x,
+                             double* y) {
   std::size_t i = 0;
-  for (; i + width <= count; i += width) {
-    store(hn::MulAdd(splat(factor), load(x + i), load(y + i)), y + i);
-  }
-  const hn::CappedTag<double, 1> one;
-  for (; i < count; ++i) {
-    hn::StoreU(hn::MulAdd(hn::Set(one, factor), hn::Set(one, x[i]), hn::Set(one, y[i])), one,
-               y + i);
-  }
+  const auto run = [&](auto d) HWY_ATTR {
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d))
+      hn::StoreU(hn::MulAdd(factors(d, i), hn::LoadU(d, x + i), hn::LoadU(d, y + i)), d, y + i);
+  };
+  run(Tag());
+  run(hn::CappedTag<double, 1>());
+}
+
+void target_add_scaled(std::size_t count, double factor, const double* x, double* y) {
+  multiply_add(
+      count, [=](auto d, std::size_t) HWY_ATTR { return hn::Set(d, factor); }, x, y);
+}
+
+void target_add_products(std::size_t count, const double* a, const double* b, double* y) {
+  multiply_add(
+      count, [=](auto d, std::size_t i) HWY_ATTR { return hn::LoadU(d, a + i); }, b, y);
 }
 
 }  // namespace reprise::simd::HWY_NAMESPACE
@@ -143,8 +126,9 @@ namespace reprise::simd {
 HWY_EXPORT(target_product);
 HWY_EXPORT(target_dot);
 HWY_EXPORT(target_add_scaled);
+HWY_EXPORT(target_add_products);
 
-void product(std::size_t rows, std::size_t depth, std::size_t columns, Strided a,
+void product(std::size_t rows, std::size_t depth, std::size_t columns, Strided<> a,
              ByRows<const double> b, ByRows<double> c, Update update) {
   HWY_DYNAMIC_DISPATCH(target_product)(rows, depth, columns, a, b, c, update);
 }
@@ -155,6 +139,10 @@ double dot(std::size_t count, const double* x, const double* y) {
 
 void add_scaled(std::size_t count, double factor, const double* x, double* y) {
   HWY_DYNAMIC_DISPATCH(target_add_scaled)(count, factor, x, y);
+}
+
+void add_products(std::size_t count, const double* a, const double* b, double* y) {
+  HWY_DYNAMIC_DISPATCH(target_add_products)(count, a, b, y);
 }
 
 }  // namespace reprise::simd

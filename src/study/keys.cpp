@@ -143,6 +143,11 @@ const std::vector<Key<Recipe>>& recipe_keys() {
                   "Whether inputs, outputs and the terms of the loss are scaled to the problem. "
                   "The paper uses `none`.",
                   [](Recipe& recipe, int index) { recipe.scale = index == 0; }),
+      key<Recipe>(
+          "network", "precision", choice<network::Precision>(), R"("float64")",
+          "Of the network's arithmetic in training. Weights, long sums and final errors "
+          "stay in float64.",
+          [](Recipe& recipe, network::Precision precision) { recipe.precision = precision; }),
       key<Recipe>("optimizer", "name", choice<optim::Algorithm>(), R"("rprop+")",
                   "Three kinds of RPROP, Adam, L-BFGS, or Levenberg-Marquardt.",
                   [](Recipe& recipe, optim::Algorithm name) { recipe.optimizer.algorithm = name; }),

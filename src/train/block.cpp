@@ -12,15 +12,12 @@ namespace {
 
 using expr::Expr;
 using expr::Field;
-using Column = std::vector<double>;
 
-/// The field as a derivative by the network's inputs, which are scaled.
-network::Partial term_of(const Field& field, const problem::Scales& scales) {
-  network::Partial term{field.orders, 1};
-  for (std::size_t axis = 0; axis < scales.radius.size(); ++axis) {
-    term.factor /= std::pow(scales.radius[axis], field.orders[axis]);
-  }
-  return term;
+/// The field, without its site if that moves none of the points.
+Field without_idle_site(Field field, const problem::Points& points) {
+  const auto stays = [&](const expr::Point& p) { return problem::held(p, field.site) == p; };
+  if (field.site != expr::Site{} && std::ranges::all_of(points.list(), stays)) field.site = {};
+  return field;
 }
 
 /// Whether a field enters as itself times a coefficient free of fields.
@@ -39,27 +36,6 @@ std::optional<double> common_ratio(const Column& a, const Column& b) {
     return std::abs(y - ratio * x) <= 1e-15 * std::abs(y);
   };
   return std::ranges::equal(a, b, agree) ? std::optional(ratio) : std::nullopt;
-}
-
-/// Adds a linear field to the readings, within an earlier channel if their coefficients are
-/// proportional, as those of a Laplacian's terms are.
-void add_linear(const Field& field, network::Partial term, Column coefficient,
-                std::vector<NetworkDerivative>& readings, std::vector<Column>& coefficients) {
-  if (std::ranges::all_of(coefficient, [](double x) { return x == 0; })) return;
-  for (double& entry : coefficient) entry *= term.factor;
-  for (std::size_t i = 0; i < readings.size(); ++i) {
-    network::Channel& channel = readings[i].channel;
-    if (readings[i].site != field.site || channel.output != field.unknown ||
-        order_of(channel.terms) != expr::total(field.orders)) {
-      continue;
-    }
-    if (const std::optional<double> ratio = common_ratio(coefficients[i], coefficient)) {
-      channel.terms.push_back({term.orders, *ratio});
-      return;
-    }
-  }
-  readings.push_back({field.site, {field.unknown, {{term.orders, 1}}}});
-  coefficients.push_back(std::move(coefficient));
 }
 
 /// The largest subformulas that vary with the point but hold no field.
@@ -82,10 +58,10 @@ std::vector<Expr> fixed_parts(std::span<const Expr> formulas) {
   return parts;
 }
 
-void compile_rest(const Expr& rest, const problem::Scales& scales, Block& block) {
+void compile_rest(const Expr& rest, Block& block) {
   std::vector<Expr> inputs, outputs{rest};
   for (const Field& field : fields(rest)) {
-    block.others.push_back({field.site, {field.unknown, {term_of(field, scales)}}});
+    block.others.push_back(without_idle_site(field, block.points));
     inputs.push_back(Expr::field(field));
     if (block.weight != 0) outputs.push_back(partial(rest, field));
   }
@@ -97,13 +73,12 @@ void compile_rest(const Expr& rest, const problem::Scales& scales, Block& block)
 
 /// The term without the rows of the block that hold a number that is not finite.
 ResidualTerm regular_part(const ResidualTerm& term, const Block& block) {
-  const std::size_t stride = 1 + block.linear.size();
-  const auto finite = [](double x) { return std::isfinite(x); };
   std::vector<std::size_t> rows;
   Column targets;
   for (std::size_t row = 0; row < block.rows(); ++row) {
-    if (std::ranges::all_of(std::span(block.coefficients).subspan(row * stride, stride), finite) &&
-        std::ranges::all_of(block.columns, finite, [&](const Column& c) { return c[row]; })) {
+    const auto finite = [&](const Column& column) { return std::isfinite(column[row]); };
+    if (finite(block.constant) && std::ranges::all_of(block.columns, finite) &&
+        std::ranges::all_of(block.linear, finite, &LinearField::coefficient)) {
       rows.push_back(row);
       if (!term.targets.empty()) targets.push_back(term.targets[row]);
     }
@@ -127,24 +102,58 @@ Block make_block(const Model& model, ResidualTerm term) {
   const Expr rest = replace_fields(formula, [&](const Field& field) {
     return std::ranges::binary_search(linear, field) ? Expr(0.0) : Expr::field(field);
   });
-  if (rest.has_fields()) compile_rest(rest, model.scales, block);
+  if (rest.has_fields()) compile_rest(rest, block);
 
   std::vector<Expr> formulas{rest.has_fields() ? 0.0 : rest};
   for (const Field& field : linear) formulas.push_back(partial(formula, field));
-  std::vector<Column> values = evaluate(formulas, block.points.list()), coefficients;
+  std::vector<Column> values = evaluate(formulas, block.points.list());
+  block.constant = std::move(values[0]);
+  for (std::size_t row = 0; row < term.targets.size(); ++row)
+    block.constant[row] -= term.targets[row];
   for (std::size_t i = 0; i < linear.size(); ++i) {
-    add_linear(linear[i], term_of(linear[i], model.scales), std::move(values[1 + i]), block.linear,
-               coefficients);
-  }
-  block.coefficients.reserve(block.rows() * (1 + coefficients.size()));
-  for (std::size_t row = 0; row < block.rows(); ++row) {
-    block.coefficients.push_back(values[0][row] - (term.targets.empty() ? 0 : term.targets[row]));
-    for (const Column& column : coefficients) block.coefficients.push_back(column[row]);
+    if (std::ranges::all_of(values[1 + i], [](double x) { return x == 0; })) continue;
+    block.linear.push_back({without_idle_site(linear[i], block.points), std::move(values[1 + i])});
   }
   if (!term.skips_singular) return block;
   ResidualTerm regular = regular_part(term, block);
   return regular.points.size() == block.rows() ? std::move(block)
                                                : make_block(model, std::move(regular));
+}
+
+expr::Point inputs_at(expr::Point point, const problem::Scales& scales) {
+  for (std::size_t axis = 0; axis < scales.centre.size(); ++axis)
+    point[axis] = (point[axis] - scales.centre[axis]) / scales.radius[axis];
+  return point;
+}
+
+double input_factor(const expr::Orders& orders, const problem::Scales& scales) {
+  double factor = 1;
+  for (std::size_t axis = 0; axis < scales.radius.size(); ++axis)
+    factor /= std::pow(scales.radius[axis], orders[axis]);
+  return factor;
+}
+
+std::vector<LinearOperator> join_proportional(std::span<const LinearField> fields,
+                                              const problem::Scales& scales, bool across_orders) {
+  std::vector<LinearOperator> operators;
+  for (const LinearField& linear : fields) {
+    const Field& field = linear.field;
+    Column coefficient = linear.coefficient;
+    const double factor = input_factor(field.orders, scales);
+    for (double& entry : coefficient) entry *= factor;
+    std::optional<double> ratio;
+    const auto found = std::ranges::find_if(operators, [&](const LinearOperator& earlier) {
+      return earlier.site == field.site && earlier.output == field.unknown &&
+             (across_orders || order_of(earlier.terms) == expr::total(field.orders)) &&
+             (ratio = common_ratio(earlier.coefficient, coefficient));
+    });
+    if (found != operators.end()) {
+      found->terms.push_back({field.orders, *ratio});
+    } else {
+      operators.push_back({field.site, field.unknown, {{field.orders}}, std::move(coefficient)});
+    }
+  }
+  return operators;
 }
 
 }  // namespace reprise::train

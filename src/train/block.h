@@ -1,37 +1,38 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "reprise/expr/program.h"
+#include "reprise/network/operator.h"
 #include "reprise/train/residuals.h"
 
 namespace reprise::train {
 
-/// One of the network's channels, read where a row's point lands when the site is held.
-struct NetworkDerivative {
-  expr::Site site;
-  network::Channel channel;
+using Column = std::vector<double>;  // a number for each row
 
-  // Set by assign_batches().
-  std::size_t batch = 0, channel_index = 0;
-  std::vector<std::uint32_t> points{};  // of the batch, one for each row
+/// A field of the network that a residual holds linearly.
+struct LinearField {
+  expr::Field field;
+  Column coefficient;
 };
 
-/// A term in terms of the network. At each point, a row:
-///   residual = constant + sum of coefficient * linear reading + rest(other readings).
+/// A residual term with the network put in for the unknowns. At each point, a row:
+///   residual = constant + sum of coefficient * linear field + rest(other fields).
+/// A field is read where the row's point lands when its site is held. It has no site if no point
+/// would move.
 struct Block {
   problem::Points points;
   double weight = 0;
 
-  std::vector<NetworkDerivative> linear;
-  std::vector<double> coefficients;  // as [row][the constant, then one for each linear reading]
+  Column constant;
+  std::vector<LinearField> linear;
 
-  /// The program takes the other readings, then the columns. It gives the rest, and if the block
-  /// has a weight, the rest's derivative by each of those readings.
-  std::vector<NetworkDerivative> others;
-  std::vector<std::vector<double>> columns;  // the parts that depend on the point alone
+  /// The program takes the other fields, then the columns. It gives the rest, and if the block has
+  /// a weight, the rest's derivative by each of those fields.
+  std::vector<expr::Field> others;
+  std::vector<Column> columns;  // the parts that depend on the point alone
   std::optional<expr::Program> program;
 
   std::size_t rows() const { return points.size(); }
@@ -39,8 +40,21 @@ struct Block {
 
 Block make_block(const Model& model, ResidualTerm term);
 
-/// Gathers the blocks' readings into as few batches as serve them, and tells each where it is.
-std::vector<network::DerivativeBatch> assign_batches(const Model& model,
-                                                     std::vector<Block>& blocks);
+/// The network's inputs at a point, and the factor that turns a derivative by those into one by
+/// the problem's variables.
+expr::Point inputs_at(expr::Point point, const problem::Scales& scales);
+double input_factor(const expr::Orders& orders, const problem::Scales& scales);
+
+/// An operator by the network's inputs, applied to one output at one site, times a coefficient.
+struct LinearOperator {
+  expr::Site site;
+  int output;
+  network::Operator terms;
+  Column coefficient;
+};
+
+/// Joins fields whose coefficients are proportional, as those of a Laplacian's terms are.
+std::vector<LinearOperator> join_proportional(std::span<const LinearField> fields,
+                                              const problem::Scales& scales, bool across_orders);
 
 }  // namespace reprise::train

@@ -32,15 +32,15 @@ std::vector<ResidualTerm> weigh(std::span<const LossTerm> terms, double penalty,
 
 }  // namespace
 
-Objective::Objective(const Model& model, const problem::Points& points, Lanes lanes,
+Objective::Objective(const Model& model, const problem::Points& points, const Mode& mode,
                      std::vector<ResidualTerm> measured)
     : Objective(model,
                 loss_terms(model, points, [&] { return condition_points(model.problem, points); }),
-                lanes, std::move(measured)) {}
+                mode, std::move(measured)) {}
 
-Objective::Objective(const Model& model, const std::vector<LossTerm>& terms, Lanes lanes,
+Objective::Objective(const Model& model, const std::vector<LossTerm>& terms, const Mode& mode,
                      std::vector<ResidualTerm> measured)
-    : Residuals(model, weigh(terms, model.recipe.penalty, std::move(measured)), lanes),
+    : Residuals(model, weigh(terms, model.recipe.penalty, std::move(measured)), mode),
       equation_count_(model.problem.equations.size()) {
   for (std::size_t i = 0; i < terms.size(); ++i)
     terms_.push_back({mean_factor(terms[i], terms), sum_of_squares(i).data()});

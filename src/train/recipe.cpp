@@ -13,6 +13,7 @@ std::uint64_t fingerprint(const Recipe& recipe, problem::Method method) {
   Fingerprint digest;
   digest.add(numerics_version).add(method).add(recipe.activation).add(recipe.scale);
   digest.add(recipe.error_points.kind).add(recipe.error_points.count).add(recipe.hidden.size());
+  if (recipe.precision != network::Precision::float64) digest.add(recipe.precision);
   for (const int units : recipe.hidden) digest.add(units);
   if (method == problem::Method::penalty) digest.add(recipe.penalty);
 

@@ -38,7 +38,7 @@ struct Trainer::State {
       : model(std::move(given)),
         reference(std::move(solution)),
         error_count(reference.kind == reference::Kind::none ? 0 : model.shape.outputs),
-        objective(model, training_grid(model.problem), lanes_for(model.recipe),
+        objective(model, training_grid(model.problem), training_mode(model.recipe),
                   measures_apart(model.recipe) ? std::vector<ResidualTerm>() : errors()),
         validator(model, reference, lanes_for(model.recipe)),
         error_meter(make_error_meter()),
@@ -47,7 +47,7 @@ struct Trainer::State {
 
   std::optional<Residuals> make_error_meter() const {
     if (!measures_apart(model.recipe) || error_count == 0) return std::nullopt;
-    return Residuals(model, errors(), lanes_for(model.recipe));
+    return Residuals(model, errors(), training_mode(model.recipe));
   }
 
   std::vector<ResidualTerm> errors() const {

@@ -10,6 +10,9 @@ namespace reprise::network {
 
 enum class Activation { sigmoid, tanh, sin };
 
+/// Of the arithmetic within a tile of points. Weights and longer sums are always doubles.
+enum class Precision { float64, float32 };
+
 /// Layer by layer: the matrix as [unit][input], then the biases. The output layer has no bias.
 using Weights = std::vector<double>;
 

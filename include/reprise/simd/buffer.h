@@ -24,8 +24,10 @@ struct AlignedAllocator {
   bool operator==(const AlignedAllocator&) const = default;
 };
 
-/// Doubles aligned for any vector.
-using Buffer = std::vector<double, AlignedAllocator<double>>;
+/// Numbers aligned for any vector.
+template <typename T>
+using BufferOf = std::vector<T, AlignedAllocator<T>>;
+using Buffer = BufferOf<double>;
 
 /// A matrix by rows, each padded with zeros to whole vectors.
 class Matrix {

@@ -7,9 +7,18 @@
 
 namespace reprise::train {
 
-/// As many as the recipe's optimiser can take.
+/// As many as the recipe's optimiser and precision can take.
 inline Lanes lanes_for(const Recipe& recipe) {
-  return traits_of(recipe.optimizer).elementwise ? Lanes::all : Lanes::one;
+  return traits_of(recipe.optimizer).elementwise && recipe.precision == network::Precision::float64
+             ? Lanes::all
+             : Lanes::one;
+}
+
+/// How the recipe's epochs are evaluated.
+inline Mode training_mode(const Recipe& recipe) {
+  Mode mode(lanes_for(recipe));
+  mode.precision = recipe.precision;
+  return mode;
 }
 
 /// A model's loss: E = E_DE + eta E_BC, with each equation and condition divided by its scale.
@@ -17,7 +26,7 @@ class Objective final : public Residuals {
  public:
   /// The equations hold at `points`, and under `penalty` the conditions at those points moved onto
   /// their faces. The `measured` terms have no weight, and ride along with each evaluation.
-  Objective(const Model& model, const problem::Points& points, Lanes lanes = Lanes::one,
+  Objective(const Model& model, const problem::Points& points, const Mode& mode = {},
             std::vector<ResidualTerm> measured = {});
 
   // As last evaluated. The two parts are in the user's units, and E_BC is without eta.
@@ -33,7 +42,7 @@ class Objective final : public Residuals {
     const double* sum_of_squares;
   };
 
-  Objective(const Model& model, const std::vector<LossTerm>& terms, Lanes lanes,
+  Objective(const Model& model, const std::vector<LossTerm>& terms, const Mode& mode,
             std::vector<ResidualTerm> measured);
 
   double sum(std::size_t first, std::size_t end, std::size_t lane) const {

@@ -10,7 +10,7 @@
 namespace reprise::train {
 
 /// Raise this with any change that alters a run's numbers: it is part of every run's identity.
-inline constexpr int numerics_version = 1;
+inline constexpr int numerics_version = 2;
 
 /// Where each epoch's RMS is taken.
 struct ErrorPoints {
@@ -23,6 +23,7 @@ struct ErrorPoints {
 struct Recipe {
   std::vector<int> hidden{10};
   network::Activation activation = network::Activation::sigmoid;
+  network::Precision precision = network::Precision::float64;
   bool scale = true;  // "auto", or else "none"
   double penalty = 10;
   optim::Settings optimizer;

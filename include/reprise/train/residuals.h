@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "reprise/network/kernel.h"
+#include "reprise/network/shallow.h"
+#include "reprise/optim/optimizer.h"
 #include "reprise/train/model.h"
 
 namespace reprise::train {
@@ -32,13 +34,26 @@ enum class Lanes {
   all,  // one in each lane of the vector, if the network is shallow; there is no Jacobian then
 };
 
+/// How residuals are evaluated.
+struct Mode {
+  Mode(Lanes how_many = Lanes::one) : lanes(how_many) {}
+
+  Lanes lanes;
+  network::Precision precision = network::Precision::float64;
+
+  /// The weights that have a gradient, unless that is all of them. That of the others is 0.
+  std::optional<optim::Mask> trained;
+};
+
+class Evaluator;
+
 /// Some terms on a model, compiled into three stages: the network's derivatives at a few point
 /// sets, a sparse map from those to a residual for each term and point, and backpropagation.
 /// Every array has the lane as its last index.
 class Residuals : public optim::Loss {
  public:
-  /// Demands with a weight come first.
-  Residuals(const Model& model, std::vector<ResidualTerm> terms, Lanes lanes);
+  /// Terms with a weight come first.
+  Residuals(const Model& model, std::vector<ResidualTerm> terms, const Mode& mode);
   Residuals(Residuals&&) noexcept;
   ~Residuals() override;
 
@@ -51,18 +66,21 @@ class Residuals : public optim::Loss {
   void linearize(const double* weights, const optim::Mask& columns, std::vector<double>& residuals,
                  simd::Matrix& jacobian) final;
 
-  double loss(std::size_t lane = 0) const;
+  double loss(std::size_t lane = 0) const { return losses_[lane]; }
 
   // Of one term, as last evaluated.
   std::size_t count(std::size_t term) const;
   std::span<const double> values(std::size_t term) const;
   std::span<const double> sum_of_squares(std::size_t term) const;
 
-  optim::LossCost cost() const;
+  optim::LossCost cost() const { return cost_; }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  optim::Mask trained_;
+  std::size_t weight_count_ = 0;
+  std::unique_ptr<Evaluator> evaluator_;
+  std::vector<double> term_weights_, losses_;
+  optim::LossCost cost_;
 };
 
 }  // namespace reprise::train

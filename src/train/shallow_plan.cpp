@@ -1,8 +1,8 @@
+#include "train/shallow_plan.h"
+
 #include <algorithm>
 #include <map>
 #include <numeric>
-
-#include "train/block.h"
 
 namespace reprise::train {
 namespace {
@@ -73,11 +73,7 @@ class Draft {
   }
 
   DerivativeBatch finish(const problem::Scales& scales, std::size_t first_slot) {
-    for (expr::Point& point : batch_.points) {
-      for (std::size_t axis = 0; axis < scales.centre.size(); ++axis) {
-        point[axis] = (point[axis] - scales.centre[axis]) / scales.radius[axis];
-      }
-    }
+    for (expr::Point& point : batch_.points) point = inputs_at(point, scales);
     batch_.first_slot = first_slot;
     return std::move(batch_);
   }
@@ -99,13 +95,28 @@ class Draft {
   std::uint32_t indexed_ = 0;
 };
 
-/// By site. A condition's own site counts as none, since its points lie there already.
-std::map<expr::Site, Request> requests_of(Block& block) {
+BlockDerivatives derivatives_of(const Block& block, const problem::Scales& scales) {
+  BlockDerivatives result;
+  for (const expr::Field& field : block.others) {
+    result.others.push_back(
+        {field.site, {field.unknown, {{field.orders, input_factor(field.orders, scales)}}}});
+  }
+  const std::vector<LinearOperator> operators = join_proportional(block.linear, scales, false);
+  for (const LinearOperator& each : operators)
+    result.linear.push_back({each.site, {each.output, each.terms}});
+  result.coefficients.reserve(block.rows() * (1 + operators.size()));
+  for (std::size_t row = 0; row < block.rows(); ++row) {
+    result.coefficients.push_back(block.constant[row]);
+    for (const LinearOperator& each : operators)
+      result.coefficients.push_back(each.coefficient[row]);
+  }
+  return result;
+}
+
+std::map<expr::Site, Request> requests_of(const Block& block, BlockDerivatives& derivatives) {
   std::map<expr::Site, Request> requests;
-  for (auto* readings : {&block.linear, &block.others}) {
+  for (auto* readings : {&derivatives.linear, &derivatives.others}) {
     for (NetworkDerivative& reading : *readings) {
-      const auto stays = [&](const expr::Point& p) { return problem::held(p, reading.site) == p; };
-      if (std::ranges::all_of(block.points.list(), stays)) reading.site = {};
       requests[reading.site].readings.push_back(&reading);
     }
   }
@@ -121,10 +132,14 @@ std::map<expr::Site, Request> requests_of(Block& block) {
 
 }  // namespace
 
-std::vector<DerivativeBatch> assign_batches(const Model& model, std::vector<Block>& blocks) {
+ShallowPlan plan_shallow(const Model& model, std::span<const Block> blocks) {
+  ShallowPlan plan;
+  plan.blocks.reserve(blocks.size());
   std::vector<Request> requests;
-  for (Block& block : blocks) {
-    for (auto& entry : requests_of(block)) requests.push_back(std::move(entry.second));
+  for (const Block& block : blocks) {
+    BlockDerivatives& derivatives = plan.blocks.emplace_back(derivatives_of(block, model.scales));
+    for (auto& entry : requests_of(block, derivatives)) requests.push_back(std::move(entry.second));
+    plan.operations.add_rows(block, derivatives.linear.size());
   }
   std::vector<Draft> drafts;
   for (Request& request : requests) {
@@ -139,12 +154,14 @@ std::vector<DerivativeBatch> assign_batches(const Model& model, std::vector<Bloc
     if (number == drafts.size()) drafts.emplace_back(request);
     drafts[number].serve(request, number);
   }
-  std::vector<DerivativeBatch> batches;
-  batches.reserve(drafts.size());
   for (Draft& draft : drafts) {
-    batches.push_back(draft.finish(model.scales, batches.empty() ? 0 : batches.back().end_slot()));
+    const DerivativeBatch& batch = plan.batches.emplace_back(
+        draft.finish(model.scales, plan.batches.empty() ? 0 : plan.batches.back().end_slot()));
+    const auto points = static_cast<double>(batch.points.size());
+    plan.operations.forward += points * shallow_operations(model.shape, batch.channels.size());
+    plan.operations.backward += 1.5 * points * shallow_operations(model.shape, batch.trained);
   }
-  return batches;
+  return plan;
 }
 
 }  // namespace reprise::train

@@ -1,4 +1,4 @@
-#include "reprise/network/kernel.h"
+#include "reprise/network/shallow.h"
 
 #include <gmock/gmock.h>
 
@@ -8,17 +8,14 @@
 namespace reprise::network {
 namespace {
 
-TEST(Kernels, GiveTheDerivativesOfAScalarNetwork) {
+TEST(ShallowKernel, GivesTheDerivativesOfAScalarNetwork) {
   const DerivativeBatch batch{
       {{0.1, -0.7}, {0.4, 0.2}, {-0.9, 0.5}},
       {{0, {{{0, 0}}}}, {1, {{{0, 1}, 2}}}, {0, {{{2, 0}}, {{0, 2}, -3}}}, {1, {{{2, 1}}}}}};
-  for (const Shape& shape : {Shape{2, {7}, 2}, Shape{2, {9, 17}, 2, Activation::tanh},
-                             Shape{2, {5, 6}, 2, Activation::sin}}) {
+  for (const Shape& shape : {Shape{2, {7}, 2}, Shape{2, {9}, 2, Activation::tanh}}) {
     const Weights weights = random_weights(shape, 1);
     support::for_each_instruction_set([&] {
-      const std::unique_ptr<Kernel> kernel = is_shallow(shape)
-                                                 ? make_shallow_kernel(shape, {batch})
-                                                 : make_layered_kernel(shape, {batch});
+      const auto kernel = make_shallow_kernel(shape, {batch});
       const std::size_t lanes = kernel->lanes();
       simd::Buffer all, values(batch.end_slot() * lanes);
       for (const double weight : weights) all.insert(all.end(), lanes, weight);

@@ -10,7 +10,7 @@ namespace reprise::train {
 struct Rows {
   std::size_t count;
   std::size_t linear_count, other_count;
-  const double* coefficients;           // as in Block
+  const double* coefficients;           // as in BlockDerivatives
   const std::uint32_t* linear_offsets;  // as [row][reading]
   const std::uint32_t* other_offsets;   // as [reading][row]
   double* others;                       // the program's inputs, as [reading][row][lane]
@@ -18,7 +18,6 @@ struct Rows {
   double* residuals;                    // as [row][lane]
   double* sum_of_squares;               // as [lane]
   double weight;
-  const double* point_weights;  // or null
 
   /// Whether the adjoints of the linear readings are distinct and not yet written, so that they
   /// can simply be set. Otherwise they are added to, once those that are new have been cleared.
@@ -26,7 +25,6 @@ struct Rows {
   std::span<const std::uint32_t> cleared{};
 };
 
-/// The loops for one number of lanes.
 struct RowLoops {
   /// Fills Rows::others.
   void (*gather)(const Rows& rows, const double* values);
@@ -35,7 +33,6 @@ struct RowLoops {
   void (*combine)(const Rows& rows, const double* values, double* adjoints);
 };
 
-/// For 1 lane, or those of a whole vector.
-RowLoops row_loops(std::size_t lanes, const Rows& rows);
+RowLoops row_loops(std::size_t linear_count);
 
 }  // namespace reprise::train

@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "network/sweep.h"
+#include "reprise/base/threads.h"
+#include "reprise/simd/product.h"
+
+namespace reprise::network {
+namespace {
+
+using std::size_t;
+
+/// Each tile's gradient must be summed across lanes, which costs as much as half a panel. Much
+/// larger tiles leave the second cache. Sums go by tiles, so this must not depend on the machine.
+size_t tile_panels(const Shape& shape) { return std::ranges::max(shape.hidden) <= 128 ? 6 : 4; }
+
+/// The tiles are shared out in at most so many stretches, each with its own sum, however many
+/// threads there are.
+constexpr size_t most_stretches = 64;
+
+constexpr double multiply_add = 2;
+
+double operations_of(std::span<const Sum> sums) {
+  double total = 0;
+  for (const Sum& sum : sums) total += multiply_add * double(sum.products.size());
+  return total;
+}
+
+/// What a thread works with.
+struct Workspace {
+  std::unique_ptr<Sweep> sweep;
+  std::uint64_t version = 0;  // of the weights that it has
+  simd::Buffer values, adjoints;
+  std::vector<std::uint32_t> points;
+};
+
+}  // namespace
+
+struct DeepKernel::State {
+  Shape shape;
+  Precision precision;
+  std::vector<JetBatch> batches;
+  std::vector<ChainRule> rules{};
+  std::vector<size_t> tile_points{};
+
+  const double* weights = nullptr;
+  std::uint64_t version = 0;
+  std::vector<Workspace> workspaces{};
+  std::vector<Tile> tiles{};
+
+  // Packed.
+  simd::Buffer gradient{};
+  std::vector<simd::Buffer> stretch_gradients{};
+  bool has_gradient = false;
+
+  Workspace& workspace(size_t thread, size_t batch) {
+    Workspace& space = workspaces[thread];
+    if (!space.sweep) space.sweep = make_sweep(shape, precision);
+    if (std::exchange(space.version, version) != version) space.sweep->set_weights(weights);
+    space.values.resize(batches[batch].components.size() * shape.outputs * tile_points[batch]);
+    return space;
+  }
+
+  void run_tile(Tile tile, const Visit& visit, const optim::Mask* trained, double* packed) {
+    Workspace& space = workspace(tile.thread, tile.batch);
+    space.points.resize(tile.count);
+    std::iota(space.points.begin(), space.points.end(), tile.first);
+    space.sweep->forward(batches[tile.batch], rules[tile.batch], space.points, trained,
+                         space.values.data(), tile.stride);
+    tile.values = space.values.data();
+    if (trained == nullptr) return visit(tile);
+    space.adjoints.assign(space.values.size(), 0);
+    tile.adjoints = space.adjoints.data();
+    visit(tile);
+    space.sweep->add_gradient(tile.adjoints, tile.stride, packed);
+  }
+
+  /// Adds some stretches' sums to the gradient, in order, and clears them.
+  void collect(std::span<simd::Buffer> stretches) {
+    constexpr size_t piece = 2048;
+    parallel_for((gradient.size() + piece - 1) / piece, [&](size_t index, size_t /*thread*/) {
+      const size_t first = index * piece, count = std::min(piece, gradient.size() - first);
+      for (simd::Buffer& stretch : stretches) {
+        simd::add_scaled(count, 1, &stretch[first], &gradient[first]);
+        std::fill_n(&stretch[first], count, 0);
+      }
+    });
+  }
+};
+
+DeepKernel::DeepKernel(const Shape& shape, Precision precision, std::vector<JetBatch> batches)
+    : state_(new State{shape, precision, std::move(batches)}) {
+  for (const JetBatch& batch : state_->batches) {
+    state_->rules.push_back(make_chain_rule(batch.components, shape.activation));
+    const size_t components = batch.components.size();
+    state_->tile_points.push_back((tile_panels(shape) + components - 1) / components *
+                                  group_points(precision));
+  }
+}
+
+DeepKernel::~DeepKernel() = default;
+
+void DeepKernel::set_weights(const double* weights) {
+  state_->weights = weights;
+  ++state_->version;
+  state_->has_gradient = false;
+  if (state_->workspaces.size() < thread_count()) state_->workspaces.resize(thread_count());
+}
+
+void DeepKernel::run(std::span<const size_t> batches, const Visit& visit,
+                     const optim::Mask* trained) {
+  State& state = *state_;
+  std::vector<Tile>& tiles = state.tiles;
+  tiles.clear();
+  for (const size_t batch : batches) {
+    const size_t points = state.batches[batch].points.size(), step = state.tile_points[batch];
+    for (size_t first = 0; first < points; first += step)
+      tiles.push_back({batch, first, std::min(step, points - first), 0, step, nullptr, nullptr});
+  }
+  const size_t stretches = std::min(tiles.size(), most_stretches);
+  const auto begin_of = [&](size_t stretch) { return stretch * tiles.size() / stretches; };
+  const auto run_stretch = [&](size_t stretch, size_t thread, double* packed) {
+    for (size_t index = begin_of(stretch); index < begin_of(stretch + 1); ++index) {
+      Tile tile = tiles[index];
+      tile.thread = thread;
+      state.run_tile(tile, visit, trained, packed);
+    }
+  };
+  if (trained == nullptr) {
+    return parallel_for(
+        stretches, [&](size_t stretch, size_t thread) { run_stretch(stretch, thread, nullptr); });
+  }
+
+  const size_t size = state.shape.weight_count() + packed_padding;
+  if (!std::exchange(state.has_gradient, true)) state.gradient.assign(size, 0);
+  const auto sums = [&](size_t count) {
+    while (state.stretch_gradients.size() < count) state.stretch_gradients.emplace_back(size);
+    return std::span(state.stretch_gradients).first(count);
+  };
+  if (thread_count() > 1) {
+    const std::span<simd::Buffer> own = sums(stretches);
+    parallel_for(stretches, [&](size_t stretch, size_t thread) {
+      run_stretch(stretch, thread, own[stretch].data());
+    });
+    return state.collect(own);
+  }
+  for (size_t stretch = 0; stretch < stretches; ++stretch) {
+    // A single tile gives the same bits without a sum of its own.
+    const bool single = begin_of(stretch + 1) - begin_of(stretch) == 1;
+    run_stretch(stretch, 0, single ? state.gradient.data() : sums(1)[0].data());
+    if (!single) state.collect(sums(1));
+  }
+}
+
+void DeepKernel::get_gradient(double* gradient) const {
+  const State& state = *state_;
+  const auto used = std::ranges::find_if(
+      state.workspaces, [](const Workspace& space) { return space.sweep != nullptr; });
+  if (state.has_gradient && used != state.workspaces.end()) {
+    used->sweep->unpack(state.gradient.data(), gradient);
+  } else {
+    std::fill_n(gradient, state.shape.weight_count(), 0);
+  }
+}
+
+void DeepKernel::add_jacobian(size_t batch, std::span<const std::uint32_t> points,
+                              std::span<const std::vector<double>> seeds,
+                              const optim::Mask& columns, simd::Matrix& jacobian,
+                              size_t first_row) {
+  State& state = *state_;
+  const size_t step = group_points(state.precision);  // nothing is summed over a larger tile
+  parallel_for((points.size() + step - 1) / step, [&](size_t index, size_t thread) {
+    const size_t first = index * step, count = std::min(step, points.size() - first);
+    Workspace& space = state.workspace(thread, batch);
+    space.adjoints.assign(seeds.size() * step, 0);
+    for (size_t channel = 0; channel < seeds.size(); ++channel) {
+      if (!seeds[channel].empty())
+        std::copy_n(&seeds[channel][first], count, &space.adjoints[channel * step]);
+    }
+    space.sweep->forward(state.batches[batch], state.rules[batch], points.subspan(first, count),
+                         &columns, nullptr, 0);
+    space.sweep->add_jacobian(space.adjoints.data(), step, jacobian, first_row + first);
+  });
+}
+
+double DeepKernel::forward_operations(size_t batch) const {
+  constexpr double activation = 40;
+  const State& state = *state_;
+  const double units = std::accumulate(state.shape.hidden.begin(), state.shape.hidden.end(), 0.0);
+  const JetBatch& jets = state.batches[batch];
+  return double(jets.points.size()) *
+         (multiply_add * double(jets.components.size() * state.shape.weight_count()) +
+          units * (activation + operations_of(state.rules[batch].values)));
+}
+
+double DeepKernel::backward_operations(size_t batch, const optim::Mask& trained) const {
+  const State& state = *state_;
+  const JetBatch& jets = state.batches[batch];
+  double total = 0;
+  for (size_t index = 0; index <= state.shape.hidden.size(); ++index) {
+    const Layer layer = state.shape.layer(index);
+    const double product = multiply_add * double(jets.components.size() * layer.matrix().count);
+    if (total > 0)
+      total += product + double(layer.inputs) * operations_of(state.rules[batch].adjoints);
+    if (trained.touches(layer.all())) total += product;
+  }
+  return double(jets.points.size()) * total;
+}
+
+}  // namespace reprise::network
