@@ -57,6 +57,10 @@ std::vector<Field> fields_of(const Summary& summary) {
   std::vector<Field> fields{
       {"seeds", "Runs of this kind", &Kind::seeds},
       {"diverged", "Runs that diverged; each counts as an infinite error", &Kind::diverged},
+      {"no_gradient", "Runs that stood still, since their gradient was not finite",
+       &Kind::no_gradient},
+      {"other_branch", "Runs that solve the problem, but far from the reference",
+       &Kind::other_branch},
       {"median_final_rms", "Median of final_rms", &Kind::median_rms},
       {"mean_final_rms", "Mean of final_rms", &Kind::mean_rms},
       {"relative_error", "Median final relative RMS", &Kind::relative_rms},
@@ -80,16 +84,21 @@ std::vector<Field> fields_of(const Summary& summary) {
   add_interval(fields, [](const Kind& kind) { return kind.comparison.error_ratio_interval; });
   fields.insert(
       fields.end(),
-      {{"library_epochs", "Cost of training the sources and of evolving", &Kind::library_epochs},
+      {{"library_epochs", "Cost of the sources, of earlier links and of evolving",
+        &Kind::library_epochs},
        {"repay_targets", "Targets whose savings repay that cost", &Kind::repay_targets},
        {"early_p", "Holm-adjusted p-value of the signed-rank test of the gain",
         [](const Kind& kind) { return std::abs(kind.comparison.gain_p); }},
        {"final_p", "Holm-adjusted p-value of the signed-rank test of the final errors",
         [](const Kind& kind) { return std::abs(kind.comparison.error_p); }},
-       verdict_field("early_verdict", "By the gain", &Kind::early_verdict),
+       verdict_field("early_verdict", "By the gain and the early speed-up", &Kind::early_verdict),
        verdict_field("final_verdict", "By the final errors", &Kind::final_verdict),
-       verdict_field("verdict", "helps, harms, unclear, not solved or under-resolved",
-                     &Kind::verdict)});
+       verdict_field("verdict",
+                     "helps, harms, either of them early, unclear, not solved, under-resolved or "
+                     "other branch",
+                     &Kind::verdict),
+       {"diagnosis", "What went wrong and what to change, unless the baseline's says the same",
+        nullptr, [](const Kind& kind) { return std::string_view(kind.diagnosis); }}});
   return fields;
 }
 

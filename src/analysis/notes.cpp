@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
+#include <iterator>
+#include <map>
+#include <utility>
 
 #include "reprise/analysis/report.h"
 #include "reprise/base/spelling.h"
+#include "verdicts.h"
 
 namespace reprise::analysis {
 namespace {
@@ -30,9 +33,34 @@ bool has_bound(const KindSummary& kind) {
                              [](const SpeedUp& each) { return each.bound != Bound::exact; });
 }
 
-bool is_mixed(const KindSummary& kind) {
-  return kind.verdict == Verdict::unclear &&
-         (kind.early_verdict == Verdict::helps || kind.final_verdict == Verdict::helps);
+auto has_verdict(Verdict verdict) {
+  return [=](const KindSummary& kind) { return kind.verdict == verdict; };
+}
+
+/// Each diagnosis once, with the first kind that has it.
+std::vector<std::string> diagnoses(const store::Results& results, const Summary& summary) {
+  constexpr std::size_t most_shown = 8;
+  std::vector<const KindSummary*> firsts;
+  std::map<std::string_view, int> counts;
+  for (const KindSummary& kind : summary.kinds) {
+    if (!kind.diagnosis.empty() && ++counts[kind.diagnosis] == 1) firsts.push_back(&kind);
+  }
+  std::vector<std::string> texts;
+  for (const KindSummary* kind : std::span(firsts).first(std::min(most_shown, firsts.size()))) {
+    const int others = counts[kind->diagnosis] - 1;
+    texts.push_back(fmt::format(
+        "For {}{}: {}", study::describe(results.study(), results.plan().kinds[kind->kind]),
+        others > 0 ? " and " + counted(others, "more kind") : "", kind->diagnosis));
+  }
+  if (firsts.size() > most_shown) texts.emplace_back("The column `diagnosis` of --csv has more.");
+  return texts;
+}
+
+std::string seeds_note(std::size_t seeds, std::size_t tests) {
+  return fmt::format(
+      "With {}, no comparison can get a verdict. The more tests a study has, the more seeds each "
+      "needs: for {}, raise study.seeds to {} or more.",
+      counted(double(seeds), "seed"), counted(double(tests), "test"), seeds_for_verdict(tests));
 }
 
 struct Note {
@@ -71,48 +99,63 @@ std::vector<std::string> legend(const Summary& summary) {
   return that_apply(
       summary,
       {{[](const KindSummary&) { return true; },
-        "Medians, but for the mean. Residual: on unseen points; unseen: that over the residual on "
-        "the training points; steep: the steepest unit against the grid spacing."},
+        "Every figure but the mean is a median over the seeds. `relative` is the RMS error over "
+        "the "
+        "solution's standard deviation. `residual` is taken at points that training never saw, and "
+        "`unseen` is its ratio to the residual at the training points. `steep` is the largest "
+        "change of a unit's argument between neighbouring training points."},
        {is_compared,
-        fmt::format("Brackets hold 95% bootstrap intervals. Reuse is better where speed-ups are "
-                    "over 1, the gain over 0 and the error ratio under 1. Verdicts are corrected "
-                    "for {}. Repay: the targets that repay the sources.",
-                    counted(summary.tests, "test"))},
+        fmt::format(
+            "Brackets hold 95% bootstrap intervals. Reuse is better where speed-ups are "
+            "over 1, the gain over 0 and the error ratio under 1. Verdicts are corrected "
+            "for {}. `repay` is how many such targets it takes to save what the sources cost.",
+            counted(summary.tests, "test"))},
+       {[](const KindSummary& kind) {
+          return kind.verdict == Verdict::helps_early || kind.verdict == Verdict::harms_early;
+        },
+        "A verdict with `early` is about the start alone: the final errors do not clearly differ."},
+       {&KindSummary::has_unsolved_level,
+        "A speed-up is left out where the error that it aims at is above 10%, and so no solution."},
        {has_bound,
         "< and >: a bound, since the median run of one side never stayed under that error."},
-       {is_mixed,
-        "Unclear (early): helps early but ends worse. Unclear (late): harms early but ends "
-        "better."}});
+       {is_mixed, "A verdict is `unclear` if the start says the opposite of the end."}});
+}
+
+std::string seeds_warning(const study::Plan& plan) {
+  const auto listed = std::span(plan.kinds).first(plan.listed);
+  const std::size_t tests =
+      2 * std::ranges::count_if(listed, [](const study::Kind& kind) { return kind.baseline >= 0; });
+  const bool enough = tests == 0 || std::cmp_greater_equal(plan.seeds, seeds_for_verdict(tests));
+  return enough ? "" : seeds_note(plan.seeds, tests);
 }
 
 std::vector<std::string> notes(const store::Results& results, const Summary& summary) {
   using Kind = KindSummary;
-  // The smallest p-value of n pairs is 2 / 2^n.
-  const auto needed = static_cast<int>(
-      std::ceil(std::log2(2 * std::max<double>(1, summary.tests) / (1 - confidence))));
-  return that_apply(
+  const int pairs =
+      summary.kinds.empty() ? 0 : std::ranges::max_element(summary.kinds, {}, &Kind::pairs)->pairs;
+  std::vector<std::string> texts = that_apply(
       summary,
       {{is_compared, resolution_note(results.study().schedule.kept)},
-       {[needed](const Kind& kind) { return is_compared(kind) && kind.pairs < needed; },
-        fmt::format(
-            "An interval needs {} seeds, and among {} a verdict needs about {}: raise study.seeds.",
-            fewest_for_interval, counted(summary.tests, "test"), needed)},
+       {is_compared, summary.tests > 0 && pairs < seeds_for_verdict(summary.tests)
+                         ? seeds_note(pairs, summary.tests)
+                         : ""},
        {[](const Kind& kind) { return kind.diverged > 0; },
         "A diverged run counts as an infinite error, and as one that never reaches an error."},
        {[](const Kind& kind) { return kind.fell_back > 0; },
         "Some runs rejected every source and started from scratch: see `fell_back` in --csv."},
-       {[](const Kind& kind) { return kind.verdict == Verdict::not_solved; },
-        "Not solved: the relative error ends above 10%, on both sides of a comparison. Raise "
-        "study.epochs, network.hidden or problem.NAME.points, or try optimizer.name = \"lm\"."},
-       {[](const Kind& kind) { return kind.verdict == Verdict::under_resolved; },
+       {has_verdict(Verdict::not_solved),
+        "Not solved: the relative error ends above 10%, and in a comparison on both sides."},
+       {has_verdict(Verdict::under_resolved),
         "Under-resolved: in most runs the final RMS is over 3x the curve's last value, so the "
-        "curves miss the error. Raise problem.NAME.points, or error.points."},
+        "curves miss the error."},
        {&Kind::below_reference,
         "An RMS marked ~ (`below_reference` in --csv) is under 3x the numerical reference's own "
         "error, so the reference cannot resolve it. Give problem.NAME.exact if it is known."},
        {[](const Kind& kind) { return !kind.has_reference; },
         "Problems without an RMS have no reference solution: their runs are ranked by the "
         "residual on unseen points, and have no speed-up. Give problem.NAME.exact for one."}});
+  std::ranges::move(diagnoses(results, summary), std::back_inserter(texts));
+  return texts;
 }
 
 }  // namespace reprise::analysis

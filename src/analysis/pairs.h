@@ -11,6 +11,11 @@
 
 namespace reprise::analysis {
 
+inline std::span<const store::Row> rows_of(const store::Results& results, int kind) {
+  const store::Results::Range range = results.rows_of(kind);
+  return results.rows().subspan(range.first, range.size());
+}
+
 /// The rows of a kind that have their baseline, and those baselines.
 struct Pairs {
   Pairs(const store::Results& results, int kind);

@@ -9,6 +9,7 @@
 
 #include "reprise/base/spelling.h"
 #include "reprise/study/names.h"
+#include "verdicts.h"
 #include "writer.h"
 
 namespace reprise::analysis {
@@ -43,13 +44,10 @@ std::string speed_up_text(const SpeedUp& speed_up) {
 }
 
 std::string verdict_text(const KindSummary& row) {
-  if (row.early_verdict == Verdict::helps && row.final_verdict == Verdict::harms) {
-    return "unclear (early)";
-  }
-  if (row.early_verdict == Verdict::harms && row.final_verdict == Verdict::helps) {
-    return "unclear (late)";
-  }
-  return std::string(name_of(row.verdict));
+  const std::string_view verdict = name_of(row.verdict);
+  if (!is_mixed(row)) return std::string(verdict);
+  return fmt::format("{} ({})", verdict,
+                     row.final_verdict == Verdict::helps ? "ends better" : "ends worse");
 }
 
 bool is_baseline(const Results& results, const KindSummary& row) {
@@ -75,6 +73,8 @@ std::string remark(const Results& results, const KindSummary& row) {
 Cells error_cells(const Results& results, const KindSummary& row) {
   return {fmt::to_string(row.seeds),
           fmt::to_string(row.diverged),
+          row.no_gradient > 0 ? fmt::to_string(row.no_gradient) : "",
+          row.other_branch > 0 ? fmt::to_string(row.other_branch) : "",
           (row.below_reference ? "~" : "") + error_text(row.median_rms),
           error_text(row.mean_rms),
           error_text(row.relative_rms),
@@ -149,8 +149,8 @@ void print_tables(std::FILE* out, const Results& results, const Summary& summary
                                         counted(results.study().schedule.epochs, "epoch") + "."
                                   : note);
   print_kinds(out, results, kinds, "Final errors",
-              {"seeds", "diverged", "median RMS", "mean RMS", "relative", "residual", "unseen",
-               "steep", "set-up", ""},
+              {"seeds", "diverged", "no gradient", "other branch", "median RMS", "mean RMS",
+               "relative", "residual", "unseen", "steep", "set-up", ""},
               error_cells, most_kinds);
   print_kinds(out, results, kinds, "Against scratch",
               {"early speed-up", "final speed-up",

@@ -1,10 +1,12 @@
 #include "reprise/analysis/summary.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <map>
 
+#include "diagnosis.h"
 #include "pairs.h"
+#include "verdicts.h"
 
 namespace reprise::analysis {
 namespace {
@@ -19,18 +21,42 @@ std::vector<double> each(std::span<const Row> rows, Measure of_row) {
   return values;
 }
 
-/// What training the sources cost for one seed, in the kind's own epochs.
-double source_epochs(const Results& results, int kind) {
-  const study::Plan& plan = results.plan();
-  const study::Kind& user = plan.kinds[kind];
-  double total = 0;
-  for (const int index : user.members.count > 0 ? plan.members(user) : plan.sources(user)) {
-    const study::Kind& source = plan.kinds[index];
-    const bool known = source.shown_as >= 0 && results.rows_of(source.shown_as).size() > 0;
-    total += source.epochs * results.facts(known ? source.shown_as : kind).epoch_operations;
+/// What a kind's starting weights cost for one seed. A link of a chain bears all before it.
+class SourceCosts {
+ public:
+  explicit SourceCosts(const Results& results) : results_(results) {}
+
+  double epochs(int kind) {
+    const double own = results_.facts(kind).epoch_operations;
+    return operations(kind, own) / own;
   }
-  return total / results.facts(kind).epoch_operations;
-}
+
+ private:
+  /// A source without rows, as in a shard, is taken to cost `usual` operations an epoch.
+  double operations(int kind, double usual) {
+    const study::Plan& plan = results_.plan();
+    const study::Kind& user = plan.kinds[kind];
+    double total = 0;
+    for (const int index : user.members.count > 0 ? plan.members(user) : plan.sources(user)) {
+      const study::Kind& source = plan.kinds[index];
+      const bool known = source.shown_as >= 0 && results_.rows_of(source.shown_as).size() > 0;
+      const double epoch = known ? results_.facts(source.shown_as).epoch_operations : usual;
+      total += source.epochs * epoch;
+      if (source.sources.count == 0) continue;
+      if (!before_link_.contains(index)) {
+        const double setup =
+            known ? mean(each(rows_of(results_, source.shown_as), &Row::setup_epochs)) : 0;
+        const double earlier = operations(index, usual);
+        before_link_[index] = earlier + setup * epoch;
+      }
+      total += before_link_[index];
+    }
+    return total;
+  }
+
+  const Results& results_;
+  std::map<int, double> before_link_;  // operations spent before a link's first epoch
+};
 
 void note_choice(const Results& results, std::span<const Row> rows, KindSummary& summary) {
   const study::Plan& plan = results.plan();
@@ -44,8 +70,7 @@ void note_choice(const Results& results, std::span<const Row> rows, KindSummary&
 }
 
 KindSummary describe(const Results& results, int kind) {
-  const Results::Range range = results.rows_of(kind);
-  const std::span<const Row> rows = results.rows().subspan(range.first, range.size());
+  const std::span<const Row> rows = rows_of(results, kind);
   const auto values = [&](double train::FinalErrors::*field) {
     return each(rows, [&](const Row& row) { return measure(row, field); });
   };
@@ -53,6 +78,7 @@ KindSummary describe(const Results& results, int kind) {
   summary.kind = kind;
   summary.seeds = static_cast<int>(rows.size());
   summary.diverged = std::ranges::count(rows, train::Status::diverged, &Row::status);
+  summary.no_gradient = std::ranges::count(rows, train::Status::no_gradient, &Row::status);
   if (const reuse::ReuseTraits& way = traits(results.plan().kinds[kind].reuse); way.may_fall_back) {
     summary.fell_back = std::ranges::count(rows, -1, &Row::choice);
     if (way.takes_many) note_choice(results, rows, summary);
@@ -62,7 +88,7 @@ KindSummary describe(const Results& results, int kind) {
       summary.residual / median(values(&train::FinalErrors::training_residual));
   summary.steepness = median(values(&train::FinalErrors::steepness));
   summary.setup_epochs = median(each(rows, &Row::setup_epochs));
-  summary.library_epochs = source_epochs(results, kind) + mean(each(rows, &Row::library_epochs));
+  summary.library_epochs = mean(each(rows, &Row::library_epochs));
 
   const store::ModelFacts& facts = results.facts(kind);
   summary.has_reference = facts.reference != reference::Kind::none;
@@ -70,7 +96,9 @@ KindSummary describe(const Results& results, int kind) {
   const std::vector<double> rms = values(&train::FinalErrors::rms);
   summary.median_rms = median(rms);
   summary.mean_rms = mean(rms);
-  summary.relative_rms = median(values(&train::FinalErrors::relative_rms));
+  const std::vector<double> relative = values(&train::FinalErrors::relative_rms);
+  summary.relative_rms = median(relative);
+  summary.unsolved = std::ranges::count_if(relative, [](double e) { return e > solved_error; });
   summary.below_reference = summary.median_rms < resolution_factor * facts.reference_error;
   const auto missed = std::ranges::count_if(
       rows, [](const Row& row) { return row.errors.rms > resolution_factor * row.last_rms; });
@@ -94,79 +122,42 @@ double targets_that_repay(const KindSummary& summary) {
   return saved > 0 ? std::ceil(summary.library_epochs / saved) : infinity;
 }
 
-bool unsolved(const KindSummary& summary) { return summary.relative_rms > solved_error; }
-
-/// Takes back what the runs cannot support, before any test is counted.
-void withhold_nonsense(KindSummary& summary, const KindSummary& scratch) {
-  Comparison& comparison = summary.comparison;
-  if (summary.below_reference && scratch.below_reference) {
-    comparison.error_p = comparison.error_ratio = unmeasured;
-    comparison.error_ratio_interval = {};
-    comparison.speed_ups[final_goal] = {};
-  }
-  if (unsolved(summary) && unsolved(scratch)) {
-    summary.verdict = Verdict::not_solved;
-  } else if (summary.under_resolved || scratch.under_resolved) {
-    summary.verdict = Verdict::under_resolved;
-  } else {
-    return;
-  }
-  comparison.speed_ups = {};
-  comparison.gain_p = comparison.error_p = unmeasured;
-}
-
-Verdict verdict_of(double adjusted_p) {
-  if (std::isnan(adjusted_p)) return Verdict::none;
-  if (std::abs(adjusted_p) > 1 - confidence) return Verdict::unclear;
-  return std::signbit(adjusted_p) ? Verdict::harms : Verdict::helps;
-}
-
-void pass_verdicts(Summary& summary) {
-  std::vector<double> p_values;
-  for (const KindSummary& kind : summary.kinds) {
-    p_values.insert(p_values.end(), {kind.comparison.gain_p, kind.comparison.error_p});
-  }
-  summary.tests = std::ranges::count_if(p_values, [](double p) { return !std::isnan(p); });
-  p_values = holm_adjusted(std::move(p_values));
-  for (auto p = p_values.begin(); KindSummary & kind : summary.kinds) {
-    kind.early_verdict = verdict_of(kind.comparison.gain_p = *p++);
-    kind.final_verdict = verdict_of(kind.comparison.error_p = *p++);
-    if (kind.pairs == 0 || kind.verdict != Verdict::none) continue;
-    const bool helps = kind.early_verdict == Verdict::helps || kind.final_verdict == Verdict::helps;
-    const bool harms = kind.early_verdict == Verdict::harms || kind.final_verdict == Verdict::harms;
-    kind.verdict = helps == harms ? Verdict::unclear : helps ? Verdict::helps : Verdict::harms;
+/// A kind of reuse repeats nothing that is said of its baseline.
+void diagnose(Diagnoser& diagnoser, KindSummary& kind, const KindSummary* scratch) {
+  if (std::string text = diagnoser(kind); scratch == nullptr || text != scratch->diagnosis) {
+    kind.diagnosis = std::move(text);
   }
 }
 
 }  // namespace
 
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array names{"", "helps", "harms", "unclear", "not solved", "under-resolved"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
-
 Summary summarise(const Results& results, std::optional<double> target_error) {
   const study::Plan& plan = results.plan();
   Summary summary{.kinds = {}, .target_error = target_error, .resamples = resample_count(results)};
   summary.kinds.reserve(plan.listed);
-  for (int kind = 0; kind < static_cast<int>(plan.listed); ++kind) {
-    if (results.rows_of(kind).size() > 0) summary.kinds.push_back(describe(results, kind));
+  SourceCosts costs(results);
+  Diagnoser diagnoser(results);
+  for (int index = 0; index < static_cast<int>(plan.listed); ++index) {
+    if (results.rows_of(index).size() == 0) continue;
+    KindSummary& kind = summary.kinds.emplace_back(describe(results, index));
+    kind.library_epochs += costs.epochs(index);
+    if (kind.unsolved > kind.diverged) kind.other_branch = diagnoser.count_other_branch(index);
   }
 
   Comparer comparer(results, target_error, summary.resamples);
   for (KindSummary& kind : summary.kinds) {
     const int baseline = plan.kinds[kind.kind].baseline;
-    if (baseline < 0) {
-      if (kind.under_resolved) kind.verdict = Verdict::under_resolved;
-      if (unsolved(kind)) kind.verdict = Verdict::not_solved;
+    if (baseline < 0) kind.verdict = verdict_alone(kind);
+    const Pairs pairs(results, kind.kind);
+    kind.pairs = baseline < 0 ? 0 : static_cast<int>(pairs.reuse.size());
+    if (kind.pairs == 0) {
+      diagnose(diagnoser, kind, nullptr);
       continue;
     }
-    const Pairs pairs(results, kind.kind);
-    kind.pairs = static_cast<int>(pairs.reuse.size());
-    if (kind.pairs == 0) continue;
+    const auto scratch = std::ranges::lower_bound(summary.kinds, baseline, {}, &KindSummary::kind);
+    diagnose(diagnoser, kind, &*scratch);
     kind.comparison = comparer.compare(pairs);
-    withhold_nonsense(kind,
-                      *std::ranges::lower_bound(summary.kinds, baseline, {}, &KindSummary::kind));
+    withhold_unsupported(kind, *scratch);
     kind.repay_targets = targets_that_repay(kind);
   }
   pass_verdicts(summary);

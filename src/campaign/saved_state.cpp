@@ -43,9 +43,9 @@ void each_of(auto visit, auto&... fields) { (visit(fields), ...); }
 // The bindings fail to compile when a state gains a field.
 void visit_run(auto visit, auto& outcome, auto& state) {
   auto& [weights, step_scale, epoch, optimizer] = state.training;
-  auto& [status, rms, e_de, e_bc, initial_weights, final_weights, errors, reference,
+  auto& [status, fault, rms, e_de, e_bc, initial_weights, final_weights, errors, reference,
          reference_error] = state.run;
-  each_of(visit, outcome, weights, step_scale, epoch, optimizer, status, rms, e_de, e_bc,
+  each_of(visit, outcome, weights, step_scale, epoch, optimizer, status, fault, rms, e_de, e_bc,
           initial_weights);
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "reprise/analysis/report.h"
 #include "reprise/base/spelling.h"
 #include "reprise/campaign/estimate.h"
 #include "reprise/expr/printer.h"
@@ -97,6 +98,8 @@ ExitStatus check(const CheckOptions& options) {
   const study::Study study = study::load(study::read_source(options.study, options.overrides));
   const study::Plan plan = study::make_plan(study);
   for (const std::string& warning : study::validate(study))
+    fmt::print(stderr, "warning: {}\n", warning);
+  if (const std::string warning = analysis::seeds_warning(plan); !warning.empty())
     fmt::print(stderr, "warning: {}\n", warning);
   if (options.resolved) {
     fmt::print("{}", study.resolved);

@@ -229,6 +229,9 @@ Tabulator open_run(const EvalOptions& options) {
   if (row.status == train::Status::diverged) {
     warn("this run diverged, so its values are no solution");
   }
+  if (row.status == train::Status::no_gradient) {
+    warn("this run stopped since its gradient was not finite, so its values may be no solution");
+  }
   return {results.model(row.kind), results.final_weights(options.run), options};
 }
 

@@ -76,6 +76,26 @@ Expr chain_rule(const Expr& e, const Expr& da, const Expr& db) {
   }
 }
 
+/// Whether the chosen fields enter only as terms with coefficients free of all fields. This reads
+/// the structure alone, since terms can cancel under any values put in for the other fields.
+template <typename Chosen>
+bool is_linear_in(const Expr& formula, const Chosen& chosen) {
+  constexpr double no_fields = 0, other_fields = 1, linear = 2, nonlinear = 3;
+  const auto direct = [&](const Expr& e) -> std::optional<Expr> {
+    if (!e.has_fields()) return no_fields;
+    if (e.op() == Op::field) return chosen(e.field()) ? linear : other_fields;
+    return std::nullopt;
+  };
+  const auto combine = [](const Expr& e, const Expr& a, const Expr& b) -> Expr {
+    const bool keeps_linear = e.op() == Op::add || e.op() == Op::subtract || e.op() == Op::negate ||
+                              (e.op() == Op::multiply && (a.is(no_fields) || b.is(no_fields))) ||
+                              (e.op() == Op::divide && b.is(no_fields));
+    const double worse = std::max(a.value(), b.value());
+    return keeps_linear || worse < linear ? worse : nonlinear;
+  };
+  return !transform(formula, direct, combine).is(nonlinear);
+}
+
 }  // namespace
 
 Expr derivative(const Expr& formula, int axis) {
@@ -147,23 +167,11 @@ std::vector<Field> fields(const Expr& formula) {
 }
 
 bool is_linear(const Expr& formula) {
-  // Each subformula maps to its degree in the fields, with 2 for anything that is not linear.
-  const auto direct = [](const Expr& e) -> std::optional<Expr> {
-    if (!e.has_fields()) return 0.0;
-    if (e.op() == Op::field) return 1.0;
-    return std::nullopt;
-  };
-  const auto degree = [](const Expr& e, const Expr& a, const Expr& b) -> Expr {
-    switch (e.op()) {
-      case Op::add:
-      case Op::subtract:
-      case Op::negate: return std::max(a.value(), b.value());
-      case Op::multiply: return std::min(2.0, a.value() + b.value());
-      case Op::divide: return b.is(0) ? a.value() : 2.0;
-      default: return 2.0;
-    }
-  };
-  return !transform(formula, direct, degree).is(2);
+  return is_linear_in(formula, [](const Field&) { return true; });
+}
+
+bool enters_linearly(const Expr& formula, const Field& field) {
+  return is_linear_in(formula, [&](const Field& other) { return other == field; });
 }
 
 Expr without_fields(const Expr& formula) {

@@ -171,7 +171,7 @@ class Corners {
         if (!rest.is_constant()) {
           if (!learn(relation, rest)) open.push_back(relation);
         } else if (!rest.is(0) && std::isfinite(rest.value()) &&
-                   std::abs(rest.value()) > 1e-7 * size_of(relation) + 1e-12) {
+                   std::abs(rest.value()) > corner_tolerance * size_of(relation) + 1e-12) {
           return Conflict{relation, rest.value()};
         }
       }

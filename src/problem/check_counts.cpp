@@ -7,6 +7,7 @@
 #include <set>
 
 #include "problem/complaints.h"
+#include "problem/orders.h"
 #include "reprise/base/spelling.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
@@ -20,17 +21,6 @@ namespace {
 
 using expr::Expr;
 using expr::Field;
-
-/// Each unknown's highest derivative along an axis in the equations; -1 if they lack it.
-std::vector<int> orders_along(const Problem& problem, int axis) {
-  std::vector<int> orders(problem.unknowns.size(), -1);
-  for (const Statement& equation : problem.equations) {
-    for (const Field& field : expr::fields(equation.formula)) {
-      orders[field.unknown] = std::max(orders[field.unknown], field.orders[axis]);
-    }
-  }
-  return orders;
-}
 
 void check_equations(const Problem& problem, Warnings& warnings) {
   const Place& place = problem.equations.front().place;
@@ -134,7 +124,8 @@ void check_ordinary(const Problem& problem, int given, Warnings& warnings) {
               "That can be right only with a singular point or an algebraic constraint."));
 }
 
-/// The usual count is one face for each order along an axis. A system may need fewer than the sum.
+/// The usual count is one face for each order along an axis. A system may need fewer than the sum,
+/// and a singular face stands in for its half.
 void check_partial(const Problem& problem, const std::vector<const Condition*>& conditions,
                    Warnings& warnings) {
   for (int axis = 0; axis < problem.dimension(); ++axis) {
@@ -145,7 +136,10 @@ void check_partial(const Problem& problem, const std::vector<const Condition*>& 
     const int least = std::ranges::max(orders);
     const int most = std::accumulate(orders.begin(), orders.end(), 0);
     if (given >= least && (given <= most || orders.size() > 1)) continue;
-    const std::string& name = problem.domain[axis].name;
+    const auto& [name, low, high] = problem.domain[axis];
+    const int singular =
+        is_singular_face(problem, axis, low) + is_singular_face(problem, axis, high);
+    if (given < least && given + singular * ((least + 1) / 2) >= least) continue;
     warnings.push_back(warning(
         problem, problem.conditions.empty() ? problem.place : problem.conditions.front().place,
         fmt::format("perhaps too {} conditions: the order in {} is {}, and {} is fixed in {}",

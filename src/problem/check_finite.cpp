@@ -43,61 +43,79 @@ bool is_pole(const Problem& problem, const Expr& coefficient, const expr::Point&
 }
 
 struct Fault {
+  const Statement* statement;
   Expr coefficient;
   expr::Point point;
 };
 
-std::optional<Fault> first_fault(const Problem& problem, const Expr& formula,
-                                 const Points& points) {
-  for (const Expr& coefficient : coefficients_of(formula)) {
+std::optional<Fault> first_fault(const Problem& problem, const Statement& statement,
+                                 const expr::Site& site = {}) {
+  const std::vector<Expr> coefficients = coefficients_of(statement.formula);
+  if (coefficients.empty()) return std::nullopt;
+  const Points points = training_grid(problem).held(site);
+  for (const Expr& coefficient : coefficients) {
     const std::vector<double> values = expr::evaluate(coefficient, points.list());
     auto worst = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
-    if (worst != values.end()) return Fault{coefficient, points[worst - values.begin()]};
+    if (worst != values.end())
+      return Fault{&statement, coefficient, points[worst - values.begin()]};
     worst = std::ranges::max_element(values, {}, [](double value) { return std::abs(value); });
     const expr::Point& point = points[worst - values.begin()];
     if (std::abs(*worst) > 1e8 && is_pole(problem, coefficient, point, *worst)) {
-      return Fault{coefficient, point};
+      return Fault{&statement, coefficient, point};
     }
   }
   return std::nullopt;
 }
 
-void require_finite(const Problem& problem, const Statement& statement, const expr::Site& site,
-                    const Points& grid) {
-  const std::optional<Fault> fault = first_fault(problem, statement.formula, grid.held(site));
-  if (!fault) return;
-  Problem moved = problem;
-  moved.grid = GridKind::midpoints;
-  const bool midpoints_help =
-      !first_fault(problem, statement.formula, training_grid(moved).held(site));
+std::optional<Fault> first_fault(const Problem& problem) {
+  for (const auto* list : {&problem.equations, &problem.guess}) {
+    for (const Statement& statement : *list) {
+      if (auto fault = first_fault(problem, statement)) return fault;
+    }
+  }
+  for (const Condition& condition : problem.conditions) {
+    if (auto fault = first_fault(problem, condition, condition.part.site)) return fault;
+  }
+  return std::nullopt;
+}
+
+bool midpoints_help(Problem problem) {
+  problem.grid = GridKind::midpoints;
+  return !first_fault(problem);
+}
+
+std::string cause_of(const Problem& problem, const Fault& fault) {
   constexpr std::uint32_t longest_shown = 40;
-  throw refusal(
-      problem, statement.place,
-      fmt::format("in `{}`, {} is not finite at the grid point {}", statement.text,
-                  fault->coefficient.size() > longest_shown ? "a coefficient"
-                                                            : print(problem, fault->coefficient),
-                  describe(problem, fault->point)),
-      midpoints_help
-          ? R"(Set grid = "midpoints", which keeps the points off the boundary.)"
-          : "Correct the formula, or choose a domain and `points` that avoid that place.");
+  return fmt::format("in `{}`, {} is not finite at the grid point {}", fault.statement->text,
+                     fault.coefficient.size() > longest_shown ? "a coefficient"
+                                                              : print(problem, fault.coefficient),
+                     describe(problem, fault.point));
 }
 
 }  // namespace
 
 bool is_finite_on_grid(const Problem& problem) {
-  const Points grid = training_grid(problem);
   return std::ranges::none_of(problem.equations, [&](const Statement& equation) {
-    return first_fault(problem, equation.formula, grid).has_value();
+    return first_fault(problem, equation).has_value();
   });
 }
 
-void check_finite(const Problem& problem) {
-  const Points grid = training_grid(problem);
-  for (const Statement& equation : problem.equations) require_finite(problem, equation, {}, grid);
-  for (const Statement& guess : problem.guess) require_finite(problem, guess, {}, grid);
-  for (const Condition& condition : problem.conditions) {
-    require_finite(problem, condition, condition.part.site, grid);
+std::optional<std::string> singular_edge(const Problem& problem) {
+  const std::optional<Fault> fault = first_fault(problem);
+  if (!fault || problem.domain.distance(fault->point) > 0 || !midpoints_help(problem)) {
+    return std::nullopt;
   }
+  return cause_of(problem, *fault);
+}
+
+void check_finite(const Problem& problem) {
+  const std::optional<Fault> fault = first_fault(problem);
+  if (!fault) return;
+  throw refusal(
+      problem, fault->statement->place, cause_of(problem, *fault),
+      midpoints_help(problem)
+          ? R"(Set grid = "midpoints", which keeps the points off the boundary.)"
+          : "Correct the formula, or choose a domain and `points` that avoid that place.");
 }
 
 }  // namespace reprise::problem

@@ -16,7 +16,7 @@
 #include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
-#include "reprise/problem/grids.h"
+#include "reprise/problem/checks.h"
 
 namespace reprise::problem {
 namespace {
@@ -24,7 +24,9 @@ namespace {
 using expr::Expr;
 using expr::Field;
 
+/// A miss under this part of a condition's terms is rounding.
 constexpr double tolerance = 1e-9;
+
 constexpr auto use_penalty = "use the method `penalty` (study.methods = [\"penalty\"])";
 
 /// F's factor along one axis.
@@ -113,33 +115,58 @@ Expr with_arbitrary_network(const Expr& formula) {
 }
 
 /// The first condition that the form misses by more than rounding, with its data or with zero.
-/// An unknown counts as no smaller than its `floor`.
-const LinearCondition* first_missed(const Problem& problem,
+const LinearCondition* first_missed(const Problem& problem, const Scales& scales,
                                     std::span<const LinearCondition> conditions, const Form& form,
-                                    bool with_data, std::span<const double> floor) {
-  const Points points = problem.domain.scattered(8);
+                                    bool with_data) {
+  const Points points = problem.domain.scattered(with_data ? 32 : 8);
   const auto values = [&](const Expr& formula) {
     if (formula.is_constant()) return std::vector{formula.value()};
     return expr::evaluate(with_arbitrary_network(formula), points.list());
   };
+  // By how much an unknown may be off.
+  const auto slack_of = [&](int k) {
+    if (!with_data) return tolerance * std::max(finite_peak(values(form[k])), scales.unknown[k]);
+    const double centre = scales.unknown_centre[k];
+    const std::vector<double> about_centre = values(form[k] - centre);
+    const double floor =
+        1e-5 * scales.unknown[k];  // data that should be 0 may hold rounding errors
+    return tolerance * std::max(finite_peak(about_centre), floor) +
+           corner_tolerance * finite_range(about_centre) + offset_rounding * std::abs(centre);
+  };
+  const Form centres(scales.unknown_centre.begin(), scales.unknown_centre.end());
   for (const LinearCondition& condition : conditions) {
-    const Expr data = with_data ? condition.data : 0.0;
-    const Expr miss = expr::substitute(condition.left, form) - data;
+    const Expr miss = expr::substitute(condition.left, form) - (with_data ? condition.data : 0.0);
     if (miss.is(0)) continue;
-    double size = finite_peak(values(data));
+    const Expr data = with_data ? condition.data - expr::substitute(condition.left, centres) : 0.0;
+    double allowed = tolerance * finite_peak(values(data));
     for (const auto& [field, coefficient] : condition.terms) {
-      double unknown = std::max(finite_peak(values(form[field.unknown])), floor[field.unknown]);
+      double slack = slack_of(field.unknown);
       for (int axis = 0; axis < problem.dimension(); ++axis) {
         const double width = problem.domain[axis].width();
         // The arbitrary network's derivatives are of order 1 however wide the domain.
-        unknown /= std::pow(with_data ? width : std::min(width, 1.0), field.orders[axis]);
+        slack /= std::pow(with_data ? width : std::min(width, 1.0), field.orders[axis]);
       }
-      size += finite_peak(values(coefficient)) * unknown;
+      allowed += finite_peak(values(coefficient)) * slack;
     }
-    const auto small = [&](double value) { return std::abs(value) <= tolerance * size; };
+    const auto small = [&](double value) { return std::abs(value) <= allowed; };
     if (!std::ranges::all_of(values(miss), small)) return &condition;
   }
   return nullptr;
+}
+
+/// Whether a form without fields is 0, but for the rounding of numbers of the given sizes.
+bool vanishes(const Problem& problem, const Form& form, std::span<const double> sizes) {
+  return std::ranges::equal(form, sizes, [&](const Expr& formula, double size) {
+    return formula.is(0) ||
+           finite_peak(expr::evaluate(formula, problem.domain.scattered(8).list())) <=
+               offset_rounding * std::abs(size);
+  });
+}
+
+/// Whether the condition reads u = data, so that its data are values of the unknown.
+bool gives_value(const LinearCondition& condition) {
+  const auto& [field, coefficient] = condition.terms.front();
+  return condition.terms.size() == 1 && expr::total(field.orders) == 0 && coefficient.is(1);
 }
 
 std::string corner_name(const Problem& problem, expr::Site a, const expr::Site& b) {
@@ -177,13 +204,17 @@ std::optional<std::string> disagreement(const Problem& problem, const LinearCond
                            missed.statement->text, other.statement->text,
                            corner_name(problem, own.site, other.terms.front().field.site));
       }
-      if (gap <= std::max(largest, tolerance * std::abs(first[i]))) continue;
+      if (gap <= std::max(largest, offset_rounding * std::abs(first[i]))) continue;
       largest = gap;
-      worst = fmt::format(
-          "the conditions disagree at the corner {}: `{}` gives {:.10g} there, but `{}` gives "
-          "{:.10g}",
-          corner_name(problem, own.site, other.terms.front().field.site), missed.statement->text,
-          first[i] + 0.0, other.statement->text, second[i] + 0.0);
+      const std::string corner = corner_name(problem, own.site, other.terms.front().field.site);
+      worst = gives_value(missed) && gives_value(other)
+                  ? fmt::format(
+                        "the conditions disagree at the corner {}: `{}` gives {:.10g} "
+                        "there, but `{}` gives {:.10g}",
+                        corner, missed.statement->text, first[i] + 0.0, other.statement->text,
+                        second[i] + 0.0)
+                  : fmt::format("the conditions `{}` and `{}` disagree at the corner {}",
+                                missed.statement->text, other.statement->text, corner);
     }
   }
   return worst;
@@ -192,11 +223,9 @@ std::optional<std::string> disagreement(const Problem& problem, const LinearCond
 /// `known` must meet the conditions, and `free` their versions with zero data, for any network.
 void verify(const Problem& problem, const Scales& scales,
             std::span<const LinearCondition> conditions, const Form& known, const Form& free) {
-  std::vector<double> floor = scales.unknown;
-  const LinearCondition* missed = first_missed(problem, conditions, free, false, floor);
+  const LinearCondition* missed = first_missed(problem, scales, conditions, free, false);
   if (!missed) {
-    for (double& size : floor) size *= 1e-5;  // data that should be 0 may hold rounding errors
-    missed = first_missed(problem, conditions, known, true, floor);
+    missed = first_missed(problem, scales, conditions, known, true);
     if (!missed) return;
     if (const auto cause = disagreement(problem, *missed, conditions)) {
       throw InputError(
@@ -248,7 +277,7 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
   Form known(problem.unknowns.size());
   Form free(known.size());
   for (int k = 0; k < std::ssize(known); ++k) {
-    if (!problem.guess.empty()) known[k] = problem.guess[k].formula;
+    known[k] = problem.guess.empty() ? scales.unknown_centre[k] : problem.guess[k].formula;
     Expr factor = scales.unknown[k];
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       const Expr part = vanishing_factor(problem, conditions, k, axis, scales.unit_factor);
@@ -265,10 +294,14 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
     return form;
   };
   if (std::ranges::any_of(conditions, varies) &&
-      first_missed(problem, conditions, with_zero_data(free), false, scales.unknown) != nullptr) {
+      first_missed(problem, scales, conditions, with_zero_data(free), false) != nullptr) {
     steps = boolean_sum(problem, conditions, true);
   }
   free = with_zero_data(free);
+  // Where the conditions set the level themselves, a centre would only lengthen the formula.
+  if (problem.guess.empty() && vanishes(problem, with_zero_data(known), scales.unknown_centre)) {
+    std::ranges::fill(known, 0.0);
+  }
   for (const Interpolation& step : steps) step.impose(known);
   verify(problem, scales, conditions, known, free);
   std::ranges::transform(known, free, known.begin(), std::plus());

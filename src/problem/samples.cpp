@@ -15,6 +15,16 @@ double finite_peak(std::span<const double> values) {
   return peak;
 }
 
+double finite_range(std::span<const double> values) {
+  double low = HUGE_VAL, high = -HUGE_VAL;
+  for (const double value : values) {
+    if (!std::isfinite(value)) continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  return std::max(0.0, high - low);
+}
+
 double finite_rms(std::span<const double> values) {
   const double peak = finite_peak(values);  // so that no square overflows
   if (peak == 0) return 0;

@@ -1,219 +1,25 @@
 #include "reprise/problem/scales.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <numbers>
-
-#include "reprise/expr/calculus.h"
-#include "reprise/expr/program.h"
-#include "reprise/problem/samples.h"
-
-// Dimensional analysis. An unknown of size S that varies with wavenumber k along an axis has
-// derivatives of size S k^n, which gives every term of a formula a size.
+#include "problem/centres.h"
+#include "problem/size_estimate.h"
 
 namespace reprise::problem {
-namespace {
-
-using expr::Expr;
-using expr::Field;
-using Wavenumbers = expr::Point;
-
-/// Two digits print well, and hide the last bits in which maths libraries differ.
-double rounded(double scale) {
-  if (!std::isnormal(scale)) return 1;
-  const std::string text = fmt::format("{:.1e}", scale);
-  std::from_chars(text.data(), text.data() + text.size(), scale);
-  return scale;
-}
-
-double gain(const Field& field, const Wavenumbers& wavenumbers) {
-  double product = 1;
-  for (int axis = 0; axis < expr::max_variables; ++axis) {
-    for (int n = 0; n < field.orders[axis]; ++n) product *= wavenumbers[axis];
-  }
-  return product;
-}
-
-class Estimate {
- public:
-  explicit Estimate(const Problem& problem)
-      : problem_(problem), points_(problem.domain.scattered(64)), sizes_(problem.unknowns.size()) {
-    for (int axis = 0; axis < problem.dimension(); ++axis) {
-      slowest_[axis] = std::numbers::pi / problem.domain[axis].width();
-    }
-    for (std::size_t k = 0; k < problem.guess.size(); ++k)
-      sizes_[k] = peak(problem.guess[k].formula);
-    for (const Condition& condition : problem.conditions) take_condition(condition.formula);
-    const std::vector<int> owners = equation_owners();
-    // The first round takes the equations' own sources; later ones pass sizes to unknowns that
-    // have none yet.
-    for (std::size_t round = 0; round <= sizes_.size(); ++round) {
-      for (std::size_t e = 0; e < owners.size(); ++e) {
-        if (round == 0 || sizes_[owners[e]] == 0) take_source(e, owners[e], round > 0);
-      }
-    }
-    std::ranges::transform(sizes_, sizes_.begin(), rounded);
-  }
-
-  const std::vector<double>& unknowns() const { return sizes_; }
-
-  /// What a formula misses by when the unknowns are wrong by their own size, in the slowest mode.
-  double miss(const Statement& statement) const {
-    double largest = 0;
-    for (const FieldTerm& term : terms_of(statement.formula)) {
-      largest = std::max(largest, response(term, slowest_) * sizes_[term.field.unknown]);
-    }
-    return rounded(largest);
-  }
-
- private:
-  Expr at_present_sizes(const Expr& formula) const {
-    return expr::replace_fields(formula, [&](const Field& field) {
-      return Expr(sizes_[field.unknown] * gain(field, slowest_));
-    });
-  }
-  std::vector<double> values(const Expr& formula) const {
-    const Expr plain = at_present_sizes(formula);
-    return plain.is_constant() ? std::vector{plain.value()} : expr::evaluate(plain, points_.list());
-  }
-  double peak(const Expr& formula) const { return finite_peak(values(formula)); }
-  double rms(const Expr& formula) const { return finite_rms(values(formula)); }
-
-  /// A term's size for an unknown of size 1.
-  double response(const FieldTerm& term, const Wavenumbers& wavenumbers) const {
-    return rms(term.coefficient) * gain(term.field, wavenumbers);
-  }
-
-  /// How fast a source varies, and so the solution that it drives.
-  Wavenumbers wavenumbers_of(const Expr& source) const {
-    Wavenumbers result = slowest_;
-    const double size = rms(source);
-    for (int axis = 0; axis < problem_.dimension() && size > 0; ++axis) {
-      result[axis] = std::max(result[axis], rms(expr::derivative(source, axis)) / size);
-    }
-    return result;
-  }
-
-  /// The wavenumber along an axis at which an equation's highest derivative of the unknown
-  /// balances its other terms: 20 for u'' + 400 u.
-  double natural_wavenumber(int unknown, int axis, const Wavenumbers& others) const {
-    double result = slowest_[axis];
-    for (const Statement& equation : problem_.equations) {
-      std::vector<FieldTerm> terms = terms_of(equation.formula);
-      std::erase_if(terms, [&](const FieldTerm& term) { return term.field.unknown != unknown; });
-      if (terms.empty()) continue;
-      const auto order = [&](const FieldTerm& term) { return term.field.orders[axis]; };
-      const FieldTerm highest = std::ranges::max(terms, {}, order);
-      Wavenumbers across = others;
-      across[axis] = 1;
-      for (const FieldTerm& term : terms) {
-        if (order(term) == order(highest)) continue;
-        const double ratio = response(term, across) / response(highest, across);
-        const double balance = std::pow(ratio, 1.0 / (order(highest) - order(term)));
-        if (std::isfinite(balance)) result = std::max(result, balance);
-      }
-    }
-    return result;
-  }
-
-  /// Raises an unknown's size until its terms match a source.
-  void balance(std::span<const FieldTerm> terms, int unknown, double source,
-               const Wavenumbers& wavenumbers) {
-    const double least = sizes_[unknown];
-    const bool linear = std::ranges::none_of(
-        terms, [](const FieldTerm& term) { return term.coefficient.has_fields(); });
-    for (int step = 0; step < (linear ? 1 : 12); ++step) {
-      double total = 0;
-      for (const FieldTerm& term : terms) {
-        if (term.field.unknown == unknown) total += response(term, wavenumbers);
-      }
-      double& size = sizes_[unknown];
-      if (total == 0) {
-        if (size == 0 && !linear) size = 1;
-        continue;
-      }
-      // Short steps, since a nonlinear term may grow as fast as an exponential.
-      const double wanted = source / total;
-      const double factor = std::clamp(std::cbrt(wanted / size), 0.1, 10.0);
-      size = std::max(least, linear || size == 0 ? wanted : size * factor);
-    }
-  }
-
-  void take_condition(const Expr& formula) {
-    const Expr data = expr::without_fields(formula);
-    const double size = peak(data);
-    if (size == 0) return;
-    const std::vector<FieldTerm> terms = terms_of(formula);
-    const Field leading = std::ranges::max(terms, {}, [](const FieldTerm& t) {
-                            return expr::total(t.field.orders);
-                          }).field;
-    Wavenumbers wavenumbers = slowest_;
-    if (expr::total(leading.orders) > 0) {
-      wavenumbers = wavenumbers_of(data);
-      for (int axis = 0; axis < problem_.dimension(); ++axis) {
-        if (!leading.site[axis]) continue;
-        wavenumbers[axis] = natural_wavenumber(leading.unknown, axis, wavenumbers);
-      }
-    }
-    balance(terms, leading.unknown, size, wavenumbers);
-  }
-
-  void take_source(std::size_t equation, int unknown, bool from_other_unknowns) {
-    const Expr& formula = problem_.equations[equation].formula;
-    const Expr source = expr::replace_fields(formula, [&](const Field& field) {
-      const bool drives = from_other_unknowns && field.unknown != unknown;
-      return drives ? at_present_sizes(Expr::field(field)) : 0.0;
-    });
-    const double size = std::numbers::sqrt2 * rms(source);
-    if (size > 0) balance(terms_of(formula), unknown, size, wavenumbers_of(source));
-  }
-
-  /// The unknown that each equation governs: of those still free, the most differentiated.
-  std::vector<int> equation_owners() const {
-    std::vector<int> owners;
-    for (const Statement& equation : problem_.equations) {
-      const auto claim = [&](const Field& field) {
-        return std::pair(std::ranges::count(owners, field.unknown) == 0, expr::total(field.orders));
-      };
-      const std::vector<Field> fields = expr::fields(equation.formula);
-      owners.push_back(fields.empty() ? 0 : std::ranges::max(fields, {}, claim).unknown);
-    }
-    return owners;
-  }
-
-  const Problem& problem_;
-  Points points_;
-  Wavenumbers slowest_{};  // half a wave across the domain
-  std::vector<double> sizes_;
-};
-
-}  // namespace
 
 Scales unit_scales(const Problem& problem) {
   return {.centre = std::vector(problem.domain.size(), 0.0),
           .radius = std::vector(problem.domain.size(), 1.0),
           .unknown = std::vector(problem.unknowns.size(), 1.0),
+          .unknown_centre = std::vector(problem.unknowns.size(), 0.0),
           .equation = std::vector(problem.equations.size(), 1.0),
           .condition = std::vector(problem.conditions.size(), 1.0)};
 }
 
 Scales automatic_scales(const Problem& problem) {
-  const Estimate estimate(problem);
-  Scales scales;
-  scales.unknown = estimate.unknowns();
+  Scales scales = scales_about(problem, unknown_centres(problem));
   scales.unit_factor = true;
   for (const Axis& axis : problem.domain) {
     scales.centre.push_back((axis.low + axis.high) / 2);
-    scales.radius.push_back((axis.width()) / 2);
-  }
-  for (const Statement& equation : problem.equations) {
-    scales.equation.push_back(estimate.miss(equation));
-  }
-  for (const Condition& condition : problem.conditions) {
-    scales.condition.push_back(estimate.miss(condition));
+    scales.radius.push_back(axis.width() / 2);
   }
   return scales;
 }

@@ -8,7 +8,7 @@
 namespace reprise::store {
 namespace {
 
-static_assert(sizeof(RecordHead) == 112, "a new layout needs a new FrameHead::this_format");
+static_assert(sizeof(RecordHead) == 120, "a new layout needs a new FrameHead::this_format");
 
 void pack_facts(Bytes& bytes, const ModelFacts& facts) {
   for (const ScaleTable& table : scale_tables) pack_list(bytes, facts.scales.*table.list);
@@ -61,6 +61,7 @@ void BatchBuilder::add(const RecordHead& head, const train::Run& run) {
   const auto view = [](const auto& list) { return std::as_bytes(std::span(list)); };
   RecordHead filled = head;
   filled.outcome.status = run.status;
+  filled.outcome.fault = run.fault;
   filled.outcome.errors = run.errors;
   if (!run.rms.empty()) filled.outcome.last_rms = run.rms.back();
   add(filled, {view(run.final_weights), view(run.initial_weights), view(run.rms), view(run.e_de),

@@ -40,11 +40,11 @@ inline constexpr std::array<OutcomeColumn, 10> outcome_columns{{
     {"step_scale", "Factor on the optimiser's first steps", &Outcome::step_scale},
     {"library_epochs", "Cost of the evolution behind the run", &Outcome::library_epochs},
     {"last_rms", "Last value of the rms curve", &Outcome::last_rms},
-    {"final_rms", "RMS error on the dense grid", nullptr, &train::FinalErrors::rms},
-    {"final_relative_rms", "Relative RMS error of the worst unknown", nullptr,
+    {"final_rms", "RMS error on the final grid", nullptr, &train::FinalErrors::rms},
+    {"final_relative_rms", "RMS error over its variation, of the worst unknown", nullptr,
      &train::FinalErrors::relative_rms},
-    {"final_max_error", "Largest error on the dense grid", nullptr, &train::FinalErrors::max_error},
-    {"final_residual", "RMS residual on the dense grid", nullptr, &train::FinalErrors::residual},
+    {"final_max_error", "Largest error on the final grid", nullptr, &train::FinalErrors::max_error},
+    {"final_residual", "RMS residual on the final grid", nullptr, &train::FinalErrors::residual},
     {"final_training_residual", "RMS residual at the training points", nullptr,
      &train::FinalErrors::training_residual},
     {"final_steepness", "Largest change of a unit's argument between training points", nullptr,
@@ -56,10 +56,12 @@ struct ScaleTable {
   std::vector<double> problem::Scales::*list;
 };
 
-inline constexpr std::array<ScaleTable, 5> scale_tables{{
+inline constexpr std::array<ScaleTable, 6> scale_tables{{
     {"scale_centre", "variables", "Subtracted from each input", &problem::Scales::centre},
     {"scale_radius", "variables", "Divides each centred input", &problem::Scales::radius},
     {"scale_unknown", "unknowns", "Multiplies each output", &problem::Scales::unknown},
+    {"scale_unknown_centre", "unknowns", "Added to each output, unless there is a guess",
+     &problem::Scales::unknown_centre},
     {"scale_equation", "equations", "Divides each equation's miss", &problem::Scales::equation},
     {"scale_condition", "conditions", "Divides each condition's miss", &problem::Scales::condition},
 }};

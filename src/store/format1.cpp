@@ -43,6 +43,7 @@ std::string resolve(const study::Source& source) {
 void complete_facts(const study::Study& study, const study::Kind& kind, ModelFacts& facts) {
   const problem::Problem& problem = target_of(study, kind);
   facts.grid = problem.grid;
+  facts.scales.unknown_centre.assign(problem.unknowns.size(), 0);
   facts.form = form_to_text(problem::solution_form(problem, kind.method, facts.scales));
 }
 

@@ -48,8 +48,9 @@ void write_rows(Netcdf& file, const Results& results) {
            return chose ? plan.kinds[plan.sources(kind)[row.choice]].target : kind.source;
          });
   column("choice", "Which offer of weights was taken, or -1", &Row::choice);
-  column("status_code", "0 finished, 1 converged, 2 diverged",
+  column("status_code", "0 finished, 1 converged, 2 diverged, 3 no gradient",
          [](const Row& row) { return std::int8_t(row.status); });
+  column("fault_code", "Which root, logarithm or the like was not finite, or -1", &Row::fault);
 }
 
 void write_starts(Netcdf& file, const std::vector<Start>& starts) {
@@ -77,6 +78,8 @@ void read_rows(const Netcdf& file, Results::State& state) {
   const auto seeds = read_column<std::int32_t>(file, "seed_index", count);
   const auto choices = read_column<std::int32_t>(file, "choice", count);
   const auto statuses = read_column<std::int8_t>(file, "status_code", count);
+  const auto faults = file.has("fault_code") ? read_column<std::int32_t>(file, "fault_code", count)
+                                             : std::vector<std::int32_t>(count, -1);
   state.rows.resize(count);
   for (std::size_t row = 0; row < count; ++row) {
     expect(std::size_t(kinds[row]) < plan.listed && std::size_t(seeds[row]) < plan.seeds &&
@@ -85,6 +88,7 @@ void read_rows(const Netcdf& file, Results::State& state) {
            "a run");
     state.scope.runs.push_back(kinds[row] * plan.seeds + seeds[row]);
     state.rows[row].choice = choices[row];
+    state.rows[row].fault = faults[row];
     state.rows[row].status = train::Status(statuses[row]);
   }
   expect(std::ranges::is_sorted(state.scope.runs), "the order of the runs");

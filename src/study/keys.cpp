@@ -87,6 +87,17 @@ Type<std::pair<std::vector<int>, Place>> points() {
           [=](const Value& value) { return std::pair(list.read(value), value.place); }};
 }
 
+/// Nothing for "auto".
+Type<std::optional<problem::GridKind>> grid_kind() {
+  std::vector<std::string> words(names<problem::GridKind>.begin(), names<problem::GridKind>.end());
+  words.insert(words.begin(), "auto");
+  const auto index = word(words);
+  return {index.description, [=](const Value& value) {
+            const int chosen = index.read(value);
+            return chosen == 0 ? std::nullopt : std::optional(problem::GridKind(chosen - 1));
+          }};
+}
+
 /// An optimiser's constant, whose default is that of optim::Settings.
 template <typename T>
 Key<Recipe> constant(const std::string& name, const Type<T>& type, T optim::Settings::*member,
@@ -106,7 +117,8 @@ const std::vector<Key<Study>>& study_keys() {
   static const std::vector keys{
       key<Study>("study", "methods", list_of(choice<problem::Method>(), Items::distinct),
                  R"(["penalty", "trial"])",
-                 "How conditions are met: by a term in the loss, or exactly, by a trial solution.",
+                 "How conditions are met: by a term in the loss, or exactly, by a trial solution. "
+                 "The default leaves out `trial` if a problem has no trial solution.",
                  &Study::methods),
       key<Study>("study", "seeds", seeds(), "25", "N means seeds 0 to N-1.", &Study::seeds),
       key<Study>("study", "epochs", count(0, limits::epochs), "2000",
@@ -207,9 +219,9 @@ const std::vector<Key<ProblemTable>>& problem_keys() {
                  [](Table& table, const std::pair<std::vector<int>, Place>& given) {
                    std::tie(table.points, table.points_place) = given;
                  }),
-      key<Table>("problem", "grid", choice<problem::GridKind>(), R"("uniform")",
+      key<Table>("problem", "grid", grid_kind(), R"("auto")",
                  "How they are spaced. `midpoints` keeps the equations off the boundary, as 1/r at "
-                 "0 needs.",
+                 "0 needs. `auto` is `midpoints` in such a case, and otherwise `uniform`.",
                  &Table::grid),
       key<Table>("problem", "guess", list_of(formula(), Items::any), "",
                  "A rough solution for each unknown, to pick the branch where a nonlinear problem "

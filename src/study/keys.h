@@ -39,7 +39,7 @@ struct ProblemTable {
   std::map<std::string, std::vector<Value>> vary;
   std::vector<int> points;
   Place points_place;
-  problem::GridKind grid{};
+  std::optional<problem::GridKind> grid;  // empty for "auto"
 };
 
 /// A [[transfer]] block, with its problems still as names.

@@ -11,6 +11,7 @@
 #include "reprise/study/study.h"
 #include "study/keys.h"
 #include "study/layout.h"
+#include "study/methods.h"
 #include "study/sweep.h"
 #include "study/transfers.h"
 
@@ -128,6 +129,8 @@ Source read_source(const std::filesystem::path& file, std::vector<std::string> o
 Study load(const Source& source) {
   Value document = parse_document(source);
   check_layout(document);
+  const Value* section = document.find("study");
+  const bool names_methods = section != nullptr && section->find("methods") != nullptr;
   fill_defaults(document);
   if (document.find("problem")->items.empty()) {
     throw InputError(
@@ -142,6 +145,9 @@ Study load(const Source& source) {
     study.transfers.push_back(read_transfer(block, catalogue, study));
   }
   check_recipes(study, document);
+  if (!names_methods && drop_impossible_trial(study)) {
+    document.assign({"study", "methods"}, parse_value(R"(["penalty"])", document.place));
+  }
   warn_of_idle_constants(document, study);
   for (const Value& table : document.find("problem")->items) {
     if (const Value* vary = table.find("vary")) warn_of_decimal_commas(*vary, study);

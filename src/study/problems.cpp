@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "reprise/base/spelling.h"
+#include "reprise/problem/checks.h"
+#include "reprise/problem/notation.h"
 #include "reprise/study/limits.h"
 #include "study/keys.h"
 #include "study/statements.h"
@@ -100,6 +102,20 @@ std::vector<const ProblemTable*> in_order(const Tables& tables) {
   return ordered;
 }
 
+/// Where no grid is chosen, keeps the points off an edge on which a formula is not finite. A family
+/// moves as one, so that its members stay comparable.
+void avoid_singular_edge(std::span<problem::Problem> members, std::vector<std::string>& choices) {
+  for (const problem::Problem& member : members) {
+    const std::optional<std::string> cause = singular_edge(member);
+    if (!cause) continue;
+    choices.push_back(
+        located(member.place, fmt::format(R"(problem {} is trained with grid = "midpoints": {})",
+                                          family_of(member), *cause)));
+    for (problem::Problem& each : members) each.grid = problem::GridKind::midpoints;
+    return;
+  }
+}
+
 void add_members(const ProblemTable& table, Problems::List& problems, std::set<std::string>& used) {
   ProblemTable member = table;
   std::vector<std::size_t> sizes, indices(table.vary.size());
@@ -179,6 +195,7 @@ Catalogue read_problems(const Value& section) {
   for (const ProblemTable* table : in_order(tables)) {
     const std::size_t first = problems.size();
     add_members(*table, problems, usage[table->name]);
+    if (!table->grid) avoid_singular_edge(std::span(problems).subspan(first), catalogue.choices);
     for (int index = static_cast<int>(first); index < std::ssize(problems); ++index) {
       catalogue.indices[table->name].push_back(index);
       if (table->vary.empty()) continue;

@@ -16,7 +16,7 @@ struct Catalogue {
   /// The indices that each name stands for: that of a table, or of a member of a varied one.
   std::map<std::string, std::vector<int>> indices;
 
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings, choices;
 };
 
 /// From the `problem` section, with its defaults filled in.

@@ -242,7 +242,7 @@ Problem parse_problem(const ProblemTable& table, std::set<std::string>& used) {
   problem.place = table.place;
   problem.unknowns = builder.scope.unknowns;
   problem.points = points_by_axis(table);
-  problem.grid = table.grid;
+  problem.grid = table.grid.value_or(problem::GridKind::uniform);
   builder.set_domain(table.domain);
   for (const Value& equation : table.equations) builder.add_equation(equation);
   for (const Value& condition : table.conditions) builder.add_condition(condition);

@@ -141,6 +141,7 @@ Catalogue read_settings(const Value& document, Study& study) {
   Catalogue first = swept_problems(document, keys, indices);
   check_problem_count(keys, static_cast<double>(first.problems.size()));
   study.warnings.insert(study.warnings.end(), first.warnings.begin(), first.warnings.end());
+  study.choices = first.choices;
 
   std::map<std::vector<std::size_t>, Problems> shared{{indices, first.problems}};
   do {
@@ -152,7 +153,11 @@ Catalogue read_settings(const Value& document, Study& study) {
       if (keys[k].recipe_key != nullptr) of_problems[k] = 0;
     }
     const auto [entry, fresh] = shared.try_emplace(of_problems);
-    if (fresh) entry->second = swept_problems(document, keys, indices).problems;
+    if (fresh) {
+      Catalogue own = swept_problems(document, keys, indices);
+      entry->second = own.problems;
+      if (study.choices.empty()) study.choices = std::move(own.choices);
+    }
     setting.problems = entry->second;
   } while (next_combination(indices, sizes));
   return first;

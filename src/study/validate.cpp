@@ -14,15 +14,19 @@
 namespace reprise::study {
 namespace {
 
-/// Keeps one warning for each place and family, since a thousand members would bury the rest.
+/// Keeps one warning for each place, cause and family, since a thousand members would bury the
+/// rest.
 class Digest {
  public:
   void add(const problem::Problem& problem, const std::string& warning) {
-    const std::string family(family_of(problem));
-    const std::size_t named = warning.find(problem.name, warning.find(": problem "));
-    const std::size_t cause = std::min(warning.size(), named + problem.name.size());
-    constexpr std::size_t telling = 16;  // bytes of the cause, which tell its kind
-    const std::string key = warning.substr(0, named) + family + warning.substr(cause, telling);
+    // Members of a family differ in their names, and in the numbers that they lead to.
+    const std::size_t named =
+        std::min(warning.find(problem.name, warning.find(": problem ")), warning.size());
+    std::string cause = warning.substr(std::min(warning.size(), named + problem.name.size()));
+    std::erase_if(cause, [](char c) {
+      return std::string_view("0123456789.e+-").find(c) != std::string_view::npos;
+    });
+    const std::string key = warning.substr(0, named) + std::string(family_of(problem)) + cause;
     const auto [entry, fresh] = index_.try_emplace(key, entries_.size());
     if (fresh) entries_.push_back({warning, &problem, 0});
     Entry& first = entries_[entry->second];
@@ -83,6 +87,7 @@ std::vector<std::string> validate(const Study& study) {
     }
   }
   std::vector<std::string> warnings = study.warnings;
+  warnings.insert(warnings.end(), study.choices.begin(), study.choices.end());
   digest.append_to(warnings);
   return warnings;
 }

@@ -20,14 +20,6 @@ Field without_idle_site(Field field, const problem::Points& points) {
   return field;
 }
 
-/// Whether a field enters as itself times a coefficient free of fields.
-bool enters_linearly(const Expr& formula, const Field& field) {
-  const auto alone = [&](const Field& other) {
-    return other == field ? Expr::field(field) : Expr::variable(0);
-  };
-  return !partial(formula, field).has_fields() && is_linear(replace_fields(formula, alone));
-}
-
 /// The number r for which b = r a at every point, up to rounding.
 std::optional<double> common_ratio(const Column& a, const Column& b) {
   const auto peak = std::ranges::max_element(a, {}, [](double x) { return std::abs(x); });

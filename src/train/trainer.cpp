@@ -7,6 +7,7 @@
 
 #include "reprise/problem/grids.h"
 #include "reprise/train/validator.h"
+#include "train/fault_finder.h"
 
 namespace reprise::train {
 namespace {
@@ -57,7 +58,7 @@ struct Trainer::State {
   /// Trains the runs, one in each lane. False if stopped.
   bool train(std::span<Run> runs, Training training, const Schedule& schedule,
              const std::stop_token& stop, const EpochObserver& observe);
-  bool note_divergence(std::span<Run> runs);
+  bool note_divergence(std::span<Run> runs, const Training& training);
   void record(std::span<Run> runs, const Training& training, size_t first, size_t end);
   void conclude(std::span<Run> runs, const Training& training);
 
@@ -68,13 +69,20 @@ struct Trainer::State {
   Validator validator;
   std::optional<Residuals> error_meter;  // unless the objective measures the errors on its way
   PooledRms rms;
+  FaultFinder find_fault{model};
 };
 
 /// Returns whether any run is still alive.
-bool Trainer::State::note_divergence(std::span<Run> runs) {
+bool Trainer::State::note_divergence(std::span<Run> runs, const Training& training) {
   bool alive = false;
   for (size_t lane = 0; lane < runs.size(); ++lane) {
-    if (!std::isfinite(objective.loss(lane))) runs[lane].status = Status::diverged;
+    if (!std::isfinite(objective.loss(lane)) && runs[lane].status != Status::diverged) {
+      runs[lane].status = Status::diverged;
+      // A gradient that is not finite leaves no weights to examine, and mostly does so at once.
+      const network::Weights weights = training.weights(lane);
+      const bool lost = std::ranges::any_of(weights, [](double w) { return std::isnan(w); });
+      runs[lane].fault = find_fault(lost ? runs[lane].initial_weights : weights);
+    }
     alive = alive || runs[lane].status != Status::diverged;
   }
   return alive;
@@ -98,11 +106,17 @@ void Trainer::State::record(std::span<Run> runs, const Training& training, size_
 
 void Trainer::State::conclude(std::span<Run> runs, const Training& training) {
   const std::vector<FinalErrors> measured = validator.measure(training.all_weights());
+  simd::Buffer gradient(simd::round_up(model.shape.weight_count() * objective.lanes()));
+  objective.evaluate(training.all_weights(), gradient.data());
   for (size_t lane = 0; lane < runs.size(); ++lane) {
     Run& run = runs[lane];
     run.final_weights.assign(model.shape.weight_count(), FinalErrors::unknown);
     if (run.status == Status::diverged) continue;
     run.final_weights = training.weights(lane);
+    for (size_t i = 0; i < run.final_weights.size(); ++i) {
+      if (!std::isfinite(gradient[i * objective.lanes() + lane])) run.status = Status::no_gradient;
+    }
+    if (run.status == Status::no_gradient) run.fault = find_fault(run.final_weights);
     run.errors = measured[lane];
     run.errors.training_residual = std::sqrt(objective.e_de(lane));
     run.errors.steepness = std::ranges::max(unit_steepness(model, run.final_weights));
@@ -115,7 +129,7 @@ bool Trainer::State::train(std::span<Run> runs, Training training, const Schedul
   const std::function state_of = [&](size_t lane) {
     return RunState{training.save(lane), with_curves_of(kept, runs[lane])};
   };
-  while (note_divergence(runs)) {
+  while (note_divergence(runs, training)) {
     const bool stopped = stop.stop_requested();
     if (observe) observe(training.epoch(), state_of);
     if (stopped) return false;
@@ -124,8 +138,9 @@ bool Trainer::State::train(std::span<Run> runs, Training training, const Schedul
       ++kept;
     }
     if (training.epoch() == schedule.epochs) break;
-    if (training.advance() != optim::StepResult::moved) {
-      runs.front().status = Status::converged;
+    if (const optim::StepResult step = training.advance(); step != optim::StepResult::moved) {
+      runs.front().status =
+          step == optim::StepResult::no_gradient ? Status::no_gradient : Status::converged;
       record(runs, training, kept, schedule.kept.size());
       break;
     }

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "reprise/problem/grids.h"
-#include "reprise/problem/samples.h"
+#include "reprise/problem/final_grid.h"
+#include "reprise/problem/variation.h"
 
 namespace reprise::train {
 
@@ -53,13 +53,16 @@ Validator::Validator(const Model& model, const reference::Reference& reference, 
 
 std::vector<ResidualTerm> Validator::make_terms(const Model& model,
                                                 const reference::Reference& reference) {
-  const problem::Points points = dense_grid(model.problem);
+  const problem::Points points = final_grid(model.problem, reference.values);
   std::vector<ResidualTerm> terms;
   for (const problem::Statement& equation : model.problem.equations) {
     terms.push_back({equation.formula, points, 0, {}, true});
   }
-  for (ResidualTerm& error : error_terms(model, reference, points)) {
-    sizes_.push_back(problem::finite_rms(error.targets));
+  const problem::Scales scales = automatic_scales(model.problem);
+  for (int unknown = 0; ResidualTerm & error : error_terms(model, reference, points)) {
+    variations_.push_back(
+        variation(error.targets, scales, unknown, reference.unknown_errors[unknown]));
+    ++unknown;
     terms.push_back(std::move(error));
   }
   return terms;
@@ -72,14 +75,12 @@ std::vector<FinalErrors> Validator::measure(const double* weights) {
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     FinalErrors& errors = measured[lane];
     errors.residual = PooledRms(residuals_, 0, equation_count_)(lane) * std::sqrt(equation_count_);
-    errors.rms = PooledRms(residuals_, equation_count_, sizes_.size())(lane);
+    errors.rms = PooledRms(residuals_, equation_count_, variations_.size())(lane);
     if (std::isnan(errors.rms)) continue;
     errors.relative_rms = errors.max_error = 0;
-    for (std::size_t unknown = 0; unknown < sizes_.size(); ++unknown) {
-      // An unknown that is 0 everywhere has no size to divide by, so its error stands as it is.
-      const double size = sizes_[unknown] > 0 ? sizes_[unknown] : 1;
+    for (std::size_t unknown = 0; unknown < variations_.size(); ++unknown) {
       const double rms = PooledRms(residuals_, equation_count_ + unknown, 1)(lane);
-      errors.relative_rms = std::max(errors.relative_rms, rms / size);
+      errors.relative_rms = std::max(errors.relative_rms, rms / variations_[unknown]);
       const std::span<const double> misses = residuals_.values(equation_count_ + unknown);
       double largest = errors.max_error;
       for (std::size_t i = lane; i < misses.size(); i += lanes) {

@@ -10,14 +10,21 @@ namespace reprise::testing {
 /// A row of a CSV text, by the names in its header.
 using Record = std::map<std::string, std::string>;
 
-/// Of CSV without quoted cells.
+/// Of CSV without line breaks in its cells. Quotes are dropped.
 inline std::vector<std::vector<std::string>> cells_of(const std::string& csv) {
   std::vector<std::vector<std::string>> lines;
   std::istringstream text(csv);
   for (std::string line; std::getline(text, line);) {
-    std::istringstream cells(line + ',');
-    lines.emplace_back();
-    for (std::string cell; std::getline(cells, cell, ',');) lines.back().push_back(cell);
+    std::vector<std::string>& cells = lines.emplace_back(1);
+    for (bool quoted = false; const char c : line) {
+      if (c == '"') {
+        quoted = !quoted;
+      } else if (c == ',' && !quoted) {
+        cells.emplace_back();
+      } else {
+        cells.back() += c;
+      }
+    }
   }
   return lines;
 }

@@ -130,7 +130,7 @@ TEST_F(Summary, SaysNotSolvedInPlaceOfASpeedUp) {
   const Outcome ran =
       run("sources = ['b']",
           {"--set", "problem.a.equations=[\"u' = 40*cos(40*t)\"]", "--set", "network.hidden=[2]"});
-  EXPECT_THAT(ran.out, AllOf(HasSubstr("not solved"), HasSubstr("network.hidden")));
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("not solved"), HasSubstr("too few points")));
   const Record row = only(table(), {{"source", "b"}});
   EXPECT_EQ(row.at("verdict"), "not solved");
   EXPECT_EQ(row.at("early_speedup") + row.at("final_speedup"), "");
@@ -138,13 +138,26 @@ TEST_F(Summary, SaysNotSolvedInPlaceOfASpeedUp) {
 
 TEST_F(Summary, SaysWhenTheCurvesMissTheError) {
   const Outcome ran =
-      run("sources = ['b']", {"--set", "problem.a.equations=[\"u' = 0.1*k*pi*sin(9*pi*t)\"]",
+      run("sources = ['b']", {"--set", "problem.a.equations=[\"u' = k + 0.1*k*pi*sin(9*pi*t)\"]",
                               "--set", "error.points=training"});
-  EXPECT_THAT(ran.out, AllOf(HasSubstr("under-resolved"), HasSubstr("problem.NAME.points")));
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("under-resolved"), HasSubstr("too few points")));
 }
 
 TEST_F(Summary, SaysWhenSeedsAreTooFewForAVerdict) {
-  EXPECT_THAT(run("sources = ['b']", {"--set", "study.seeds=6"}).out, HasSubstr("needs about 7"));
+  const auto advice = HasSubstr("study.seeds to 7");
+  EXPECT_THAT(run("sources = ['b']", {"--set", "study.seeds=6"}).out, HasSubstr("no comparison"));
+  EXPECT_THAT(folder_.run({"check", "study.toml", "--set", "study.seeds=6"}).err, advice);
+  EXPECT_EQ(folder_.run({"check", "study.toml", "--set", "study.seeds=7"}).err, "");
+}
+
+TEST_F(Summary, ChargesAChainForAllItsEarlierLinks) {
+  run("sources = ['b']\n[[transfer]]\nchain = ['a', 'c', 'b', 'a']\nreuse = 'refit'");
+  const auto link = [&](const std::string& source, const std::string& column) {
+    return std::stod(only(table(), {{"source", source}, {"reuse", "refit"}}).at(column));
+  };
+  EXPECT_EQ(link("a", "library_epochs"), epochs);
+  EXPECT_NEAR(link("b", "library_epochs"),
+              3 * epochs + link("a", "setup_epochs") + link("c", "setup_epochs"), 1e-6);
 }
 
 TEST_F(Summary, RanksByTheResidualWithoutAReference) {

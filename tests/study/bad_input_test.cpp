@@ -210,6 +210,46 @@ TEST(BadInput, ADoubtfulNumberOfConditionsGetsAWarning) {
                {"the order in x is 2", "periodic"});
 }
 
+TEST(BadInput, ASingularFaceNeedsNoCondition) {
+  const std::string disc = "x^2*u_xx + x*u_x + u_tt = 0";
+  const std::string open = warnings(pde(disc, {"u(1, t) = cos(2*pi*t)"}));
+  expect_parts(open, {"the order in t is 2"});
+  EXPECT_THAT(open, ::testing::Not(::testing::HasSubstr("order in x")));
+  EXPECT_EQ(
+      warnings(pde(disc, {"u(1, t) = cos(2*pi*t)", "u(x, 0) = u(x, 1)", "u_t(x, 0) = u_t(x, 1)"})),
+      "");
+  EXPECT_EQ(warnings(pde("u_t = diff(x*(1 - x)*u_x, x)", {"u(x, 0) = x"})), "");
+  // Each axis gets its own warning, and a coefficient that vanishes may still need its condition.
+  expect_parts(warnings(pde("u_xx + u_tt = u^3", {"u(1, t) = 1"})), {"order in x", "order in t"});
+  expect_parts(warnings(pde("u_t = x*u_xx", {"u(x, 0) = 0", "u(1, t) = t^2"})), {"order in x"});
+}
+
+TEST(BadInput, TooFewPointsForTheWavesGetAWarning) {
+  const Texts at_rest{"u(0) = 0", "u'(0) = 1"};
+  expect_parts(warnings(ode("u'' + 1000*u = 0", at_rest)), {"too few points", "about 5 waves"});
+  expect_parts(warnings(ode("u'' = sin(30*x)", at_rest)), {"too few points"});
+  expect_parts(warnings(problem_of({"u", "v"}, {"0 <= x <= 1"}, {"u' = v", "v' = -1000*sin(u)"},
+                                   {"u(0) = 0.1", "v(0) = 0"})),
+               {"about 5 waves"});
+  expect_parts(warnings(pde("u_tt = 100*u_xx", {"u(0, t) = 0", "u(1, t) = 0", "u(x, 0) = sin(pi*x)",
+                                                "u_t(x, 0) = 0"})),
+               {"along t for about 5 waves", "points = [10, 50]"});
+  EXPECT_EQ(warnings(ode("u'' + 1000*u = 0", at_rest, "points = 100")), "");
+  EXPECT_EQ(warnings(ode("u'' + 100*u' + 1000*u = 0", at_rest)), "");
+}
+
+TEST(GoodInput, ATinyMismatchAtACornerIsNone) {
+  const auto heat = [](const std::string& offset, const std::string& gap) {
+    return refusal(pde("u_t = u_xx", {"u(0, t) = " + offset, "u(1, t) = " + offset,
+                                      fmt::format("u(x, 0) = {} + sin(pi*x) + {}", offset, gap)}),
+                   {"study.methods=trial"});
+  };
+  EXPECT_EQ(heat("0", "3e-9"), "accepted");
+  EXPECT_EQ(heat("1e6", "3e-9"), "accepted");
+  expect_parts(heat("0", "1e-4"), {"corner"});
+  expect_parts(heat("1e6", "1e-4"), {"corner"});
+}
+
 TEST(BadInput, ASingularLinearProblemIsRefused) {
   expect_parts(refusal(problem_of({"u", "v"}, {"pi/2 <= x <= pi"}, {"u' = v", "v' = -u"},
                                   {"u(pi/2) = 1", "v(pi) = -1"})),
@@ -222,12 +262,15 @@ TEST(BadInput, ASingularLinearProblemIsRefused) {
 TEST(BadInput, ConditionsThatDisagreeAtACornerNeedThePenaltyMethod) {
   const std::string plate =
       pde("u_xx + u_tt = 0", {"u(0, t) = 0", "u(1, t) = 0", "u(x, 0) = 0", "u(x, 1) = 3*x"});
-  expect_parts(refusal(plate), {":5:", "corner x = 1, t = 1", "gives 0", "gives 3", "penalty"});
+  const Texts both{"study.methods=['penalty', 'trial']"};
+  expect_parts(warnings(plate), {"`trial` is left out", "corner x = 1, t = 1"});
+  expect_parts(refusal(plate, both),
+               {":5:", "corner x = 1, t = 1", "gives 0", "gives 3", "penalty"});
   expect_parts(warnings(plate, penalty),
                {"conditions disagree at the corner x = 1, t = 1", "misses by 3"});
   const std::string robin =
       pde("u_t = u_xx", {"u_x(0, t) = 0", "u_x(1, t) = -2*u(1, t)", "u(x, 0) = 1"});
-  expect_parts(refusal(robin), {"corner x = 1, t = 0", "penalty"});
+  expect_parts(refusal(robin, both), {"corner x = 1, t = 0", "penalty"});
   expect_parts(warnings(robin, penalty), {"corner x = 1, t = 0", "misses by 2"});
   expect_parts(refusal(plate + "[problem.q]\nextends = 'p'\n[[transfer]]\nchain = ['p', "
                                "'q']\nsource_method = 'trial'",
@@ -243,7 +286,7 @@ TEST(BadInput, ACornerThatDisagreesWithTheEquationGetsAWarning) {
   expect_parts(heat("4*x*(1 - x)"), {":4:", "the equation disagree at the corner x = 0, t = 0",
                                      "u_xx = -8", "u_t = 0", "misses by 0.8"});
   EXPECT_EQ(heat("3.2*(x - 2*x^3 + x^4)"), "");
-  EXPECT_EQ(heat("1e9*sin(7*pi*x)"), "");
+  EXPECT_EQ(heat("1e9*sin(7*pi*x)", "points = 20"), "");
   EXPECT_THAT(heat("a*x*(1 - x)", "vary.a = { from = 1, to = 2, count = 50 }"),
               ::testing::AllOf(::testing::EndsWith("49 more variants of this problem."),
                                ::testing::Not(::testing::HasSubstr("p[a=2]"))));
@@ -251,10 +294,10 @@ TEST(BadInput, ACornerThatDisagreesWithTheEquationGetsAWarning) {
 
 TEST(BadInput, ACoefficientMustBeFiniteOnTheGrid) {
   const Texts centre{"u(0) = 1", "u'(0) = 0"};
-  expect_parts(refusal(ode("u'' + 2*u'/x + u^5 = 0", centre)),
+  expect_parts(refusal(ode("u'' + 2*u'/x + u^5 = 0", centre, "grid = 'uniform'")),
                {":4:", "1/x is not finite at the grid point x = 0", R"(grid = "midpoints")"});
   EXPECT_EQ(warnings(ode("u'' + 2*u'/x + u^5 = 0", centre, "grid = 'midpoints'")), "");
-  expect_parts(refusal(ode("u' = tan(pi*x/2)", {"u(0) = 1"})), {"x = 1", "midpoints"});
+  expect_parts(warnings(ode("u' = tan(pi*x/2)", {"u(0) = 1"})), {"x = 1", "midpoints"});
   expect_parts(refusal(ode("u' = sqrt(x - 0.5)", {"u(0) = 1"})), {"Correct the formula"});
   expect_parts(refusal(ode("u' = 1", {"u(0) = log(x)"})), {":5:", "not finite"});
   EXPECT_EQ(warnings(ode("u' = sqrt(u - 100) + exp(40*x)", {"u(0) = 200"})), "");

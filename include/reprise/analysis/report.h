@@ -24,6 +24,9 @@ void print_tables(std::FILE* out, const store::Results& results, const Summary& 
 /// Says that the results are unfinished or a shard; empty if they are whole.
 std::string completeness_note(const store::Results& results);
 
+/// Says that a study has too few seeds for any verdict; empty if it has enough.
+std::string seeds_warning(const study::Plan& plan);
+
 /// How to read the tables.
 std::vector<std::string> legend(const Summary& summary);
 

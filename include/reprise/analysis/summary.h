@@ -11,10 +11,23 @@
 
 namespace reprise::analysis {
 
-enum class Verdict { none, helps, harms, unclear, not_solved, under_resolved };
+enum class Verdict {
+  none,
+  helps,
+  harms,
+  unclear,
+  not_solved,
+  under_resolved,
+  helps_early,
+  harms_early,
+  other_branch
+};
 
 /// As in tables: empty for `none`.
 std::string_view name_of(Verdict verdict);
+
+/// The fewest seeds with which any of so many tests can be significant.
+int seeds_for_verdict(std::size_t tests);
 
 /// Above this relative error a problem is not solved.
 inline constexpr double solved_error = 0.1;
@@ -28,8 +41,11 @@ struct KindSummary {
   int kind = 0;  // in the plan
   int seeds = 0;
   int diverged = 0;
-  int fell_back = 0;  // runs of `guarded` or `auto` that rejected every source
-  int pairs = 0;      // runs whose baseline is there
+  int no_gradient = 0;
+  int unsolved = 0;      // runs that end above `solved_error`, or diverged
+  int other_branch = 0;  // of those, the ones that meet the equations and conditions
+  int fell_back = 0;     // runs of `guarded` or `auto` that rejected every source
+  int pairs = 0;         // runs whose baseline is there
 
   /// The source that `auto` chose most often, and in how many runs.
   std::string_view chosen;
@@ -46,15 +62,19 @@ struct KindSummary {
   bool has_reference = false;  // or else the residual stands for the final error
   bool below_reference = false;
   bool under_resolved = false;
+  bool has_unsolved_level = false;  // a speed-up is left out, since its level is no solution
+
+  /// What went wrong and what to change. Empty if nothing did, or if the baseline's says the same.
+  std::string diagnosis;
 
   /// Its p-values are adjusted for all those of the summary.
   Comparison comparison;
-  Verdict early_verdict = Verdict::none;  // by the gain
+  Verdict early_verdict = Verdict::none;  // by the gain and the early speed-up
   Verdict final_verdict = Verdict::none;  // by the final errors
   Verdict verdict = Verdict::none;        // unclear if those two conflict
 
-  /// What training the sources and evolving cost for one seed, in the target's epochs, and the
-  /// number of targets whose savings at the final error add up to it.
+  /// What training the sources, all earlier links of a chain, and evolving cost for one seed, in
+  /// the target's epochs, and the number of targets whose savings at the final error add up to it.
   double library_epochs = unmeasured;
   double repay_targets = unmeasured;
 };

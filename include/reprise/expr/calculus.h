@@ -31,6 +31,9 @@ std::vector<Field> fields(const Expr& formula);
 /// Whether the formula is a sum of fields times coefficients, plus a rest, all free of fields.
 bool is_linear(const Expr& formula);
 
+/// Whether the formula is that field times a coefficient free of fields, plus a rest free of it.
+bool enters_linearly(const Expr& formula, const Field& field);
+
 /// The formula where every field is 0: the rest, of a linear one.
 Expr without_fields(const Expr& formula);
 

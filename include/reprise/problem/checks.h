@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,11 +13,26 @@ namespace reprise::problem {
 
 using Warnings = std::vector<std::string>;
 
+/// Conditions that meet agree if they differ by under this part of their data's range, as where a
+/// Gaussian's tail meets 0, or pi is written with eight digits.
+inline constexpr double corner_tolerance = 1e-7;
+
 /// The numbers of equations and of conditions, against the unknowns and their orders.
 Warnings check_counts(const Problem& problem);
 
 /// Whether the equations' coefficients are finite at the points of the problem's training grid.
 bool is_finite_on_grid(const Problem& problem);
+
+/// What is amiss, to follow the problem's name, and a sentence on what to do.
+struct Finding {
+  std::string cause, remedy;
+};
+
+/// What is not finite on the training grid, if `midpoints` would avoid all such places.
+std::optional<std::string> singular_edge(const Problem& problem);
+
+/// Whether the solution has more waves than the training grid can follow.
+std::optional<Finding> too_few_points(const Problem& problem);
 
 /// Refuses a coefficient, a condition or a guess that is not finite where it is trained.
 void check_finite(const Problem& problem);
@@ -27,7 +43,7 @@ Warnings check_exact(const Problem& problem);
 /// Warns of corners where conditions disagree with one another, or with an equation.
 Warnings check_corners(const Problem& problem);
 
-/// All of the above, in that order.
+/// All the checks above.
 Warnings check(const Problem& problem);
 
 }  // namespace reprise::problem

@@ -11,7 +11,7 @@ namespace reprise::problem {
 /// Field k of such a formula is output k, as a function of the problem's own variables.
 using Form = std::vector<expr::Expr>;
 
-/// With G the guess or 0, and S the unknown's scale:
+/// With G the guess or else the unknown's centre, and S its scale:
 ///   penalty: u = G + S N
 ///   trial:   u = V + P(g - V), where V = G + S F N
 /// F vanishes on each face that gives a value and successive derivatives, and P is the Boolean sum

@@ -24,7 +24,7 @@ Points cell_centres(const Problem& problem);
 /// About as many points as the training grid has, and off it, where starting weights are tried.
 Points unseen_points(const Problem& problem);
 
-/// Where final errors are taken: 1001, 101, 31 or 15 points an axis for 1 to 4 variables.
+/// What `final_grid` starts from: 1001, 101, 31 or 15 points an axis for 1 to 4 variables.
 Points dense_grid(const Problem& problem);
 
 /// Where `solve` estimates its error: an even grid with its faces, where errors are largest, and

@@ -12,6 +12,9 @@ namespace reprise::problem {
 double finite_rms(std::span<const double> values);
 double finite_peak(std::span<const double> values);
 
+/// The largest of the finite values less the smallest; 0 if there are none.
+double finite_range(std::span<const double> values);
+
 /// A field of a formula, and the formula's derivative by it.
 struct FieldTerm {
   expr::Field field;

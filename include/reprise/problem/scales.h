@@ -11,8 +11,9 @@ struct Scales {
   /// The network's inputs are (x - centre) / radius.
   std::vector<double> centre, radius;
 
-  /// The network's output for an unknown is multiplied by this.
-  std::vector<double> unknown;
+  /// The network's output for an unknown is multiplied by `unknown`, and added to the guess or,
+  /// without one, to `unknown_centre`.
+  std::vector<double> unknown, unknown_centre;
 
   /// The loss divides each equation's and condition's miss by this.
   std::vector<double> equation, condition;
@@ -21,11 +22,15 @@ struct Scales {
   bool unit_factor = false;
 };
 
+/// Beside an offset, a difference under this part of it may be only rounding.
+inline constexpr double offset_rounding = 1e-13;
+
 /// `network.scale = "none"`: the paper's.
 Scales unit_scales(const Problem& problem);
 
 /// `network.scale = "auto"`: judged from the equations, the conditions and any guess, never from
-/// the exact or a reference solution. Deterministic, and cheap beside a training.
+/// the exact or a reference solution. Deterministic, and cheap beside a training. Restating an
+/// unknown with an offset, as in kelvin for degrees Celsius, moves its centre and nothing else.
 Scales automatic_scales(const Problem& problem);
 
 }  // namespace reprise::problem

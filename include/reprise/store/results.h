@@ -18,6 +18,7 @@ namespace reprise::store {
 struct Outcome {
   int choice = -1;  // which of Plan::sources it started from; -1 for none
   train::Status status = train::Status::finished;
+  int fault = -1;  // as in train::Run
   double setup_epochs = 0;
   double step_scale = 1;
   double library_epochs = 0;                      // what the evolution behind it cost

@@ -37,7 +37,8 @@ template <>
 inline constexpr auto names<optim::Algorithm> =
     std::apply([](auto... entry) { return words(entry.name...); }, optim::algorithms);
 template <>
-inline constexpr auto names<train::Status> = words("finished", "converged", "diverged");
+inline constexpr auto names<train::Status> = words("finished", "converged", "diverged",
+                                                   "no gradient");
 template <>
 inline constexpr auto names<reuse::Reuse> =
     std::apply([](auto... way) { return words(way.name...); }, reuse::ways);

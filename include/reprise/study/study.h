@@ -86,6 +86,10 @@ struct Study {
 
   /// What `load` found doubtful. `validate` returns these among its own.
   std::vector<std::string> warnings;
+
+  /// Where `load` departed from a usual default so that the study can run, and why. `validate`
+  /// returns these too.
+  std::vector<std::string> choices;
 };
 
 /// Throws InputError if the file cannot be read.

@@ -16,15 +16,20 @@ struct Schedule {
 };
 
 /// Result files store these numbers.
-enum class Status : std::uint8_t { finished = 0, converged = 1, diverged = 2 };
+enum class Status : std::uint8_t {
+  finished = 0,
+  converged = 1,    // no step lowers the loss
+  diverged = 2,     // the loss is not finite
+  no_gradient = 3,  // the loss is finite but its gradient is not, so training could not go on
+};
 
-/// Measures of final weights, in the user's units, on the dense grid. All are NaN for a diverged
+/// Measures of final weights, in the user's units, on the final grid. All are NaN for a diverged
 /// run, and the errors are NaN without a reference.
 struct FinalErrors {
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
   double rms = unknown;
-  double relative_rms = unknown;  // of the worst unknown
+  double relative_rms = unknown;  // over its variation, for the worst unknown
   double max_error = unknown;
   double residual = unknown;           // root of E_DE, at these unseen points
   double training_residual = unknown;  // the same at the training points
@@ -37,6 +42,7 @@ struct FinalErrors {
 /// What one training gives.
 struct Run {
   Status status = Status::finished;
+  int fault = -1;  // why the loss or its gradient was not finite: a problem::fault_code
   std::vector<float> rms, e_de, e_bc;  // at the kept epochs
   network::Weights initial_weights, final_weights;
   FinalErrors errors;

@@ -34,7 +34,7 @@ class PooledRms {
 /// points.
 std::vector<double> unit_steepness(const Model& model, std::span<const double> weights);
 
-/// Measures weights on the dense grid.
+/// Measures weights on the final grid.
 class Validator {
  public:
   Validator(const Model& model, const reference::Reference& reference, Lanes lanes);
@@ -46,7 +46,7 @@ class Validator {
   std::vector<ResidualTerm> make_terms(const Model& model, const reference::Reference& reference);
 
   std::size_t equation_count_;
-  std::vector<double> sizes_;  // each unknown's own RMS; empty without a reference
+  std::vector<double> variations_;  // of each unknown; empty without a reference
   Residuals residuals_;
 };
 

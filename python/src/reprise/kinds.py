@@ -81,6 +81,12 @@ def final_error(table: pd.DataFrame) -> "pd.Series[float]":
     return table["median_final_rms"].where(table["has_reference"], table["median_final_residual"])
 
 
+def judged_ratios(table: pd.DataFrame) -> "pd.Series[float]":
+    """Each kind's final error over scratch's; NaN where those errors allow no verdict."""
+    withheld = table["verdict"].isin(["not solved", "under-resolved", "other branch"])
+    return table["error_ratio"].mask(withheld)
+
+
 def from_scratch(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["reuse"] == "scratch"]
 

@@ -18,7 +18,7 @@ FORMAT_VERSIONS = (1, 2)
 
 # Words for each run are slow to read, and the file's tables give the same.
 _WORDS = ["setting", "method", "target", "source", "reuse", "status"]
-_STATUSES = np.array(["finished", "converged", "diverged"], dtype=object)
+_STATUSES = np.array(["finished", "converged", "diverged", "no gradient"], dtype=object)
 
 
 def open(path: str | os.PathLike[str]) -> xr.Dataset:

@@ -15,7 +15,14 @@ _RATIOS = {
     "target_speedup": "Speed-up to the target error",
     "error_ratio": "Final error / scratch's",
 }
-_VERDICTS = {"unclear": (GREY, "o"), "helps": (BLUE, "^"), "harms": (VERMILION, "v")}
+# Only a clear difference at the end has a colour.
+_VERDICTS = {
+    "unclear": (GREY, "o"),
+    "helps early": (GREY, ">"),
+    "harms early": (GREY, "<"),
+    "helps": (BLUE, "^"),
+    "harms": (VERMILION, "v"),
+}
 
 
 def comparisons(

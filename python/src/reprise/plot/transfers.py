@@ -9,18 +9,23 @@ from matplotlib.axis import Axis
 from matplotlib.patches import Rectangle
 
 from reprise.errors import InputError, require_one_of
-from reprise.kinds import summary
+from reprise.kinds import judged_ratios, summary
 from reprise.plot.axes import given_or_new
 from reprise.results import values
 from reprise.text import for_plot
 
 MOST_NAMES = 40
-_MEASURES = {"gain": "Measured gain", "score": "Predicted gain"}
+_MEASURES = {"gain": "Measured gain", "score": "Predicted gain", "final_gain": "Final gain"}
 
 
 def measured_pairs(table: pd.DataFrame) -> pd.DataFrame:
-    """The kinds of a summary that copy a source's weights, the first of each pair."""
+    """The kinds of a summary that copy a source's weights, the first of each pair.
+
+    `final_gain` is log10 of scratch's final error over the kind's, where those allow a verdict.
+    """
     copies = table[table["reuse"] == "copy"]
+    with np.errstate(divide="ignore"):
+        copies = copies.assign(final_gain=-np.log10(judged_ratios(copies)))
     return copies.drop_duplicates(["setting", "method", "source", "target"])
 
 
@@ -34,7 +39,8 @@ def transfer_map(
     """The gain of `copy` from each source to each target, for one setting and method.
 
     With the table of `reprise.classes`, problems are ordered by class and each class is boxed, and
-    `measure="score"` shows the predicted gain. Grey stands for no value.
+    `measure="score"` shows the predicted gain. `measure="final_gain"` shows the powers of ten by
+    which the final error lies below scratch's. Grey stands for no value.
     """
     require_one_of(measure, _MEASURES, "measure")
     table = summary(results)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -51,9 +52,9 @@ def findings(focus: Focus, classes: pd.DataFrame | None) -> list[str]:
 
 
 def verdict_text(kind: Kind) -> str:
-    """The stored verdict, or both halves of one that is unclear because they conflict."""
+    """The stored verdict. One that is unclear because its halves conflict also says how it ends."""
     if {kind.early_verdict, kind.final_verdict} == {"helps", "harms"}:
-        return f"{kind.early_verdict} early, {kind.final_verdict} late"
+        return f"unclear (ends {'better' if kind.final_verdict == 'helps' else 'worse'})"
     return str(kind.verdict)
 
 
@@ -122,18 +123,13 @@ def _evidence(kind: Kind, frame: str = " ({})") -> str:
 def _outcome(verdict: str) -> str:
     return {
         "unclear": "gets no clear verdict",
+        "unclear (ends better)": "starts worse but ends better",
+        "unclear (ends worse)": "starts better but ends worse",
         "not solved": "gets no verdict (not solved)",
         "under-resolved": "gets no verdict (under-resolved)",
+        "other branch": "gets no verdict (other branch)",
         "": "was not compared",
-    }.get(verdict, verdict.replace(", ", " but "))
-
-
-def _timed_outcome(kind: Kind) -> str:
-    """Says when, if only one of the two tests is clear."""
-    verdict = verdict_text(kind)
-    if verdict in ("helps", "harms") and kind.early_verdict != kind.final_verdict:
-        return f"{verdict} {'early' if kind.early_verdict == verdict else 'in the end'}"
-    return _outcome(verdict)
+    }.get(verdict, verdict)
 
 
 def _of_reuse(kinds: pd.DataFrame) -> Iterator[str]:
@@ -151,7 +147,7 @@ def _of_reuse(kinds: pd.DataFrame) -> Iterator[str]:
                 yield f"For {case_name(own.iloc[0])}, neither scratch nor reuse solves the problem."
                 continue
             clauses = [
-                f"{_as_subject(kind)} {_timed_outcome(kind)}{_evidence(kind)}"
+                f"{_as_subject(kind)} {_outcome(verdict_text(kind))}{_evidence(kind)}"
                 for kind in own.itertuples()
             ]
             yield f"For {case_name(own.iloc[0])}, {'; '.join(clauses)}."
@@ -168,7 +164,7 @@ def _as_subject(kind: Kind) -> str:
 def _of_extremes(kinds: pd.DataFrame) -> Iterator[str]:
     helps, harms = (kinds[kinds["verdict"] == word] for word in ("helps", "harms"))
     if len(helps):
-        best = helps.sort_values(["gain", "error_ratio"], ascending=[False, True]).iloc[0]
+        best = helps.sort_values("error_ratio").iloc[0]
         yield f"Reuse helps most for {kind_name(best)}{_evidence(best, ': {}')}."
     if len(harms):
         worst = harms.sort_values("error_ratio", ascending=False).iloc[0]
@@ -176,10 +172,12 @@ def _of_extremes(kinds: pd.DataFrame) -> Iterator[str]:
     ways = kinds["reuse"].where(kinds["source"] != "scratch", "the refit of a random start")
     if ways.nunique() > 1:
         for way, own in kinds.groupby(ways, sort=False):
-            helped, harmed = ((own["verdict"] == word).sum() for word in ("helps", "harms"))
+            helped, early, harmed = (
+                (own["verdict"] == word).sum() for word in ("helps", "helps early", "harms")
+            )
             yield (
                 f"Of {counted(len(own), 'comparison')} by {way}, the verdict is helps in "
-                f"{helped:,} and harms in {harmed:,}."
+                f"{helped:,}, helps early in {early:,} and harms in {harmed:,}."
             )
 
 
@@ -259,30 +257,35 @@ def _of_classes(focus: Focus, classes: pd.DataFrame | None) -> Iterator[str]:
         yield f"By their gains, the {problems} fall into {listed(counts)}{setting}."
 
 
+def _diagnoses(table: pd.DataFrame) -> Iterator[str]:
+    """Each of the program's diagnoses once, with the first kind that has it."""
+    if "diagnosis" not in table:
+        return
+    groups = table[table["diagnosis"] != ""].groupby("diagnosis", sort=False)
+    for diagnosis, kinds in islice(groups, MOST_CASES):
+        others = f" and {counted(len(kinds) - 1, 'more kind')}" if len(kinds) > 1 else ""
+        yield f"For {kind_name(kinds.iloc[0])}{others}: {diagnosis!s}"
+
+
 def cautions(focus: Focus) -> list[str]:
     """What limits the findings, with the keys to change."""
     if focus.is_solve:
         return []
     table = focus.table
-    said = []
+    said: list[str] = []
 
     def caution(holds: "pd.Series[bool]", title: str, advice: str) -> None:
         if holds.any():
             names = listed(list(table["target"][holds].unique()))
             said.append(f"{title}: {counted(holds.sum(), 'kind')} of run, for {names}. {advice}")
 
-    caution(
-        table["verdict"] == "not solved",
-        "Not solved",
-        "The relative error ends above 10%. Raise study.epochs, network.hidden or the problem's "
-        'points, or try optimizer.name = "lm".',
-    )
+    caution(table["verdict"] == "not solved", "Not solved", "The relative error ends above 10%.")
     caution(
         table["verdict"] == "under-resolved",
         "Under-resolved",
-        "The final error on a dense grid is far above the curves' last value, so the curves miss "
-        "it. Raise the problem's points, or error.points.",
+        "The final error is far above the curves' last value, so the curves miss it.",
     )
+    said += _diagnoses(table)
     caution(
         table["below_reference"] == 1,
         "Below the reference's accuracy",
@@ -303,6 +306,10 @@ def cautions(focus: Focus) -> list[str]:
         "Too few seeds for an interval",
         "Raise study.seeds.",
     )
+    if table["verdict"].isin(["helps early", "harms early"]).any():
+        said.append(
+            'A verdict with "early" is about the start alone: the final errors do not clearly differ.'
+        )
     if (table["verdict"] == "unclear").any():
         said.append(
             "Verdicts come from paired tests at the 5% level, corrected for their number. An "

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from reprise.errors import require_one_of
-from reprise.kinds import final_error, from_scratch, summary, with_reuse
+from reprise.kinds import final_error, from_scratch, judged_ratios, summary, with_reuse
 from reprise.results import runs_of
 
 MOST_TARGETS = 4
@@ -66,22 +66,32 @@ def evenly(count: int, most: int) -> list[int]:
     return [round(place) for place in np.linspace(0, count - 1, min(count, most))]
 
 
+def _by_end(kinds: pd.DataFrame, key: str) -> "pd.Series[float]":
+    """For each value of `key`, the error ratio that is furthest from 1, from the best to the worst.
+
+    The best and the worst of all come first and last, whatever else their values have.
+    """
+    ratios = judged_ratios(kinds).fillna(1).groupby(kinds[key], sort=False)
+    best, worst = ratios.min(), ratios.max()
+    goes_by_best = (best == best.min()) | ((best * worst <= 1) & (worst < worst.max()))
+    return best.where(goes_by_best, worst).sort_values(kind="stable")
+
+
 def _ranked_targets(kinds: pd.DataFrame) -> "pd.Series[float]":
     reused = with_reuse(kinds)
     if len(reused):
-        gains = reused.groupby("target", sort=False)["gain"].max()
-        return gains.sort_values(ascending=False, kind="stable").rename("their largest gain")
+        return _by_end(reused, "target").rename("the final error of reuse over scratch's")
     scratch = from_scratch(kinds)
     errors = scratch["relative_error"].fillna(final_error(scratch)).groupby(scratch["target"]).min()
     return errors.sort_values(kind="stable").rename("their final error")
 
 
 def _legible(kinds: pd.DataFrame) -> pd.DataFrame:
-    """Scratch and the kinds without a named source, then others from the best gain to the worst."""
+    """Scratch and the kinds without a named source, then others from the best end to the worst."""
     if kinds["start"].nunique() <= MOST_LINES:
         return kinds
     is_named = kinds["source_index"] >= 0
     kept = list(kinds["start"][~is_named].unique()[: MOST_LINES // 2])
-    ranked = kinds[is_named].groupby("start")["gain"].mean().sort_values(kind="stable").index
+    ranked = _by_end(kinds[is_named], "start").index
     kept += list(ranked[evenly(len(ranked), MOST_LINES - 2 - len(kept))])
     return kinds[kinds["start"].isin(kept)]

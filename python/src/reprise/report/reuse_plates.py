@@ -15,6 +15,19 @@ from reprise.report.plate import Plate, by_method, entitle, legend_below, panels
 
 MOST_ROWS = 40
 
+_EARLY = (
+    "Blue starts better than scratch and red worse, whatever the end: a gain of 0.3 halves the "
+    "early error."
+)
+_MAPS = {
+    "final_gain": (
+        "final",
+        "Blue ends better than scratch and red worse: a gain of 0.3 halves the final error.",
+    ),
+    "gain": ("measured", _EARLY),
+    "score": ("predicted", _EARLY),
+}
+
 
 def _draw_rows(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
     runs = focus.runs(kinds)
@@ -58,7 +71,8 @@ def comparison_plates(focus: Focus) -> Iterator[Plate]:
             "Speed-ups and final errors",
             "Speed-ups are taken at the error that scratch reaches after 10% (early) and 100% "
             "(final) of the epochs. Lines are 95% intervals. An arrowhead is a bound: the median "
-            "run of one side never stayed under that error.",
+            "run of one side never stayed under that error. No speed-up is given to an error "
+            "above 10%.",
             0.8 + 0.19 * len(rows),
             partial(_draw_rows, focus, rows),
         )
@@ -78,7 +92,7 @@ def comparison_plates(focus: Focus) -> Iterator[Plate]:
 def map_plates(focus: Focus, classes: pd.DataFrame | None) -> Iterator[Plate]:
     boxes = "" if classes is None else " Problems are ordered by class, and a box holds a class."
     for method, kinds in by_method(focus.in_setting):
-        pairs = {"gain": measured_pairs(kinds).dropna(subset="gain")}
+        pairs = {name: measured_pairs(kinds).dropna(subset=name) for name in ("final_gain", "gain")}
         if classes is not None:
             own = classes[(classes["method"] == method) & (classes["setting"] == focus.setting)]
             pairs["score"] = own[own["source"] != own["target"]].dropna(subset="score")
@@ -91,14 +105,13 @@ def map_plates(focus: Focus, classes: pd.DataFrame | None) -> Iterator[Plate]:
                 plot.transfer_map(focus.runs(kinds), ax, classes=classes, measure=measure)
                 entitle(ax, kinds["method"].iloc[0])
 
-            word = "measured" if measure == "gain" else "predicted"
+            word, meaning = _MAPS[measure]
             width, height = _map_size(shown)
             yield Plate(
                 "Transfer map",
                 f"map {word} {method}",
                 f"The {word} gain of copying weights, under {method}",
-                f"Blue helps and red harms: a gain of 0.3 halves the early error. Grey has no "
-                f"value.{boxes}",
+                f"{meaning} Grey has no value.{boxes}",
                 height,
                 draw,
                 width,

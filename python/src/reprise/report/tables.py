@@ -106,7 +106,7 @@ def _errors(focus: Focus) -> Table:
     return Table(
         "summary",
         "Final errors",
-        "Each kind of run, on the dense grid. The relative error and the residual are medians. The "
+        "Each kind of run, on the final grid. The relative error and the residual are medians. The "
         "CSV file has every column of reprise summary.",
         kinds.drop(columns=HELPER_COLUMNS),
         _names(kinds),

@@ -1,0 +1,141 @@
+#include "diagnosis.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "pairs.h"
+#include "reprise/problem/grids.h"
+#include "reprise/problem/restrictions.h"
+#include "reprise/problem/time_axis.h"
+#include "reprise/study/limits.h"
+#include "reprise/train/objective.h"
+#include "verdicts.h"
+
+namespace reprise::analysis {
+namespace {
+
+using store::Row;
+using train::Status;
+
+/// A run meets the equations and conditions if it misses them by under this part of their terms.
+constexpr double small_miss = 1e-3;
+
+/// In a problem's own scales, few misses cause an error this many times their size.
+constexpr double most_amplification = 100;
+
+/// With a residual this many times larger between the training points, a network fits only those.
+constexpr double overfit_ratio = 10;
+
+const problem::Problem& problem_of(const store::Results& results, int kind) {
+  return study::target_of(results.study(), results.plan().kinds[kind]);
+}
+
+}  // namespace
+
+const Diagnoser::Known& Diagnoser::known(int kind) {
+  const problem::Problem& problem = problem_of(results_, kind);
+  const auto [entry, fresh] = known_.try_emplace(&problem);
+  if (fresh) {
+    entry->second.too_few_points = too_few_points(problem);
+    // An initial-value problem has one solution, as a linear one with a reference has.
+    if (!is_linear(problem) && !time_axis(problem))
+      entry->second.scales = automatic_scales(problem);
+  }
+  return entry->second;
+}
+
+int Diagnoser::count_other_branch(int kind) {
+  const std::optional<problem::Scales>& scales = known(kind).scales;
+  if (!scales) return 0;
+  const double largest_residual =
+      small_miss * std::ranges::max(scales->equation) * std::sqrt(scales->equation.size());
+  std::optional<train::Model> model;
+  std::optional<train::Objective> unseen;
+  int count = 0;
+  const store::Results::Range range = results_.rows_of(kind);
+  for (std::size_t index = range.first; index < range.last; ++index) {
+    const train::FinalErrors& errors = results_.rows()[index].errors;
+    if (!(errors.relative_rms > solved_error && errors.residual < largest_residual)) continue;
+    if (!unseen) {
+      model = results_.model(kind);
+      model->scales.equation = scales->equation;
+      model->scales.condition = scales->condition;
+      model->recipe.penalty = 1;
+      unseen.emplace(*model, unseen_points(model->problem));
+    }
+    const double loss = unseen->evaluate(results_.final_weights(index).data(), nullptr)[0];
+    const double error = errors.rms / std::ranges::max(scales->unknown);
+    count += std::sqrt(loss) < std::min(small_miss, error / most_amplification);
+  }
+  return count;
+}
+
+std::string Diagnoser::of_stop(int kind, Status status) const {
+  std::map<int, int> faults;  // runs by fault
+  bool inherited = true;
+  for (const Row& row : rows_of(results_, kind)) {
+    if (row.status != status) continue;
+    if (row.fault >= 0) ++faults[row.fault];
+    inherited =
+        inherited && row.source_run >= 0 && results_.rows()[row.source_run].status == status;
+  }
+  const std::string opening =
+      status == Status::diverged ? "Runs diverged" : "Runs had no gradient to follow";
+  const auto commonest = std::ranges::max_element(faults, {}, &std::pair<const int, int>::second);
+  if (commonest != faults.end()) {
+    return opening + ": " + explain_fault(problem_of(results_, kind), commonest->first);
+  }
+  if (inherited) return opening + ", as their sources had.";
+  return opening +
+         ": a number was not finite. Give a `guess` nearer the solution, or have the optimiser "
+         "take shorter steps.";
+}
+
+std::string Diagnoser::of_large_error(const KindSummary& kind) {
+  if (const std::optional<problem::Finding>& few = known(kind.kind).too_few_points) {
+    return fmt::format("The problem has {}. {}", few->cause, few->remedy);
+  }
+  if (kind.residual_ratio > overfit_ratio) {
+    return "There are too few points: the networks fit them, and miss the equation between them. "
+           "Raise problem.NAME.points.";
+  }
+  if (!is_unsolved(kind)) {
+    return "The curves are taken at too few points to show the error. Raise problem.NAME.points, "
+           "or error.points.";
+  }
+  const auto converged =
+      std::ranges::count(rows_of(results_, kind.kind), Status::converged, &Row::status);
+  if (2 * converged > kind.seeds) {
+    return "Training ended at a minimum that is no solution, so more epochs will not help. Raise "
+           "network.hidden, or give a `guess`.";
+  }
+  const study::Kind& planned = results_.plan().kinds[kind.kind];
+  const train::Recipe& recipe = results_.study().settings[planned.setting].recipe;
+  const bool offers_lm = recipe.optimizer.algorithm != optim::Algorithm::lm &&
+                         train::shape_of(problem_of(results_, kind.kind), recipe).weight_count() <=
+                             study::limits::lm_weights;
+  return fmt::format("Training fell short. Raise study.epochs or network.hidden{}.",
+                     offers_lm ? R"(, or try optimizer.name = "lm")" : "");
+}
+
+std::string Diagnoser::operator()(const KindSummary& kind) {
+  std::vector<std::string> sentences;
+  if (kind.diverged > 0) sentences.push_back(of_stop(kind.kind, Status::diverged));
+  if (kind.no_gradient > 0) sentences.push_back(of_stop(kind.kind, Status::no_gradient));
+  if (kind.other_branch > 0) {
+    sentences.emplace_back(
+        "Some runs solve the equations on another branch than the reference, so their errors "
+        "against it mean nothing. A `guess` picks the branch.");
+  }
+  const Verdict own = verdict_alone(kind);
+  if ((own == Verdict::not_solved || own == Verdict::under_resolved) &&
+      2 * (kind.diverged + kind.no_gradient) < kind.seeds) {
+    sentences.push_back(of_large_error(kind));
+  }
+  return fmt::to_string(fmt::join(sentences, " "));
+}
+
+}  // namespace reprise::analysis
