@@ -21,10 +21,8 @@ constexpr size_t most_stretches = 64;
 
 constexpr double multiply_add = 2;
 
-double operations_of(std::span<const Sum> sums) {
-  double total = 0;
-  for (const Sum& sum : sums) total += multiply_add * double(sum.products.size());
-  return total;
+double operations_of(std::span<const Product> products) {
+  return multiply_add * double(products.size());
 }
 
 /// What a thread works with.
@@ -41,7 +39,7 @@ struct DeepKernel::State {
   Shape shape;
   Precision precision;
   std::vector<JetBatch> batches;
-  std::vector<ChainRule> rules{};
+  std::vector<JetPasses> passes{};
   std::vector<size_t> tile_points{};
 
   const double* weights = nullptr;
@@ -66,7 +64,7 @@ struct DeepKernel::State {
     Workspace& space = workspace(tile.thread, tile.batch);
     space.points.resize(tile.count);
     std::iota(space.points.begin(), space.points.end(), tile.first);
-    space.sweep->forward(batches[tile.batch], rules[tile.batch], space.points, trained,
+    space.sweep->forward(batches[tile.batch], passes[tile.batch], space.points, trained,
                          space.values.data(), tile.stride);
     tile.values = space.values.data();
     if (trained == nullptr) return visit(tile);
@@ -92,7 +90,9 @@ struct DeepKernel::State {
 DeepKernel::DeepKernel(const Shape& shape, Precision precision, std::vector<JetBatch> batches)
     : state_(new State{shape, precision, std::move(batches)}) {
   for (const JetBatch& batch : state_->batches) {
-    state_->rules.push_back(make_chain_rule(batch.components, shape.activation));
+    std::vector<Operator> jet(batch.components.size());
+    std::ranges::transform(batch.components, jet.begin(), &Component::terms);
+    state_->passes.emplace_back(jet, shape.activation);
     const size_t components = batch.components.size();
     state_->tile_points.push_back((tile_panels(shape) + components - 1) / components *
                                   group_points(precision));
@@ -178,7 +178,7 @@ void DeepKernel::add_jacobian(size_t batch, std::span<const std::uint32_t> point
       if (!seeds[channel].empty())
         std::copy_n(&seeds[channel][first], count, &space.adjoints[channel * step]);
     }
-    space.sweep->forward(state.batches[batch], state.rules[batch], points.subspan(first, count),
+    space.sweep->forward(state.batches[batch], state.passes[batch], points.subspan(first, count),
                          &columns, nullptr, 0);
     space.sweep->add_jacobian(space.adjoints.data(), step, jacobian, first_row + first);
   });
@@ -191,7 +191,7 @@ double DeepKernel::forward_operations(size_t batch) const {
   const JetBatch& jets = state.batches[batch];
   return double(jets.points.size()) *
          (multiply_add * double(jets.components.size() * state.shape.weight_count()) +
-          units * (activation + operations_of(state.rules[batch].values)));
+          units * (activation + operations_of(state.passes[batch].rule.forward)));
 }
 
 double DeepKernel::backward_operations(size_t batch, const optim::Mask& trained) const {
@@ -202,7 +202,7 @@ double DeepKernel::backward_operations(size_t batch, const optim::Mask& trained)
     const Layer layer = state.shape.layer(index);
     const double product = multiply_add * double(jets.components.size() * layer.matrix().count);
     if (total > 0)
-      total += product + double(layer.inputs) * operations_of(state.rules[batch].adjoints);
+      total += product + double(layer.inputs) * operations_of(state.passes[batch].rule.backward);
     if (trained.touches(layer.all())) total += product;
   }
   return double(jets.points.size()) * total;

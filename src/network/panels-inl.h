@@ -45,8 +45,8 @@ HWY_INLINE void for_each_part(size_t count, size_t most, const Use& use) {
 
 /// out = W in + biases, for a matrix of `rows` x `depth`. The biases may be null.
 template <typename T>
-HWY_NOINLINE void multiply(size_t rows, size_t depth, simd::Strided<T> matrix, const T* biases,
-                           const T* in, T* out) {
+HWY_NOINLINE HWY_FLATTEN void multiply(size_t rows, size_t depth, simd::Strided<T> matrix,
+                                       const T* biases, const T* in, T* out) {
   constexpr int vectors = simd::HWY_NAMESPACE::block_vectors;
   static constexpr T zeros[6] = {};
   for_each_part(rows, std::size(zeros), [&](size_t first, size_t size) HWY_ATTR {

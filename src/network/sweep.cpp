@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "network/sweep.cpp"
 #include <hwy/foreach_target.h>
 
-#include "network/units-inl.h"
+#include "network/activation-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
@@ -24,7 +24,7 @@ class Jet {
   }
 
   T* panel(size_t group, size_t component) {
-    return &data_[(group * components_ + component) * stride_];
+    return data_.data() + (group * components_ + component) * stride_;
   }
 
   /// Every panel from a group on; and those of the value alone.
@@ -42,7 +42,7 @@ class PanelSweep final : public Sweep {
   explicit PanelSweep(const Shape& shape)
       : shape_(shape),
         last_(shape.hidden.size()),
-        inputs_(last_ + 1),
+        values_(last_ + 2),
         slopes_(last_),
         ones_(length, 1) {
     for (size_t index = 0; index <= last_; ++index) layers_.push_back(shape.layer(index));
@@ -58,9 +58,10 @@ class PanelSweep final : public Sweep {
     }
   }
 
-  void forward(const JetBatch& batch, const ChainRule& rule, std::span<const std::uint32_t> points,
-               const optim::Mask* trained, double* values, size_t stride) override {
-    begin(batch, rule, points.size(), trained);
+  void forward(const JetBatch& batch, const JetPasses& passes,
+               std::span<const std::uint32_t> points, const optim::Mask* trained, double* values,
+               size_t stride) override {
+    begin(batch, passes, points.size(), trained);
     for (size_t group = 0; group < groups_; ++group) {
       // With nothing to keep, every group takes the place of the first, which is in cache.
       const size_t place = trained == nullptr ? 0 : group;
@@ -68,7 +69,7 @@ class PanelSweep final : public Sweep {
       for (size_t index = 0; index <= last_; ++index) forward_layer(index, place);
       if (values == nullptr) continue;
       for_each_channel([&](size_t c, size_t output, size_t channel) HWY_ATTR {
-        convert(length, batch.components[c].unit, arguments_.panel(0, c) + output * length,
+        convert(length, batch.components[c].unit, values_.back().panel(place, c) + output * length,
                 values + channel * stride + group * length);
       });
     }
@@ -117,10 +118,10 @@ class PanelSweep final : public Sweep {
  private:
   static constexpr size_t length = row_length<T>;
 
-  void begin(const JetBatch& batch, const ChainRule& rule, size_t points,
+  void begin(const JetBatch& batch, const JetPasses& passes, size_t points,
              const optim::Mask* trained) {
     batch_ = &batch;
-    rule_ = &rule;
+    passes_ = &passes;
     trained_ = trained;
     points_ = points;
     groups_ = (points + length - 1) / length;
@@ -129,10 +130,13 @@ class PanelSweep final : public Sweep {
     while (lowest_ <= last_ && (trained == nullptr || !trained->touches(layers_[lowest_].all())))
       ++lowest_;
     const size_t kept = trained == nullptr ? 1 : groups_;
-    for (size_t index = 0; index <= last_; ++index)
-      inputs_[index].lay_out(layers_[index].inputs, kept, components_);
-    scales_.resize(kept * rule.scales.size() * length);
-    arrays_.resize(jet_kinds * components_);
+    values_[0].lay_out(layers_[0].inputs, kept, components_);
+    for (size_t index = 0; index <= last_; ++index) {
+      values_[index + 1].lay_out(layers_[index].units, kept, components_);
+      if (index < last_ && !has_slopes_from_values(shape_.activation))
+        slopes_[index].lay_out(layers_[index].units, kept, components_);
+    }
+    scales_.resize(kept * passes.rule.scales.size() * length);
   }
 
   template <typename Use>
@@ -142,7 +146,9 @@ class PanelSweep final : public Sweep {
     }
   }
 
-  T* scales_of(size_t group) { return scales_.data() + group * rule_->scales.size() * length; }
+  T* scales_of(size_t group) {
+    return scales_.data() + group * passes_->rule.scales.size() * length;
+  }
 
   /// The inputs are a jet too: the coordinates, then each component's factors on first derivatives.
   /// The last point is repeated to fill its group.
@@ -159,7 +165,7 @@ class PanelSweep final : public Sweep {
     };
     for (size_t axis = 0; axis < axes; ++axis) {
       const expr::Point* all = batch_->points.data();
-      fill(inputs_[0].panel(place, 0) + axis * length,
+      fill(values_[0].panel(place, 0) + axis * length,
            [&](size_t point) { return all[point][axis]; });
       for (size_t c = 1; c < components_; ++c) {
         Scale scale{0, -1};
@@ -167,11 +173,11 @@ class PanelSweep final : public Sweep {
           if (term.orders[axis] == 1 && expr::total(term.orders) == 1)
             scale = {term.factor, term.coefficient};
         }
-        fill_scale(inputs_[0].panel(place, c) + axis * length, scale);
+        fill_scale(values_[0].panel(place, c) + axis * length, scale);
       }
     }
-    for (size_t i = 0; i < rule_->scales.size(); ++i)
-      fill_scale(scales_of(place) + i * length, rule_->scales[i]);
+    for (size_t i = 0; i < passes_->rule.scales.size(); ++i)
+      fill_scale(scales_of(place) + i * length, passes_->rule.scales[i]);
   }
 
   static void fill_row(T* row, double value) {
@@ -180,26 +186,25 @@ class PanelSweep final : public Sweep {
 
   void forward_layer(size_t index, size_t group) {
     const Layer& layer = layers_[index];
-    arguments_.lay_out(layer.units, 1, components_);
     for (size_t c = 0; c < components_; ++c) {
       multiply<T>(layer.units, layer.inputs, {weights_ + layer.first, layer.inputs, 1},
                   c == 0 && layer.has_biases ? weights_ + layer.biases().first : nullptr,
-                  inputs_[index].panel(group, c), arguments_.panel(0, c));
+                  values_[index].panel(group, c), values_[index + 1].panel(group, c));
     }
     if (index == last_) return;
-    const bool keeps = index >= lowest_;
-    Jet<T>& slopes = keeps ? slopes_[index] : passing_slopes_;
-    slopes.lay_out(layer.units, keeps ? groups_ : 1, components_);
-    for (size_t c = 0; c < components_; ++c) {
-      arrays_[jet_kinds * c + argument_jet] = arguments_.panel(0, c);
-      arrays_[jet_kinds * c + value_jet] = inputs_[index + 1].panel(group, c);
-      arrays_[jet_kinds * c + slope_jet] = slopes.panel(keeps ? group : 0, c);
-    }
-    const size_t count = layer.units * length;
-    activate(shape_.activation, count, arrays_[argument_jet], arrays_[value_jet],
-             arrays_[slope_jet]);
-    evaluate<T>(keeps ? rule_->values_and_slopes : rule_->values, count, arrays_.data(),
-                scales_of(group));
+    const LayerJets<T> jets = jets_of(index, group, nullptr);
+    activate(shape_.activation, layer.units * length, jets.values, jets.slopes);
+    if (components_ > 1) passes_->in<T>().forward(*passes_, jets);
+  }
+
+  LayerJets<T> jets_of(size_t index, size_t group, T* adjoints) {
+    Jet<T>& values = values_[index + 1];
+    return {layers_[index].units,
+            values.panels().stride,
+            values.panel(group, 0),
+            slopes_[index].panel(group, 0),
+            adjoints,
+            scales_of(group)};
   }
 
   /// Shows `use` each layer that has trained weights, or lies above one that has: the adjoints of
@@ -216,17 +221,15 @@ class PanelSweep final : public Sweep {
     }
     for (size_t index = last_; index >= lowest_; --index, std::swap(above, below)) {
       const Layer& layer = layers_[index];
-      use(layer, *above, inputs_[index]);
+      use(layer, *above, values_[index]);
       if (index == lowest_) break;
       below->lay_out(layer.inputs, groups_, components_);
       for (size_t group = 0; group < groups_; ++group) {
         for (size_t c = 0; c < components_; ++c) {
           multiply<T>(layer.inputs, layer.units, {weights_ + layer.first, 1, layer.inputs}, nullptr,
                       above->panel(group, c), below->panel(group, c));
-          arrays_[jet_kinds * c + argument_jet] = below->panel(group, c);
-          arrays_[jet_kinds * c + slope_jet] = slopes_[index - 1].panel(group, c);
         }
-        evaluate<T>(rule_->adjoints, layer.inputs * length, arrays_.data(), scales_of(group));
+        passes_->in<T>().backward(*passes_, jets_of(index - 1, group, below->panel(group, 0)));
       }
     }
   }
@@ -239,15 +242,15 @@ class PanelSweep final : public Sweep {
 
   // The tile.
   const JetBatch* batch_ = nullptr;
-  const ChainRule* rule_ = nullptr;
+  const JetPasses* passes_ = nullptr;
   const optim::Mask* trained_ = nullptr;
   size_t points_ = 0, groups_ = 0, components_ = 0;
   size_t lowest_ = 0;  // the first layer with trained weights
 
-  std::vector<Jet<T>> inputs_, slopes_;  // by layer
-  Jet<T> arguments_, passing_slopes_, adjoints_[2];
+  std::vector<Jet<T>> values_;  // the inputs, then each layer's
+  std::vector<Jet<T>> slopes_;  // by hidden layer; empty if they follow from the values
+  Jet<T> adjoints_[2];
   simd::BufferOf<T> scales_, ones_;
-  std::vector<T*> arrays_;
 };
 
 Sweep* new_sweep(const Shape& shape, Precision precision) {

@@ -5,7 +5,8 @@
 #include <memory>
 #include <span>
 
-#include "network/chain_rule.h"
+#include "network/jet_passes.h"
+#include "reprise/network/deep.h"
 
 namespace reprise::network {
 
@@ -29,7 +30,7 @@ class Sweep {
   virtual void set_weights(const double* weights) = 0;
 
   /// Given a mask, it prepares for backpropagation to those weights.
-  virtual void forward(const JetBatch& batch, const ChainRule& rule,
+  virtual void forward(const JetBatch& batch, const JetPasses& passes,
                        std::span<const std::uint32_t> points, const optim::Mask* trained,
                        double* values, std::size_t stride) = 0;
 

@@ -38,10 +38,10 @@ class JetBuilder {
         if (field.site == site) singles_.insert(field.orders);
       }
       for (const LinearField& linear : blocks[index].linear) {
-        if (linear.field.site == site) singles_.merge(lower(linear.field.orders));
+        if (linear.field.site == site) add_lower(linear.field.orders);
       }
     }
-    for (const Orders& orders : std::set(singles_)) singles_.merge(lower(orders));
+    for (const Orders& orders : std::set(singles_)) add_lower(orders);
     for (const Orders& orders : singles_) carry(single(orders));
   }
 
@@ -88,7 +88,13 @@ class JetBuilder {
   network::JetBatch batch;
 
  private:
-  static std::set<Orders> lower(const Orders& orders) { return network::lower_derivatives(orders); }
+  /// A derivative passes through a layer only together with all below it.
+  void add_lower(const Orders& orders) {
+    for (int axis = 0; axis < expr::max_variables; ++axis) {
+      Orders lower = orders;
+      if (lower[axis]-- > 0 && singles_.insert(lower).second) add_lower(lower);
+    }
+  }
 
   Component single(const Orders& orders) const {
     return {{{orders}}, input_factor(orders, scales_)};

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -28,14 +27,12 @@ struct Component {
   bool operator==(const Component&) const = default;
 };
 
-/// The derivatives that a jet must carry, each alone, if it is to carry this one.
-std::set<expr::Orders> lower_derivatives(const expr::Orders& orders);
-
 /// Points at which one jet is wanted. Channel c * outputs + k is component c of output k.
 struct JetBatch {
   std::vector<expr::Point> points;
 
-  /// By rising order, from the value on. Every lower derivative of a term is among them.
+  /// From the value on. Every lower derivative of a term comes before it, as a component of its
+  /// own.
   std::vector<Component> components;
 
   std::vector<std::vector<double>> coefficients{};  // of the terms, as [coefficient][point]

@@ -1,0 +1,50 @@
+#pragma once
+
+// The jets whose chain rules are compiled. Those of all others are interpreted, to the same bits.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "network/chain_rule.h"
+
+namespace reprise::network {
+
+/// Only the pattern of a rule counts, so each of these stands for any axes and coefficients.
+inline constexpr int common_jet_count = 10;
+constexpr std::vector<Operator> common_jet(int index) {
+  constexpr Partial u{}, x{{1}}, y{{0, 1}}, z{{0, 0, 1}}, xx{{2}}, yy{{0, 2}}, zz{{0, 0, 2}};
+  switch (index) {
+    case 0: return {{u}};
+    case 1: return {{u}, {x}};
+    case 2: return {{u}, {y}, {x}};
+    case 3: return {{u}, {x}, {xx}};
+    case 4: return {{u}, {y}, {x}, {xx}};
+    case 5: return {{u}, {y}, {x}, {xx, yy}};
+    case 6: return {{u}, {y}, {x}, {yy}, {xx}};
+    case 7: return {{u}, {z}, {y}, {x}, {xx, yy, zz}};
+    case 8: return {{u}, {x}, {xx}, {Partial{{3}}}};
+    default: return {{u}, {x}, {xx}, {Partial{{3}}}, {Partial{{4}}}};
+  }
+}
+
+/// One direction of a common jet's rule.
+template <int Index, bool SlopesFromValues, bool Backward>
+struct CompiledRule {
+  static constexpr std::vector<Product> build() {
+    const std::vector<Operator> jet = common_jet(Index);
+    const ChainRuleBuilder builder(jet, SlopesFromValues);
+    if (Backward) return builder.rule.backward;
+    return builder.rule.forward;
+  }
+
+  static constexpr std::size_t components = common_jet(Index).size();
+  static constexpr auto products = [] {
+    std::array<Product, build().size()> fixed{};
+    std::ranges::copy(build(), fixed.begin());
+    return fixed;
+  }();
+};
+
+}  // namespace reprise::network
