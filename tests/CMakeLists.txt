@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_library(other_cluster MODULE support/other_cluster.c)
+target_link_libraries(other_cluster PRIVATE m ${CMAKE_DL_LIBS})
+
 # One test program a module, from tests/NAME. Those of tests/cli run the built program.
 get_property(modules GLOBAL PROPERTY REPRISE_MODULES)
 foreach(name IN LISTS modules ITEMS cli)
@@ -15,9 +18,10 @@ foreach(name IN LISTS modules ITEMS cli)
   target_compile_definitions(test_${name} PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_${name} PRIVATE GTest::gmock GTest::gtest_main)
   if(name STREQUAL "cli")
-    add_dependencies(test_cli reprise)
+    add_dependencies(test_cli reprise other_cluster)
     target_compile_definitions(test_cli PRIVATE
-      REPRISE_PROGRAM="$<TARGET_FILE:reprise>" MPIRUN_PROGRAM="${MPIEXEC_EXECUTABLE}")
+      REPRISE_PROGRAM="$<TARGET_FILE:reprise>" MPIRUN_PROGRAM="${MPIEXEC_EXECUTABLE}"
+      OTHER_CLUSTER_LIBRARY="$<TARGET_FILE:other_cluster>")
     target_link_libraries(test_cli PRIVATE reprise_campaign HDF5::HDF5)
   else()
     target_link_libraries(test_${name} PRIVATE reprise_${name} reprise_study)

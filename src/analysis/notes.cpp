@@ -92,6 +92,7 @@ std::string completeness_note(const store::Results& results) {
         "command resumes it.",
         note.empty() ? "" : " ", grouped(results.rows().size()), grouped(results.expected_runs()));
   }
+  if (!results.how_to_undo().empty()) note += (note.empty() ? "" : " ") + results.how_to_undo();
   return note;
 }
 

@@ -22,17 +22,22 @@ struct NoProgress : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-std::string how_to_resume(const Request& request) {
-  return request.force ? "To go on, repeat the command without --force."
-                       : "To go on, repeat the command.";
+/// There is no ledger until the output has been taken over, and until then --force has done
+/// nothing.
+std::string how_to_resume(const Request& request, const store::Ledger* ledger) {
+  if (ledger == nullptr) return "To go on, repeat the command.";
+  const std::string& undo = ledger->how_to_undo();
+  return fmt::format("To go on, repeat the command{}.{}{}", request.force ? " without --force" : "",
+                     undo.empty() ? "" : "\n", undo);
 }
 
 /// What to say if a stop cannot wait for the step at hand.
-void set_stop_message(const Request& request, bool has_progressed) {
+void set_stop_message(const Request& request, const store::Ledger* ledger, bool has_progressed) {
   if (request.require_progress && !has_progressed) {
     farm::set_exit_message(fmt::format("error: {}\n", no_progress), EXIT_FAILURE);
   } else {
-    farm::set_exit_message(fmt::format("Stopped. {}\n", how_to_resume(request)), stopped_status);
+    farm::set_exit_message(fmt::format("Stopped. {}\n", how_to_resume(request, ledger)),
+                           stopped_status);
   }
 }
 
@@ -60,7 +65,7 @@ bool train_missing(farm::Team& team, const Request& request, const store::Scope&
                    store::Ledger& ledger, const store::Checkpoints& checkpoints,
                    const WorkerMaker& make) {
   std::optional<Dispatcher> dispatcher(std::in_place, scope, ledger, checkpoints, team.size(),
-                                       [&] { set_stop_message(request, true); });
+                                       [&] { set_stop_message(request, &ledger, true); });
   if (dispatcher->missing_rows() < scope.runs.size())
     fmt::print(stderr, "{} has {} already.\n", request.output.string(),
                runs_held_text(scope, ledger));
@@ -77,7 +82,7 @@ bool train_missing(farm::Team& team, const Request& request, const store::Scope&
   farm::set_exit_message("", stopped_status);
   fmt::print(stderr, "Stopped with {} finished. {}{}\n", runs_held_text(scope, ledger),
              saved > 0 ? "Checkpoints keep " + counted(saved, "run") + " in progress. " : "",
-             how_to_resume(request));
+             how_to_resume(request, &ledger));
   return false;
 }
 
@@ -86,10 +91,7 @@ bool train_missing(farm::Team& team, const Request& request, const store::Scope&
 void prepare_to_stop(const Request& request) {
   // Rank 0 must print its message, and set the job's status, before any other rank gives up.
   const bool is_rank_0 = farm::find_launch().value_or(farm::Launch()).rank == 0;
-  // Until the journal is started afresh, --force has done nothing and must be repeated.
-  Request so_far = request;
-  so_far.force = false;
-  if (is_rank_0) set_stop_message(so_far, false);
+  if (is_rank_0) set_stop_message(request, nullptr, false);
   farm::catch_stop_signals(is_rank_0 ? 2 : 10);
 }
 
@@ -106,7 +108,7 @@ std::optional<store::Results> manage(farm::Team& team, const Request& request, c
   if (request.force) {
     for (const store::Checkpoints::Key key : checkpoints.keys()) checkpoints.remove(key);
   }
-  set_stop_message(request, false);
+  set_stop_message(request, &ledger, false);
 
   for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
   if (ledger.up_to_date()) {
@@ -114,11 +116,7 @@ std::optional<store::Results> manage(farm::Team& team, const Request& request, c
     remove_checkpoints(checkpoints, *catalog);
     return ledger.finish(hooks.annotate);
   }
-  if (ledger.damaged_bytes() > 0) {
-    fmt::print(stderr,
-               "warning: {} of the journal are damaged; any runs in them will be trained again\n",
-               counted(double(ledger.damaged_bytes()), "byte"));
-  }
+  for (const std::string& warning : ledger.warnings()) fmt::print(stderr, "warning: {}\n", warning);
   try {
     if (!train_missing(team, request, scope, ledger, checkpoints, hooks.make_worker))
       return std::nullopt;
@@ -133,7 +131,8 @@ std::optional<store::Results> manage(farm::Team& team, const Request& request, c
     throw;
   } catch (const std::exception& error) {
     throw std::runtime_error(fmt::format("{}\n  The journal keeps {}. {}", error.what(),
-                                         runs_held_text(scope, ledger), how_to_resume(request)));
+                                         runs_held_text(scope, ledger),
+                                         how_to_resume(request, &ledger)));
   }
 }
 

@@ -25,6 +25,9 @@ ExitStatus merge(const MergeOptions& options) {
       store::merge(parts, options.output, options.force, summariser.annotate());
   fmt::print(stderr, "Wrote {} to {}.\n", counted(double(results.rows().size()), "run"),
              options.output);
+  if (results.platforms().mixed()) {
+    fmt::print(stderr, "warning: the parts come from {}\n", describe_mixture(results.platforms()));
+  }
   summariser.print(results);
   return ExitStatus::done;
 }

@@ -114,9 +114,14 @@ std::string describe_attempt(const solve::Attempt& attempt) {
                      counted(double(attempt.points), "point"));
 }
 
-/// Stores the network as a run of no epochs, and returns its measures.
-train::FinalErrors write_solution(store::SolutionFile& file, const study::Source& source, int index,
-                                  const solve::Solution& solution) {
+struct Stored {
+  train::FinalErrors errors;           // of the network that was found
+  std::optional<double> better_error;  // of an earlier one that stays in the file in its place
+};
+
+/// Stores the network as a run of no epochs.
+Stored write_solution(store::SolutionFile& file, const study::Source& source, int index,
+                      const solve::Solution& solution) {
   const auto& [found, weights] = solution.best.network;
   const study::Study study = overridden(
       source, {fmt::format("study.methods=[\"{}\"]", study::name_of(found.method)), "study.seeds=1",
@@ -129,13 +134,11 @@ train::FinalErrors write_solution(store::SolutionFile& file, const study::Source
   train::Trainer trainer(
       model, problem.exact.empty() ? solution.reference : reference::find_reference(problem));
   const train::Run run = trainer.train({&weights, 1}, study.schedule).front();
-  file.write(study, index, model, run);
-  return run.errors;
+  return {run.errors, file.write(study, index, model, run, solution.best.error)};
 }
 
 void report_solution(const SolveOptions& request, const problem::Problem& problem,
-                     const solve::Solution& solution, const train::FinalErrors& errors,
-                     double seconds) {
+                     const solve::Solution& solution, const Stored& stored, double seconds) {
   const solve::Attempt& best = solution.best;
   const double tolerance = request.options.tolerance;
   print_line("problem", problem.name);
@@ -145,7 +148,7 @@ void report_solution(const SolveOptions& request, const problem::Problem& proble
                                                               : "from independent solves"));
   if (!problem.exact.empty()) {
     print_line("true error",
-               fmt::format("{:.1e} (relative RMS, against `exact`)", errors.relative_rms));
+               fmt::format("{:.1e} (relative RMS, against `exact`)", stored.errors.relative_rms));
   }
   print_line("tolerance",
              fmt::format("{:g}, {}", tolerance, best.error <= tolerance ? "met" : "MISSED"));
@@ -157,7 +160,15 @@ void report_solution(const SolveOptions& request, const problem::Problem& proble
                  : fmt::format("{:.4f} s of that, by {}, with an RMS error of about {:.0e}",
                                solution.reference_seconds, study::name_of(reference.kind),
                                reference.error));
-  print_line("written to", request.output);
+  if (stored.better_error) {
+    print_line(
+        "not written",
+        fmt::format(
+            "{} keeps its better solution, with an estimated error of {:.1e}; --force replaces it",
+            request.output, *stored.better_error));
+  } else {
+    print_line("written to", request.output);
+  }
   for (const std::string& note : solution.notes) fmt::print(stderr, "note: {}\n", note);
 }
 
@@ -186,13 +197,14 @@ ExitStatus run_solve(const SolveOptions& request) {
                describe_attempt(attempt), attempt.residual, attempt.error);
   };
   const solve::Solution solution = solve::solve(problem, options);
-  const train::FinalErrors errors = write_solution(file, study.source, index, solution);
-  report_solution(request, problem, solution, errors, seconds());
-  if (solution.best.error <= options.tolerance) return ExitStatus::done;
+  const Stored stored = write_solution(file, study.source, index, solution);
+  report_solution(request, problem, solution, stored, seconds());
+  const double error = stored.better_error.value_or(solution.best.error);
+  if (error <= options.tolerance) return ExitStatus::done;
   fmt::print(stderr,
              "error: missed the tolerance of {:g}; the best network, with an estimated error of "
              "{:.1e}, is in {}\n",
-             options.tolerance, solution.best.error, request.output);
+             options.tolerance, error, request.output);
   return ExitStatus::missed_tolerance;
 }
 

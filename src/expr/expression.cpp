@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "reprise/base/fingerprint.h"
+#include "reprise/expr/folding.h"
 
 namespace reprise::expr {
 namespace {
@@ -33,25 +34,6 @@ constexpr std::array function_table{
                                                              : x; }},
     Function{Op::erf, "erf", [](double x) { return std::erf(x); }},
 };
-
-double fold(Op op, double left, double right) {
-  switch (op) {
-    case Op::add: return left + right;
-    case Op::subtract: return left - right;
-    case Op::multiply: return left * right;
-    case Op::divide: return left / right;
-    case Op::power: return std::pow(left, right);
-    case Op::negate: return -left;
-    case Op::sin:
-    case Op::cos:
-    case Op::tan: {
-      // sin(pi) is 0: what is left of it is only the rounding of its argument.
-      const double value = function(op).value(left);
-      return std::abs(value) < 4e-16 * std::abs(left) && std::abs(left) < 1e6 ? 0 : value;
-    }
-    default: return function(op).value(left);
-  }
-}
 
 /// A shorter formula of the same value, if there is an obvious one.
 std::optional<Expr> shorten(Op op, const Expr& a, const Expr& b) {

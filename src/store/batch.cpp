@@ -4,11 +4,12 @@
 
 #include "format.h"
 #include "frame.h"
+#include "reprise/base/fingerprint.h"
 
 namespace reprise::store {
 namespace {
 
-static_assert(sizeof(RecordHead) == 120, "a new layout needs a new FrameHead::this_format");
+static_assert(sizeof(RecordHead) == 128, "a new layout needs a new FrameHead::this_format");
 
 void pack_facts(Bytes& bytes, const ModelFacts& facts) {
   for (const ScaleTable& table : scale_tables) pack_list(bytes, facts.scales.*table.list);
@@ -33,9 +34,35 @@ ModelFacts unpack_facts(Unpacker& from) {
   return facts;
 }
 
+void pack_names(Bytes& bytes, const std::set<std::string>& names) {
+  pack<std::uint64_t>(bytes, names.size());
+  for (const std::string& name : names) pack_list(bytes, name);
+}
+
+std::set<std::string> unpack_names(Unpacker& from) {
+  std::set<std::string> names;
+  for (auto left = from.value<std::uint64_t>(); left > 0; --left)
+    names.insert(from.list<std::string>());
+  return names;
+}
+
 }  // namespace
 
-BatchBuilder::BatchBuilder(const BatchHead& head, std::size_t expected_bytes) {
+std::uint64_t checksum_of(const RecordHead& head, const std::array<ByteView, part_count>& parts) {
+  const Outcome& outcome = head.outcome;
+  Fingerprint digest;
+  digest.add(head.identity)
+      .add(head.seed)
+      .add(outcome.choice)
+      .add(outcome.status)
+      .add(outcome.fault);
+  for (const OutcomeColumn& each : outcome_columns) digest.add(each.in(outcome));
+  for (const ByteView part : parts) digest.add(checksum(part));
+  return digest.value();
+}
+
+BatchBuilder::BatchBuilder(const BatchHead& head, std::size_t expected_bytes,
+                           const Platforms& platforms) {
   constexpr std::size_t room_for_head = 1024;
   frame_.reserve(room_for_head + (head.facts ? head.facts->form.size() : 0) + expected_bytes);
   pack(frame_, FrameHead());
@@ -43,11 +70,14 @@ BatchBuilder::BatchBuilder(const BatchHead& head, std::size_t expected_bytes) {
   pack(frame_, head.seconds);
   pack<std::uint64_t>(frame_, head.facts.has_value());
   if (head.facts) pack_facts(frame_, *head.facts);
+  pack_names(frame_, platforms.libms);
+  pack_names(frame_, platforms.instruction_families);
 }
 
 void BatchBuilder::add(RecordHead head, const std::array<ByteView, part_count>& parts) {
   head.weights = parts[final_weights].size() / sizeof(double);
   head.kept = parts[rms].size() / sizeof(float);
+  head.outcome.checksum = checksum_of(head, parts);
   pack(frame_, head);
   for (int part = 0; part < part_count; ++part) {
     if (parts[part].size() != head.size_of(Part(part))) {
@@ -78,6 +108,7 @@ Batch::Batch(ByteView sealed) : frame(sealed) {
   head.model = from.value<std::uint64_t>();
   head.seconds = from.value<double>();
   if (from.value<std::uint64_t>() != 0) head.facts = unpack_facts(from);
+  platforms = {unpack_names(from), unpack_names(from)};
   while (!from.rest().empty()) {
     const auto record = Unpacker(from.rest()).value<RecordHead>();
     records.push_back({record, from.bytes(record.offset_of(part_count)).data()});

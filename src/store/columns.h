@@ -12,14 +12,14 @@ namespace reprise::store {
 
 inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-/// Writes what a function or a member gives for each item of a list.
+/// Writes what a function or a member gives for each item of a list, with no checksum of its own.
 template <typename List>
 auto column_writer(Netcdf& file, const std::string& dimension, const List& list) {
   return [&file, dimension, &list](const std::string& name, const char* description, auto of) {
     std::vector<std::decay_t<std::invoke_result_t<decltype(of), decltype(list.front())>>> values;
     values.reserve(list.size());
     for (const auto& item : list) values.push_back(std::invoke(of, item));
-    file.write({name, {dimension}, description}, values);
+    file.write({name, {dimension}, description, false}, values);
   };
 }
 

@@ -46,8 +46,6 @@ class DroppedRuns {
     const std::string keys =
         before != nullptr ? differing_keys(before->study, scope_.catalog->study) : "";
     if (in_study_) cause += ": it would move to another shard";
-    if (keys.empty() && !in_study_ && before != nullptr)
-      cause += ": another version of the numerics made it";
     throw occupied_error(destination, cause + keys);
   }
 
@@ -63,13 +61,13 @@ using RunKeys = std::vector<std::pair<std::uint64_t, std::int64_t>>;
 
 void check_journal(const Destination& destination, const Scope& scope, const JournalScan& scan,
                    const RunKeys& runs) {
-  if (scan.end == 0 && !may_be_journal(destination.journal())) {
-    throw occupied_error(destination, destination.journal().path().string() +
-                                          " is not a journal that this program can read");
-  }
   std::optional<Scope> before;
   if (!scan.scope.empty()) {
     before = scan.scope == pack_scope(scope) ? scope : unpack_scope(scan.scope);
+    if (!runs.empty()) {
+      check_numerics(destination, before->catalog->numerics_version,
+                     scope.catalog->numerics_version);
+    }
     check_shard(destination, before->shard, scope.shard);
   }
   // Runs that only gave starting weights may go.
@@ -84,16 +82,11 @@ void check_journal(const Destination& destination, const Scope& scope, const Jou
 }
 
 Results read_and_check_file(const Destination& destination, const Scope& scope) {
-  Results file = [&] {
-    try {
-      return read_result_file(destination.name(), scope.catalog);
-    } catch (const InputError& error) {
-      throw occupied_error(destination, error.cause);
-    }
-  }();
+  Results file = read_occupant(destination, scope.catalog);
   const Results::State& state = file.state();
-  if (state.request)
-    throw occupied_error(destination, "this holds a solution from `reprise solve`");
+  if (state.solve) throw occupied_error(destination, "this holds a solution from `reprise solve`");
+  check_numerics(destination, state.scope.catalog->numerics_version,
+                 scope.catalog->numerics_version);
   check_shard(destination, file.shard(), scope.shard);
   DroppedRuns dropped(scope);
   for (const Row& row : file.rows()) {
@@ -104,27 +97,65 @@ Results read_and_check_file(const Destination& destination, const Scope& scope) 
   return file;
 }
 
-}  // namespace
-
-ExistingRuns read_existing(const Destination& destination, const Scope& scope,
-                           const TakeBatch& take) {
-  if (format1::is_journal(destination.journal())) {
+void read_and_check_journal(const Destination& destination, const File& journal, const Scope& scope,
+                            ExistingRuns& found) {
+  if (format1::is_journal(journal)) {
     throw InputError(
         {destination.name()}, "release 0.1.0 began this study, and only it can go on",
         "Finish the study with that release, or give -o another path to run it afresh. "
         "This program reads the old runs either way.");
   }
-  ExistingRuns found;
+  const Catalog& catalog = *scope.catalog;
+  found.offsets.resize(catalog.plan.kinds.size() * catalog.plan.seeds);
   RunKeys runs;
-  found.journal =
-      scan_journal(destination.journal(), [&](const Batch& batch, std::uint64_t offset) {
-        for (const Record& record : batch.records)
-          runs.emplace_back(record.head.identity, record.head.seed);
-        if (take) take(batch, offset);
-      });
-  check_journal(destination, scope, found.journal, runs);
+  found.journal = scan_journal(journal, [&](const Batch& batch, std::uint64_t offset) {
+    found.platforms.add(batch.platforms);
+    for (const Record& record : batch.records) {
+      runs.emplace_back(record.head.identity, record.head.seed);
+      const auto run = catalog.run_of(record.head.identity, record.head.seed);
+      if (run) found.offsets[*run] = offset + batch.offset_of(record);
+    }
+  });
+  if (found.journal.end == 0 && !may_be_journal(journal)) {
+    throw occupied_error(destination,
+                         journal.path().string() + " is not a journal that this program can read");
+  }
+  try {
+    check_journal(destination, scope, found.journal, runs);
+  } catch (const InputError& error) {
+    if (found.journal.replaces != stamp_of(destination.name())) throw;
+    throw InputError(error.place, error.cause,
+                     error.remedy + " " + how_to_undo_force(destination.name()));
+  }
+}
+
+}  // namespace
+
+Results read_occupant(const Destination& destination, const std::shared_ptr<const Catalog>& known) {
+  try {
+    return read_result_file(destination.name(), known);
+  } catch (const InputError& error) {
+    throw occupied_error(destination, error.cause);
+  }
+}
+
+void check_numerics(const Destination& destination, int stored, int wanted) {
+  if (stored == wanted) return;
+  throw InputError(
+      {destination.name()},
+      fmt::format(
+          "version {} of the numerics made these results, and new ones would be of version {}",
+          stored, wanted),
+      "Give -o another path. These results stay as they are, and `summary`, `eval`, `classes` and "
+      "Python still read them. Only the release that wrote them can add to them.");
+}
+
+ExistingRuns read_existing(const Destination& destination, const Scope& scope) {
+  ExistingRuns found;
+  if (const File* journal = destination.journal())
+    read_and_check_journal(destination, *journal, scope, found);
   if (destination.occupied() && found.journal.replaces != stamp_of(destination.name())) {
-    found.file.emplace(read_and_check_file(destination, scope));
+    found.platforms.add(found.file.emplace(read_and_check_file(destination, scope)).platforms());
   }
   return found;
 }

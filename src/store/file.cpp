@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -79,8 +78,15 @@ void File::write(std::uint64_t offset, std::span<iovec> pieces) const {
   }
 }
 
-void File::truncate(std::uint64_t size) const {
-  if (TEMP_FAILURE_RETRY(ftruncate(descriptor_, size)) != 0) fail("write");
+std::uint64_t File::append(ByteView bytes) const {
+  for (ByteView rest = bytes; !rest.empty();) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_, rest.data(), rest.size()));
+    if (count < 0) fail("write");
+    rest = rest.subspan(count);
+  }
+  const off_t end = lseek(descriptor_, 0, SEEK_CUR);
+  if (end < 0) fail("write");
+  return end - bytes.size();
 }
 
 void File::allocate(std::uint64_t size) const {
@@ -98,10 +104,13 @@ void File::sync() const {
 void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 bool File::try_lock() const {
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
-    if (errno == EWOULDBLOCK) return false;
-    fail("lock");
-  }
+  // On GPFS this kind of lock reaches other nodes, and flock(2) does not.
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  return fcntl(descriptor_, F_OFD_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+bool File::is_at_path() const {
   struct stat held {
   }, named{};
   return fstat(descriptor_, &held) == 0 && stat(path_.c_str(), &named) == 0 &&

@@ -33,7 +33,8 @@ class File {
   /// Writes the pieces end to end, and uses them up.
   void write(std::uint64_t offset, std::span<iovec> pieces) const;
 
-  void truncate(std::uint64_t size) const;
+  /// Of a file opened with O_APPEND, to which others may append too. Returns the bytes' offset.
+  std::uint64_t append(ByteView bytes) const;
 
   /// Takes the space now, where the file system can, so that a full disk shows now.
   void allocate(std::uint64_t size) const;
@@ -43,9 +44,12 @@ class File {
   /// Sends what has been written on its way to the disk, which shortens a later sync.
   void start_sync() const;
 
-  /// Takes a lock that ends with the process. False if another process has it, or if the path no
-  /// longer leads to this file.
+  /// Takes a lock that ends with the process, if the file system has locks. False only if another
+  /// process is known to have it.
   bool try_lock() const;
+
+  /// Whether the path still leads to this file.
+  bool is_at_path() const;
 
  private:
   [[noreturn]] void fail(const char* verb) const;

@@ -6,6 +6,7 @@
 #include "format1.h"
 #include "frame.h"
 #include "reprise/base/fingerprint.h"
+#include "reprise/expr/folding.h"
 
 namespace reprise::store::format1 {
 namespace {
@@ -109,6 +110,7 @@ double shard_cost(const study::Study& study, const study::Kind& kind) {
 
 /// A journal has only the study as written, and names its runs by their identities alone.
 Scope old_scope(const study::Source& source, study::Shard shard) {
+  const expr::LibmFolding as_released;
   study::Study study = study::load({source.file, resolve(source), {}});
   study.source = source;
   Fingerprint kept;
@@ -181,6 +183,7 @@ JournalIndex index_journal(const File& file) {
   scan_frames(file, journal_format, UINT64_MAX, [&](ByteView frame, std::uint64_t offset) {
     if (Unpacker from(frame); from.value<FrameHead>().type == FrameHead::Type::study) {
       last_study = {unpack_source(from), from.value<study::Shard>()};
+      index.replaces = from.value<std::uint64_t>();
     } else {
       index_batch(from, offset + frame.size(), index);
     }

@@ -9,7 +9,7 @@
 namespace reprise::store {
 namespace {
 
-std::uint64_t checksum_of(ByteView frame) {
+std::uint64_t frame_checksum(ByteView frame) {
   return checksum(frame.subspan(offsetof(FrameHead, type)));
 }
 
@@ -37,7 +37,8 @@ ByteView read_frame(const File& file, std::uint64_t format, std::uint64_t offset
   }
   if (buffer.size() < head.size) buffer.resize(head.size);
   const std::span frame(buffer.data(), head.size);
-  return file.try_read(offset, frame) && head.checksum == checksum_of(frame) ? frame : ByteView();
+  return file.try_read(offset, frame) && head.checksum == frame_checksum(frame) ? frame
+                                                                                : ByteView();
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ void seal_frame(Bytes& frame) {
   auto head = Unpacker(frame).value<FrameHead>();
   head.size = frame.size();
   head.size_check = scramble(head.size);
-  head.checksum = checksum_of(frame);
+  head.checksum = frame_checksum(frame);
   std::memcpy(frame.data(), &head, sizeof head);
 }
 

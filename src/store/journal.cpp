@@ -1,10 +1,10 @@
 #include "journal.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <system_error>
-#include <utility>
 
 #include "frame.h"
 #include "reprise/base/fingerprint.h"
@@ -24,12 +24,13 @@ JournalScan scan_journal(const File& file, const TakeBatch& take, std::uint64_t 
   JournalScan scan;
   const auto take_frame = [&](ByteView frame, std::uint64_t offset) {
     Unpacker from(frame);
-    switch (from.value<FrameHead>().type) {
+    const FrameHead::Type type = from.value<FrameHead>().type;
+    switch (type) {
       case FrameHead::Type::study: scan.scope.assign(from.rest().begin(), from.rest().end()); break;
       case FrameHead::Type::writer: scan.replaces = from.value<std::uint64_t>(); break;
       case FrameHead::Type::batch: take(Batch(frame), offset); break;
     }
-    scan.damaged += offset - scan.end;
+    if (type != FrameHead::Type::writer) scan.damaged += offset - scan.end;
     scan.end = offset + frame.size();
   };
   scan_frames(file, FrameHead::this_format, limit, take_frame);
@@ -57,10 +58,15 @@ std::uint64_t stamp_of(const std::filesystem::path& path) {
   return digest.value() | 1;
 }
 
-JournalWriter::JournalWriter(const File& file, std::uint64_t end)
-    : file_(file), end_(end), sync_(sync_delay, [this] { sync(); }) {
-  if (file.size() > end) file.truncate(end);
+std::string how_to_undo_force(const std::filesystem::path& output) {
+  return fmt::format(
+      "The old {} stays until the new one is whole: to get it back, delete {} while no job is "
+      "running.",
+      output.string(), journal_path(follow_links(output)).string());
 }
+
+JournalWriter::JournalWriter(const File& file)
+    : file_(file), sync_(sync_delay, [this] { sync(); }) {}
 
 void JournalWriter::begin(const JournalScan& before, ByteView scope, std::uint64_t replaces) {
   append(make_frame(FrameHead::Type::writer, std::as_bytes(std::span(&replaces, 1))));
@@ -68,9 +74,9 @@ void JournalWriter::begin(const JournalScan& before, ByteView scope, std::uint64
 }
 
 std::uint64_t JournalWriter::append(ByteView frame) {
-  file_.write(end_, frame);
+  const std::uint64_t offset = file_.append(frame);
   sync_.request();
-  return std::exchange(end_, end_ + frame.size());
+  return offset;
 }
 
 void JournalWriter::sync() const {

@@ -18,7 +18,7 @@ struct JournalScan {
   std::uint64_t replaces = 0;
 
   std::uint64_t end = 0;      // of the last intact frame
-  std::uint64_t damaged = 0;  // bytes before that, in no intact frame
+  std::uint64_t damaged = 0;  // bytes in no intact frame, but for those that a kill tore
 };
 
 std::filesystem::path journal_path(const std::filesystem::path& output);
@@ -34,11 +34,14 @@ bool may_be_journal(const File& file);
 /// A digest of a file's size and ends, never 0: enough to see that it is still the same file.
 std::uint64_t stamp_of(const std::filesystem::path& path);
 
+/// A sentence for whoever has begun to replace that output with --force.
+std::string how_to_undo_force(const std::filesystem::path& output);
+
 /// Appends frames. They reach the kernel at once, and the disk within seconds.
 class JournalWriter {
  public:
-  /// Drops what follows `end`. The file must outlive this.
-  JournalWriter(const File& file, std::uint64_t end);
+  /// The file must outlive this.
+  explicit JournalWriter(const File& file);
 
   /// Says what the batches that follow are for. The arguments are as in JournalScan.
   void begin(const JournalScan& before, ByteView scope, std::uint64_t replaces);
@@ -50,7 +53,6 @@ class JournalWriter {
 
  private:
   const File& file_;
-  std::uint64_t end_;
   Deferred sync_;
 };
 

@@ -18,6 +18,8 @@ struct JournalIndex {
   std::deque<Entry> entries;
   std::unordered_map<std::uint64_t, ModelFacts> facts;  // by the model's identity
   CompleteFacts complete_facts;
+  Platforms platforms;
+  std::uint64_t replaces = 0;  // as in JournalScan
 };
 
 }  // namespace reprise::store

@@ -1,9 +1,13 @@
 #include "reprise/store/ledger.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "existing.h"
+#include "replay.h"
+#include "reprise/base/spelling.h"
 #include "stored_study.h"
 #include "writer.h"
 
@@ -15,7 +19,26 @@ constexpr std::size_t most_cached_bytes = 32 << 20;
 bool is_result_of(const Results& file, const Scope& scope) {
   const Catalog& catalog = *scope.catalog;
   return same_words(file.study().source, catalog.study.source) &&
-         file.state().scope.runs == scope.runs;
+         file.state().scope.runs == scope.runs && count_damaged(file, {0, file.rows().size()}) == 0;
+}
+
+std::vector<std::string> warnings_about(const ExistingRuns& old, std::size_t damaged_rows) {
+  std::vector<std::string> warnings;
+  if (old.journal.damaged > 0) {
+    warnings.push_back(
+        fmt::format("{} of the journal are damaged; any runs in them will be trained again",
+                    counted(double(old.journal.damaged), "byte")));
+  }
+  if (damaged_rows > 0) {
+    warnings.push_back(fmt::format("{} has {}, which will be trained again",
+                                   old.extended().string(),
+                                   counted(double(damaged_rows), "damaged run")));
+  }
+  Platforms platforms = old.platforms;
+  platforms.add(this_platform());
+  if (platforms.mixed())
+    warnings.push_back("the results will come from " + describe_mixture(platforms));
+  return warnings;
 }
 
 }  // namespace
@@ -23,9 +46,7 @@ bool is_result_of(const Results& file, const Scope& scope) {
 struct Ledger::State {
   State(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs,
         const Scope& scope)
-      : scope(scope),
-        destination(path, inputs),
-        offsets(scope.catalog->plan.kinds.size() * scope.catalog->plan.seeds) {}
+      : scope(scope), destination(path, inputs) {}
 
   void index(const Batch& batch, std::uint64_t offset) {
     for (const Record& record : batch.records) {
@@ -62,10 +83,13 @@ struct Ledger::State {
   Bytes cached_sources;
   std::vector<std::uint32_t> cached_at;  // where each run ends in those, or 0
 
-  std::uint64_t earlier_end = 0, damaged = 0;  // of what the journal held already
+  std::uint64_t earlier_end = 0;  // of what the journal held already
+  std::filesystem::path extended;
+  std::vector<std::string> warnings;
+  std::string how_to_undo;
   std::optional<Results> finished;
 
-  // Both go before the lock does.
+  // Both go before the destination does.
   std::optional<JournalWriter> journal;
   std::optional<ResultWriter> writer;
 };
@@ -75,38 +99,47 @@ Ledger::Ledger(const std::filesystem::path& path, std::span<const std::filesyste
     : state_(std::make_unique<State>(path, inputs, scope)) {
   State& state = *state_;
   Destination& destination = state.destination;
-  ExistingRuns old =
-      force ? ExistingRuns()
-            : read_existing(destination, scope, [&](const Batch& batch, std::uint64_t offset) {
-                state.index(batch, offset);
-              });
-  state.earlier_end = old.journal.end;
-  state.damaged = old.journal.damaged;
+  std::optional<ExistingRuns> found;
+  destination.claim(
+      [&] { found.emplace(force ? ExistingRuns() : read_existing(destination, scope)); });
+  ExistingRuns& old = found.value();
   if (old.file && is_result_of(*old.file, scope)) {
-    std::filesystem::remove(destination.partial());
     destination.remove_journal();
     state.finished.emplace(std::move(*old.file));
     return;
   }
-  const double freed = double(destination.journal().size() - old.journal.end);
+  state.offsets = std::move(old.offsets);
+  state.offsets.resize(scope.catalog->plan.kinds.size() * scope.catalog->plan.seeds);
+  state.earlier_end = old.journal.end;
+  state.extended = old.extended();
+  const double freed = force ? double(destination.journal()->size()) : 0;
   destination.require_space(result_bytes(scope) + state.missing_bytes() - freed);
+  if (force) destination.empty_journal();
 
-  state.journal.emplace(destination.journal(), old.journal.end);
   const bool replaces = destination.occupied() && !old.file;
-  state.journal->begin(old.journal, pack_scope(scope), replaces ? stamp_of(path) : 0);
-  state.writer.emplace(destination.partial(), scope);
-  if (!old.file) return;
-  for_each_batch(*old.file, [&](const Batch& batch) {
+  if (replaces) state.how_to_undo = how_to_undo_force(path);
+  state.journal.emplace(*destination.journal())
+      .begin(old.journal, pack_scope(scope), replaces ? stamp_of(path) : 0);
+  try {
+    state.writer.emplace(destination.make_partial(), scope);
+  } catch (const std::runtime_error&) {
+    destination.require_claim();  // the likelier cause
+    throw;
+  }
+  const auto add_if_lacking = [&](const Batch& batch) {
     if (std::ranges::any_of(batch.records, [&](const Record& each) { return state.lacks(each); }))
       add(batch);
-  });
+  };
+  state.warnings = warnings_about(old, old.file ? for_each_batch(*old.file, add_if_lacking) : 0);
 }
 
 Ledger::~Ledger() = default;
 
 bool Ledger::up_to_date() const { return state_->finished.has_value(); }
 
-std::uint64_t Ledger::damaged_bytes() const { return state_->damaged; }
+const std::vector<std::string>& Ledger::warnings() const { return state_->warnings; }
+
+const std::string& Ledger::how_to_undo() const { return state_->how_to_undo; }
 
 bool Ledger::has(std::uint32_t run) const { return state_->offsets[run] != 0; }
 
@@ -119,7 +152,7 @@ void Ledger::append_source(std::uint32_t run, std::size_t weights, Bytes& to) co
     return;
   }
   to.resize(to.size() + size);
-  state.destination.journal().read(state.offsets[run], std::span(to).last(size));
+  state.destination.journal()->read(state.offsets[run], std::span(to).last(size));
   if (state.cached_sources.size() + size > most_cached_bytes) return;
   state.cached_sources.reserve(most_cached_bytes);
   append(state.cached_sources, std::span(to).last(size));
@@ -127,7 +160,10 @@ void Ledger::append_source(std::uint32_t run, std::size_t weights, Bytes& to) co
 }
 
 void Ledger::add(const Batch& batch) {
-  state_->index(batch, state_->journal->append(batch.frame));
+  const std::uint64_t offset = state_->journal->append(batch.frame);
+  // If the claim still holds, any later writer will find this batch.
+  state_->destination.require_claim();
+  state_->index(batch, offset);
   state_->writer->put(batch);
 }
 
@@ -137,9 +173,9 @@ Results Ledger::finish(const Annotate& annotate) {
   State& state = *state_;
   if (state.finished) return std::move(*state.finished);
   scan_journal(
-      state.destination.journal(),
+      *state.destination.journal(),
       [&](const Batch& batch, std::uint64_t) { state.writer->put(batch); }, state.earlier_end);
-  Results results = state.writer->finish(annotate);
+  Results results = state.writer->finish(annotate, state.extended);
   state.journal.reset();
   state.destination.commit();
   return results;

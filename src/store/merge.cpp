@@ -7,6 +7,8 @@
 #include <map>
 
 #include "existing.h"
+#include "replay.h"
+#include "reprise/base/spelling.h"
 #include "study_diff.h"
 #include "writer.h"
 
@@ -23,7 +25,7 @@ Results read_part(const fs::path& path, const std::shared_ptr<const Catalog>& kn
                      "Repeat its `reprise run` command, then merge.");
   }
   Results part = read_result_file(path, known);
-  if (part.state().request) {
+  if (part.state().solve) {
     throw InputError({path}, "this is a solution from `reprise solve`, not a part of a study",
                      "Leave it out.");
   }
@@ -65,13 +67,19 @@ std::shared_ptr<const Catalog> check_parts(std::span<const fs::path> parts) {
       catalog = part.state().scope.catalog;
       count = part.shard().count;
     }
-    if (!belongs_to(part, *catalog)) {
-      const std::string keys = differing_keys(catalog->study, part.study());
+    if (const int version = part.state().scope.catalog->numerics_version;
+        version != catalog->numerics_version) {
       throw InputError(
           {path},
-          keys.empty() ? "another version of the numerics made this part"
-                       : "this is part of another study than " + parts[0].string() + keys,
-          "Merge only parts that one version made from one study, with the same --set.");
+          fmt::format("version {} of the numerics made this part, and version {} made {}", version,
+                      catalog->numerics_version, parts[0].string()),
+          "Run the older of the two again with this program, to another path.");
+    }
+    if (!belongs_to(part, *catalog)) {
+      throw InputError({path},
+                       "this is part of another study than " + parts[0].string() +
+                           differing_keys(catalog->study, part.study()),
+                       "Merge only parts of one study, with the same --set.");
     }
     if (part.shard().count != count) {
       throw InputError({path},
@@ -96,13 +104,19 @@ Results merge(std::span<const fs::path> parts, const fs::path& output, bool forc
               const Annotate& annotate) {
   const Scope scope = scope_of(check_parts(parts), {});
   Destination destination(output, parts);
-  if (!force) read_existing(destination, scope, {});
+  std::filesystem::path extended;
+  destination.claim([&] { extended = force ? "" : read_existing(destination, scope).extended(); });
   destination.require_space(result_bytes(scope));
-  ResultWriter writer(destination.partial(), scope);
+  ResultWriter writer(destination.make_partial(), scope);
   for (const fs::path& path : parts) {
-    for_each_batch(read_part(path, scope.catalog), [&](const Batch& batch) { writer.put(batch); });
+    const std::size_t damaged = for_each_batch(read_part(path, scope.catalog),
+                                               [&](const Batch& batch) { writer.put(batch); });
+    if (damaged == 0) continue;
+    throw InputError(
+        {path}, "this part has " + counted(double(damaged), "damaged run"),
+        "Repeat its `reprise run` command, which trains only those again. Then merge.");
   }
-  Results results = writer.finish(annotate);
+  Results results = writer.finish(annotate, extended);
   destination.commit();
   return results;
 }

@@ -10,6 +10,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "hdf5_handle.h"
+#include "reprise/base/fingerprint.h"
+
 namespace reprise::store {
 namespace {
 
@@ -45,6 +48,19 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
   return pointers;
 }
 
+constexpr auto checksum_attribute = "checksum";
+
+std::uint64_t checksum_of_values(Netcdf::Type type, const void* values, std::size_t count) {
+  if (type != Netcdf::Type::text) {
+    return checksum({static_cast<const std::byte*>(values), count * H5Tget_size(native(type))});
+  }
+  Fingerprint digest;
+  for (const char* text : std::span(static_cast<const char* const*>(values), count)) {
+    digest.add(std::string_view(text != nullptr ? text : ""));
+  }
+  return digest.value();
+}
+
 /// Frees the strings that HDF5 has read.
 std::vector<std::string> adopt(const std::vector<char*>& pointers) {
   std::vector<std::string> texts;
@@ -70,19 +86,6 @@ std::string last_error() {
 
 }  // namespace
 
-class Netcdf::Handle {
- public:
-  explicit Handle(hid_t id) : id_(id) {}
-  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
-  ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-  operator hid_t() const { return id_; }
-
- private:
-  hid_t id_;
-};
-
 void Netcdf::check(std::int64_t status) const {
   if (status >= 0) return;
   throw std::runtime_error(fmt::format("cannot {} {}: {}", mode_ == Mode::read ? "read" : "write",
@@ -98,7 +101,7 @@ Netcdf::Netcdf(const std::filesystem::path& path, Mode mode) : path_(path), mode
   // After a failed write, the library's own clean-up at exit can crash.
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  // Files appear whole and never change, and writers hold a lock of their own.
+  // Files appear whole and never change, and some file systems have no locks.
   const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_file_locking(access, false, true));
   if (mode == Mode::read) {
@@ -107,7 +110,8 @@ Netcdf::Netcdf(const std::filesystem::path& path, Mode mode) : path_(path), mode
   }
   // A buffer would be written on closing a dataset, where a failure goes unreported.
   check(H5Pset_sieve_buf_size(access, 0));
-  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  // Only what a user added can need more than version 1.8.
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
   const Handle creation = own(H5Pcreate(H5P_FILE_CREATE));
   check(H5Pset_link_creation_order(creation, in_creation_order));
   check(H5Pset_attr_creation_order(creation, in_creation_order));
@@ -131,6 +135,7 @@ Netcdf::Handle Netcdf::open(const std::string& dataset) const {
 
 Netcdf::Handle Netcdf::make(const std::string& name, Type type, std::span<const std::size_t> shape,
                             bool allocate) {
+  written_.push_back(name);
   const std::vector<hsize_t> sizes(shape.begin(), shape.end());
   const Handle space = own(H5Screate_simple(int(sizes.size()), sizes.data(), nullptr));
   const Handle creation = own(H5Pcreate(H5P_DATASET_CREATE));
@@ -177,6 +182,9 @@ void Netcdf::write(const Dataset& dataset, Type type, const void* values, std::s
   }
   if (count == 0) return;
   check(H5Dwrite(made, native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  if (!dataset.checked) return;
+  const std::uint64_t digest = checksum_of_values(type, values, count);
+  attach(made, checksum_attribute, Type::uint64, &digest);
 }
 
 void Netcdf::write(const Dataset& dataset, const std::vector<std::string>& texts) {
@@ -190,6 +198,7 @@ std::uint64_t Netcdf::reserve(const Dataset& dataset, Type type) {
 
 void Netcdf::attach(std::int64_t object, const std::string& name, Type type, const void* values,
                     std::optional<std::size_t> count) {
+  if (object == file_) written_.push_back(":" + name);
   const hsize_t size = count.value_or(1);
   const Handle space = own(count ? H5Screate_simple(1, &size, nullptr) : H5Screate(H5S_SCALAR));
   const Handle made =
@@ -199,6 +208,10 @@ void Netcdf::attach(std::int64_t object, const std::string& name, Type type, con
 
 void Netcdf::attribute(const std::string& name, std::int64_t number) {
   attach(file_, name, Type::int64, &number);
+}
+
+void Netcdf::real_attribute(const std::string& name, double number) {
+  attach(file_, name, Type::float64, &number);
 }
 
 void Netcdf::attribute(const std::string& name, const std::string& text) {
@@ -225,9 +238,24 @@ std::size_t Netcdf::size(const std::string& dataset) const {
   return H5Sget_simple_extent_npoints(own(H5Dget_space(open(dataset))));
 }
 
+template <typename T>
+std::optional<T> Netcdf::single_attribute(std::int64_t object, const std::string& name) const {
+  if (H5Aexists(object, name.c_str()) <= 0) return std::nullopt;
+  const Handle attribute = own(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(own(H5Aget_space(attribute))) != 1) return std::nullopt;
+  T number = 0;
+  check(H5Aread(attribute, native(type_of<T>), &number));
+  return number;
+}
+
 void Netcdf::read(const std::string& dataset, Type type, void* into) const {
   if (into == nullptr) return;
-  check(H5Dread(open(dataset), native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, into));
+  const Handle set = open(dataset);
+  check(H5Dread(set, native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, into));
+  const auto digest = single_attribute<std::uint64_t>(set, checksum_attribute);
+  if (digest && *digest != checksum_of_values(type, into, size(dataset))) {
+    throw std::runtime_error(dataset + " fails its checksum");
+  }
 }
 
 template <>
@@ -254,12 +282,11 @@ std::optional<std::uint64_t> Netcdf::offset_of(const std::string& dataset, Type 
 }
 
 std::optional<std::int64_t> Netcdf::number_attribute(const std::string& name) const {
-  if (H5Aexists(file_, name.c_str()) <= 0) return std::nullopt;
-  const Handle attribute = own(H5Aopen(file_, name.c_str(), H5P_DEFAULT));
-  std::int64_t number = 0;
-  if (H5Sget_simple_extent_npoints(own(H5Aget_space(attribute))) != 1) return std::nullopt;
-  check(H5Aread(attribute, H5T_NATIVE_INT64, &number));
-  return number;
+  return single_attribute<std::int64_t>(file_, name);
+}
+
+std::optional<double> Netcdf::real_attribute(const std::string& name) const {
+  return single_attribute<double>(file_, name);
 }
 
 std::vector<std::string> Netcdf::text_attribute(const std::string& name) const {

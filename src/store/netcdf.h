@@ -33,6 +33,7 @@ class Netcdf {
     std::string name;
     std::vector<std::string> dimensions;
     std::string description;
+    bool checked = true;  // whether `write` adds a checksum, which `read` then checks
   };
 
   Netcdf(const std::filesystem::path& path, Mode mode);
@@ -64,8 +65,12 @@ class Netcdf {
   std::uint64_t reserve(const Dataset& dataset, Type type);
 
   void attribute(const std::string& name, std::int64_t number);
+  void real_attribute(const std::string& name, double number);
   void attribute(const std::string& name, const std::string& text);
   void attribute(const std::string& name, const std::vector<std::string>& texts);
+
+  /// The datasets written so far, and the attributes, each after a colon.
+  const std::vector<std::string>& written() const { return written_; }
 
   bool has(const std::string& dataset) const;
   std::vector<std::size_t> shape(const std::string& dataset) const;
@@ -86,15 +91,21 @@ class Netcdf {
   std::optional<std::uint64_t> offset_of(const std::string& dataset, Type type) const;
 
   std::optional<std::int64_t> number_attribute(const std::string& name) const;
+  std::optional<double> real_attribute(const std::string& name) const;
 
   /// Empty if there is none.
   std::vector<std::string> text_attribute(const std::string& name) const;
 
- private:
+  /// For code that calls HDF5 itself. Failures throw an error that names the file.
   class Handle;
+  std::int64_t id() const { return file_; }
   Handle own(std::int64_t id) const;
   void check(std::int64_t status) const;
   Handle open(const std::string& dataset) const;
+
+ private:
+  template <typename T>
+  std::optional<T> single_attribute(std::int64_t object, const std::string& name) const;
   Handle make(const std::string& name, Type type, std::span<const std::size_t> shape,
               bool allocate);
   Handle create(const Dataset& dataset, Type type, std::size_t coordinates);
@@ -107,6 +118,7 @@ class Netcdf {
   Mode mode_;
   std::int64_t file_ = -1;
   std::map<std::string, std::size_t> dimensions_;
+  std::vector<std::string> written_;
 };
 
 template <>

@@ -6,6 +6,7 @@
 #include "columns.h"
 #include "format.h"
 #include "format1.h"
+#include "reprise/base/fingerprint.h"
 #include "tables.h"
 
 namespace reprise::store {
@@ -22,7 +23,8 @@ ArrayReader array_reader(const std::filesystem::path& path, const std::shared_pt
     const PartArray& array = part_arrays[part];
     const std::vector<std::size_t> shape = file->shape(array.name);
     expect(shape.size() == 2 && shape[0] == state.rows.size() &&
-               (part < rms || shape[1] == state.scope.catalog->study.schedule.kept.size()),
+               shape[1] == (part < rms ? state.weight_columns
+                                       : state.scope.catalog->study.schedule.kept.size()),
            array.name);
     offsets[part] = file->offset_of(array.name, array.type).value_or(0);
     row_bytes[part] = shape[1] * array.element_size;
@@ -35,6 +37,11 @@ ArrayReader array_reader(const std::filesystem::path& path, const std::shared_pt
     file->read_rows(array.name, array.type, range.first, range.size(),
                     into.size() / range.size() / array.element_size, into.data());
   };
+}
+
+std::set<std::string> name_set(const Netcdf& file, const std::string& attribute) {
+  const std::vector<std::string> names = file.text_attribute(attribute);
+  return {names.begin(), names.end()};
 }
 
 StoredStudy read_study(const Netcdf& file) {
@@ -53,6 +60,7 @@ StoredStudy read_study(const Netcdf& file) {
 bool is_catalog_of(const Netcdf& file, const StoredStudy& stored, const Catalog& catalog) {
   return same_words(stored.source, catalog.study.source) &&
          stored.resolved == catalog.study.resolved &&
+         stored.numerics_version == catalog.numerics_version &&
          std::ranges::equal(file.read<std::uint64_t>("kind_identity"),
                             std::span(catalog.plan.kinds).first(catalog.plan.listed), {}, {},
                             &study::Kind::identity);
@@ -76,7 +84,12 @@ std::unique_ptr<State> read_state(const std::filesystem::path& path,
   }
   auto state = std::make_unique<State>();
   StoredStudy stored = read_study(*file);
-  if (*version == 1) format1::migrate(stored, *state);
+  if (*version == 1) {
+    format1::migrate(stored, *state);
+  } else if (file->number_attribute("study_checksum") !=
+             std::int64_t(Fingerprint().add(stored.resolved).value())) {
+    throw std::runtime_error("study_resolved fails its checksum");
+  }
   state->scope.catalog = known && is_catalog_of(*file, stored, *known) ? known
                          : *version == 1 ? format1::read_catalog(*file, stored)
                                          : read_catalog(*file, stored);
@@ -87,7 +100,13 @@ std::unique_ptr<State> read_state(const std::filesystem::path& path,
          "problems");
   state->scope.shard = {int(file->number_attribute("shard_index").value_or(0)),
                         int(file->number_attribute("shard_count").value_or(1))};
-  state->request = file->number_attribute("solve_request");
+  state->path = path;
+  state->platforms = {name_set(*file, "libm"), name_set(*file, "instruction_family")};
+  if (const auto request = file->number_attribute("solve_request")) {
+    state->solve = {std::uint64_t(*request), file->real_attribute("solve_error").value_or(nan)};
+  }
+  state->has_checksums = *version > 1;
+  state->weight_columns = file->size("weight");
   read_runs(*file, *state);
   read_facts(*file, *state);
   state->read = array_reader(path, file, *state);

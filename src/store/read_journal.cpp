@@ -14,17 +14,19 @@ JournalIndex index_journal(const File& file) {
   if (format1::is_journal(file)) return format1::index_journal(file);
   JournalIndex index;
   const JournalScan scan = scan_journal(file, [&](const Batch& batch, std::uint64_t offset) {
+    index.platforms.add(batch.platforms);
     if (batch.head.facts) index.facts.try_emplace(batch.head.model, *batch.head.facts);
     for (const Record& record : batch.records) {
       index.entries.push_back({record.head, offset + batch.offset_of(record) + sizeof(RecordHead)});
     }
   });
   if (!scan.scope.empty()) index.scope = unpack_scope(scan.scope);
+  index.replaces = scan.replaces;
   return index;
 }
 
 Results finished_part(std::shared_ptr<const File> file, const JournalIndex& contents,
-                      const Scope& scope) {
+                      const Scope& scope, std::string undo) {
   const Catalog& catalog = *scope.catalog;
   const study::Plan& plan = catalog.plan;
   std::vector<const JournalIndex::Entry*> of_run(plan.kinds.size() * plan.seeds);
@@ -45,6 +47,8 @@ Results finished_part(std::shared_ptr<const File> file, const JournalIndex& cont
     places.emplace_back(entry->arrays, entry->head.weights);
   }
   link_rows(*state);
+  state->platforms = contents.platforms;
+  state->how_to_undo = std::move(undo);
   state->complete_facts = contents.complete_facts;
   for (const auto& [model, facts] : contents.facts) state->facts[catalog.kind_of(model)] = facts;
   state->read = [file = std::move(file), places = std::move(places),
@@ -70,7 +74,10 @@ Results read_newest(const std::filesystem::path& path) {
     return read_result_file(path);
   }
   const JournalIndex contents = index_journal(*journal);
-  if (contents.scope) return finished_part(journal, contents, *contents.scope);
+  if (contents.scope) {
+    const bool forced = contents.replaces != 0 && contents.replaces == stamp_of(path);
+    return finished_part(journal, contents, *contents.scope, forced ? how_to_undo_force(path) : "");
+  }
   if (std::filesystem::exists(path)) return read_result_file(path);
   throw InputError({path}, "the study is unfinished, and its journal does not say which it is",
                    "Repeat the `reprise run` command: it goes on from the runs that are intact.");

@@ -1,9 +1,12 @@
 #include "reprise/store/results.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "form_text.h"
+#include "replay.h"
 #include "reprise/train/trainer.h"
 #include "state.h"
 
@@ -12,17 +15,14 @@ namespace {
 
 network::Weights weights_of(const Results& results, Part part, std::size_t row) {
   const study::Kind& kind = results.plan().kinds[results.state().rows.at(row).kind];
+  if (count_damaged(results, {row, row + 1}) > 0) {
+    throw InputError({results.state().path},
+                     fmt::format("run {} is damaged: it fails its checksum", row),
+                     "Repeat the command that wrote the file, which trains damaged runs again.");
+  }
   network::Weights weights(layout_of(results.study(), kind).weights);
   results.state().read(part, {row, row + 1}, std::as_writable_bytes(std::span(weights)));
   return weights;
-}
-
-ModelFacts complete_facts(const Results& results, int kind) {
-  ModelFacts facts = results.facts(kind);
-  if (const auto& complete = results.state().complete_facts) {
-    complete(results.study(), results.plan().kinds[kind], facts);
-  }
-  return facts;
 }
 
 }  // namespace
@@ -40,6 +40,8 @@ Results::~Results() = default;
 const study::Study& Results::study() const { return state_->scope.catalog->study; }
 const study::Plan& Results::plan() const { return state_->scope.catalog->plan; }
 study::Shard Results::shard() const { return state_->scope.shard; }
+const Platforms& Results::platforms() const { return state_->platforms; }
+const std::string& Results::how_to_undo() const { return state_->how_to_undo; }
 std::size_t Results::expected_runs() const { return state_->expected; }
 std::span<const Row> Results::rows() const { return state_->rows; }
 
@@ -82,6 +84,14 @@ train::Model Results::model(int kind) const {
           stored.scales, form_from_text(stored.form, problem)};
 }
 
+ModelFacts complete_facts(const Results& results, int kind) {
+  ModelFacts facts = results.facts(kind);
+  if (const auto& complete = results.state().complete_facts) {
+    complete(results.study(), results.plan().kinds[kind], facts);
+  }
+  return facts;
+}
+
 void link_rows(Results::State& state) {
   const Scope& scope = state.scope;
   const study::Plan& plan = scope.catalog->plan;
@@ -104,42 +114,6 @@ ArrayReader contiguous_reader(std::shared_ptr<const File> file,
                                                       std::span<std::byte> into) {
     file->read(offsets[part] + range.first * row_bytes[part], into);
   };
-}
-
-void for_each_batch(const Results& results, const std::function<void(const Batch&)>& take) {
-  constexpr std::size_t batch_bytes = 1 << 20;
-  const Results::State& state = results.state();
-  const study::Plan& plan = results.plan();
-  const auto model_of = [&](std::size_t row) {
-    return plan.model_of(plan.kinds[state.rows[row].kind]);
-  };
-
-  std::unordered_map<int, ModelFacts> completed;
-  for (std::size_t row = 0; row < state.rows.size();) {
-    const int model = model_of(row);
-    const auto [place, added] = completed.try_emplace(model);
-    if (added) place->second = complete_facts(results, model);
-    RecordHead head = layout_of(results.study(), plan.kinds[model]);
-    BatchBuilder batch({plan.kinds[model].identity, place->second});
-    std::array<Bytes, part_count> parts;
-    for (; row < state.rows.size() && model_of(row) == model && batch.size() < batch_bytes; ++row) {
-      for (int part = 0; part < part_count; ++part) {
-        parts[part].resize(head.size_of(Part(part)));
-        state.read(Part(part), {row, row + 1}, parts[part]);
-      }
-      head.identity = plan.kinds[state.rows[row].kind].identity;
-      head.seed = results.study().seeds[state.rows[row].seed_index];
-      head.outcome = state.rows[row];
-      batch.add(head, {parts[0], parts[1], parts[2], parts[3], parts[4]});
-    }
-    take(Batch(std::move(batch).seal()));
-  }
-  for (const Start& start : state.starts) {
-    BatchBuilder batch({});
-    const ByteView weights = std::as_bytes(std::span(start.weights));
-    batch.add(start.head, {weights, weights});
-    take(Batch(std::move(batch).seal()));
-  }
 }
 
 }  // namespace reprise::store

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "columns.h"
 #include "format.h"
@@ -36,6 +37,7 @@ void write_rows(Netcdf& file, const Results& results) {
   for (const OutcomeColumn& each : outcome_columns) {
     column(each.name, each.description, [&](const Row& row) { return each.in(row); });
   }
+  column("checksum", "Digest of the run's numbers", &Row::checksum);
   column("kind", "Index along kinds", &Row::kind);
   column("seed_index", "Index along seeds", &Row::seed_index);
   of_kind("setting_index", "Index along settings", &Kind::setting);
@@ -53,12 +55,20 @@ void write_rows(Netcdf& file, const Results& results) {
   column("fault_code", "Which root, logarithm or the like was not finite, or -1", &Row::fault);
 }
 
+std::uint64_t start_checksum(const Start& start) {
+  RecordHead kept{start.head.identity, start.head.seed, 0, 0, {}};
+  for (const OutcomeColumn& each : outcome_columns)
+    each.in(kept.outcome) = each.in(start.head.outcome);
+  return checksum_of(kept, {std::as_bytes(std::span(start.weights))});
+}
+
 void write_starts(Netcdf& file, const std::vector<Start>& starts) {
   if (starts.empty()) return;
   file.dimension("starts", starts.size());
   const auto column = column_writer(file, "starts", starts);
   column("start_identity", "Digest of all but the seed",
          [](const Start& of) { return of.head.identity; });
+  column("start_checksum", "Digest of its numbers", start_checksum);
   column("start_seed", "Seed", [](const Start& of) { return of.head.seed; });
   column("start_weight_count", "Weights in the network",
          [](const Start& of) { return int(of.weights.size()); });
@@ -68,7 +78,8 @@ void write_starts(Netcdf& file, const std::vector<Start>& starts) {
   }
   std::vector<network::Weights> weights(starts.size());
   std::ranges::transform(starts, weights.begin(), &Start::weights);
-  write_lists(file, {"start_weights", {"starts", "weight"}, "Weights on offer"}, weights, nan);
+  write_lists(file, {"start_weights", {"starts", "weight"}, "Weights on offer", false}, weights,
+              nan);
 }
 
 void read_rows(const Netcdf& file, Results::State& state) {
@@ -96,6 +107,10 @@ void read_rows(const Netcdf& file, Results::State& state) {
     const auto values = read_column<double>(file, each.name, count);
     for (std::size_t row = 0; row < count; ++row) each.in(state.rows[row]) = values[row];
   }
+  if (state.has_checksums) {
+    const auto checksums = read_column<std::uint64_t>(file, "checksum", count);
+    for (std::size_t row = 0; row < count; ++row) state.rows[row].checksum = checksums[row];
+  }
   link_rows(state);
 }
 
@@ -119,6 +134,12 @@ void read_starts(const Netcdf& file, Results::State& state) {
       each.in(state.starts[index].head.outcome) = values[index];
     }
   }
+  if (!state.has_checksums) return;
+  // Damaged ones are trained again if a study needs them.
+  const auto stored = file.read<std::uint64_t>("start_checksum");
+  const std::unordered_set<std::uint64_t> intact(stored.begin(), stored.end());
+  std::erase_if(state.starts,
+                [&](const Start& each) { return !intact.contains(start_checksum(each)); });
 }
 
 }  // namespace

@@ -17,6 +17,12 @@ struct Start {
   network::Weights weights;
 };
 
+/// What a file of `solve` says of itself.
+struct SolveRecord {
+  std::uint64_t request = 0;
+  double estimated_error = 0;
+};
+
 /// Fills the bytes with the start of one part of each of some rows: all of it, unless one row.
 using ArrayReader = std::function<void(Part, Results::Range, std::span<std::byte>)>;
 
@@ -30,11 +36,19 @@ struct Results::State {
   std::unordered_map<int, ModelFacts> facts;  // by Plan::model_of
   ArrayReader read;
   CompleteFacts complete_facts;  // only for an older format
+  Platforms platforms;
+  std::string how_to_undo;
 
   // Of a result file alone.
+  std::filesystem::path path;
+  std::size_t weight_columns = 0;
+  bool has_checksums = false;
   std::vector<Start> starts;
-  std::optional<std::uint64_t> request;  // if `solve` wrote it
+  std::optional<SolveRecord> solve;  // if `solve` wrote it
 };
+
+/// Results::facts, with whatever an older format did not store.
+ModelFacts complete_facts(const Results& results, int kind);
 
 /// Sets all but the outcomes of the rows, which must be as many as the scope's runs.
 void link_rows(Results::State& state);
@@ -48,8 +62,5 @@ ArrayReader contiguous_reader(std::shared_ptr<const File> file,
 /// A catalog that is known already saves loading the same study again.
 Results read_result_file(const std::filesystem::path& path,
                          const std::shared_ptr<const Catalog>& known = {});
-
-/// Passes all that a result file holds, as the batches that it could have been made from.
-void for_each_batch(const Results& results, const std::function<void(const Batch&)>& take);
 
 }  // namespace reprise::store

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "format.h"
+#include "reprise/base/fingerprint.h"
 #include "reprise/store/size.h"
 #include "tables.h"
+#include "user_additions.h"
 
 namespace reprise::store {
 namespace {
@@ -29,7 +31,7 @@ std::size_t widest(const Scope& scope) {
   return weights;
 }
 
-void write_attributes(Netcdf& file, const Results& results, std::optional<std::uint64_t> request) {
+void write_attributes(Netcdf& file, const Results& results) {
   const study::Source& source = results.study().source;
   file.attribute("format_version", format_version);
   file.attribute("program_version", REPRISE_VERSION);
@@ -40,7 +42,15 @@ void write_attributes(Netcdf& file, const Results& results, std::optional<std::u
   file.attribute("study_resolved", results.study().resolved);
   file.attribute("shard_index", results.shard().index);
   file.attribute("shard_count", results.shard().count);
-  if (request) file.attribute("solve_request", std::int64_t(*request));
+  file.attribute("study_checksum",
+                 std::int64_t(Fingerprint().add(results.study().resolved).value()));
+  const auto& [libms, families] = results.platforms();
+  file.attribute("libm", std::vector(libms.begin(), libms.end()));
+  file.attribute("instruction_family", std::vector(families.begin(), families.end()));
+  if (const std::optional<SolveRecord>& solve = results.state().solve) {
+    file.attribute("solve_request", std::int64_t(solve->request));
+    file.real_attribute("solve_error", solve->estimated_error);
+  }
 }
 
 void write_table(Netcdf& file, const Table& table) {
@@ -48,7 +58,7 @@ void write_table(Netcdf& file, const Table& table) {
     std::visit(
         [&](const auto& values) {
           file.dimension(table.dimension, values.size());
-          file.write({column.name, {table.dimension}, column.description}, values);
+          file.write({column.name, {table.dimension}, column.description, false}, values);
         },
         column.make_values());
   }
@@ -123,6 +133,7 @@ void ResultWriter::put(const Batch& batch) {
     }
   }
   if (placed.empty()) return;
+  state_->platforms.add(batch.platforms);
   state_->facts.try_emplace(catalog.kind_of(batch.head.model), batch.head.facts.value());
 
   std::ranges::sort(placed, {}, &Placed::row);
@@ -134,7 +145,8 @@ void ResultWriter::put(const Batch& batch) {
   write_back_.request();
 }
 
-Results ResultWriter::finish(const Annotate& annotate, std::optional<std::uint64_t> request) {
+Results ResultWriter::finish(const Annotate& annotate, const std::filesystem::path& extended,
+                             std::optional<SolveRecord> solve) {
   if (std::find(written_.begin(), written_.end(), false) != written_.end()) {
     throw std::runtime_error("cannot finish " + file_->path().string() + ": runs are missing");
   }
@@ -142,13 +154,16 @@ Results ResultWriter::finish(const Annotate& annotate, std::optional<std::uint64
   link_rows(*state_);
   for (auto& [run, start] : starts_) state_->starts.push_back(std::move(start));
   state_->read = contiguous_reader(file_, offsets_, row_bytes_);
+  state_->solve = solve;
   Results results(std::move(state_));
-  write_attributes(netcdf_, results, request);
+  write_attributes(netcdf_, results);
   write_runs(netcdf_, results);
   write_plan(netcdf_, results.plan());
   write_study_tables(netcdf_, results.study());
   write_facts(netcdf_, results);
   if (annotate) write_table(netcdf_, annotate(results));
+  record_own_names(netcdf_);
+  if (!extended.empty()) copy_user_additions(extended, netcdf_);
   netcdf_.close();
   file_->sync();
   return results;

@@ -22,8 +22,10 @@ class ResultWriter {
   /// Ignores runs that the file does not hold, or has already.
   void put(const Batch& batch);
 
-  /// Once every row is put: adds the tables, and syncs. The request is that of `solve`.
-  Results finish(const Annotate& annotate, std::optional<std::uint64_t> request = {});
+  /// Once every row is put: adds the tables, and what the user added to the file that this one
+  /// extends, unless that path is empty. Then syncs.
+  Results finish(const Annotate& annotate, const std::filesystem::path& extended,
+                 std::optional<SolveRecord> solve = {});
 
  private:
   struct Placed {

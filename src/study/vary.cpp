@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "reprise/base/spelling.h"
+#include "reprise/expr/folding.h"
 #include "reprise/expr/parser.h"
 #include "reprise/study/limits.h"
 
@@ -63,7 +64,8 @@ std::vector<Value> range_values(const Value& range) {
   std::vector<Value> values(count, {Value::Kind::number, range.place, from});
   for (std::int64_t i = 1; i < count; ++i) {
     const double share = static_cast<double>(i) / static_cast<double>(count - 1);
-    const double number = log ? from * std::pow(to / from, share) : from + (to - from) * share;
+    const double number =
+        log ? from * expr::fold(expr::Op::power, to / from, share) : from + (to - from) * share;
     const double size = log ? std::abs(number) : std::max(std::abs(from), std::abs(to));
     if (!std::isfinite(number)) throw Mismatch{&range, "Its ends are too far apart."};
     values[i].number = i + 1 == count ? to : tidied(number, size);

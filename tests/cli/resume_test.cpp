@@ -5,7 +5,7 @@
 
 #include "reprise/base/random.h"
 #include "reprise/base/spelling.h"
-#include "reprise/store/results.h"
+#include "reprise/store/batch.h"
 #include "support.h"
 #include "support/families.h"
 #include "support/processes.h"
@@ -22,7 +22,7 @@ using ::testing::Not;
 const Arguments command{"run",   "s.toml",         "-o",    "out.h5",
                         "--set", "study.seeds=24", "--set", "study.epochs=400"};
 constexpr std::size_t runs = 24 * 18;
-constexpr std::size_t record_bytes = 112 + 2 * 12 * 8 + 3 * 401 * 4;
+constexpr std::size_t record_bytes = sizeof(store::RecordHead) + 2 * 12 * 8 + 3 * 401 * 4;
 
 Arguments with(Arguments arguments, const Arguments& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
@@ -200,7 +200,11 @@ TEST_F(Resume, ForceKeepsTheOldFileUntilTheNewOneIsWholeAndNeedNotBeRepeated) {
   folder.write("out.h5", "old results");
   const Process process = start_endless({"--force"});
   kill(process.id, SIGTERM);
-  EXPECT_THAT(process.wait().err, HasSubstr("without --force"));
+  const auto says_how_to_undo = HasSubstr("to get it back, delete out.h5.journal");
+  EXPECT_THAT(process.wait().err, AllOf(HasSubstr("without --force"), says_how_to_undo));
+  const Outcome summary = folder.run({"summary", "out.h5"});
+  EXPECT_THAT(summary.out + summary.err, says_how_to_undo);
+  EXPECT_THAT(folder.run(command).err, says_how_to_undo);
   EXPECT_EQ(folder.read("out.h5"), "old results");
 
   folder.write("s.toml", support::family);

@@ -88,6 +88,22 @@ TEST(SolveCommand, RefusesBadRequestsAndTouchesNothing) {
   EXPECT_EQ(folder.read("u.h5"), before);
 }
 
+TEST(SolveCommand, KeepsABetterSolutionUnlessForced) {
+  const Folder folder;
+  const auto solve = [&](const char* tolerance, const Arguments& more = {}) {
+    Arguments command{"solve", shipped("lagaris.toml"), "--problem", "L6", "-o",
+                      "u.h5",  "--tolerance",           tolerance};
+    command.insert(command.end(), more.begin(), more.end());
+    const Outcome outcome = folder.run(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return std::pair(outcome.out, folder.numbers("u.h5", "final_rms").at(0));
+  };
+  const double rough = solve("0.1").second, fine = solve("1e-9").second;
+  ASSERT_LT(fine, rough);
+  EXPECT_THAT(solve("0.1"), ::testing::Pair(HasSubstr("keeps its better solution"), fine));
+  EXPECT_EQ(solve("0.1", {"--force"}).second, rough);
+}
+
 TEST(SolveCommand, SaysWhichOfALibraryItStartsFrom) {
   const Folder folder;
   folder.write("s.toml", disc_family);

@@ -41,6 +41,9 @@ struct Record {
   ByteView part(Part which) const { return {start + head.offset_of(which), head.size_of(which)}; }
 };
 
+/// Of all that a result file keeps of a run.
+std::uint64_t checksum_of(const RecordHead& head, const std::array<ByteView, part_count>& parts);
+
 /// What a batch says besides its runs, which all train one model.
 struct BatchHead {
   std::uint64_t model = 0;  // the identity of its baseline
@@ -51,9 +54,10 @@ struct BatchHead {
 /// Builds a batch as a whole frame of the journal, so that the rank that trains also checksums.
 class BatchBuilder {
  public:
-  explicit BatchBuilder(const BatchHead& head, std::size_t expected_bytes = 0);
+  explicit BatchBuilder(const BatchHead& head, std::size_t expected_bytes = 0,
+                        const Platforms& platforms = this_platform());
 
-  /// The head's lengths are taken from the parts.
+  /// The head's lengths and checksum are taken from the parts.
   void add(RecordHead head, const std::array<ByteView, part_count>& parts);
   void add(const RecordHead& head, const train::Run& run);
 
@@ -73,6 +77,7 @@ struct Batch {
 
   ByteView frame;
   BatchHead head;
+  Platforms platforms;
   std::vector<Record> records;
 };
 

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "reprise/store/batch.h"
 #include "reprise/store/scope.h"
@@ -24,8 +26,11 @@ class Ledger {
   /// Whether the path holds the finished result file already. Only `finish` may then be called.
   bool up_to_date() const;
 
-  /// The bytes of the journal that were damaged; their runs are not held.
-  std::uint64_t damaged_bytes() const;
+  /// Of damage, whose runs are not held, and of runs from another platform.
+  const std::vector<std::string>& warnings() const;
+
+  /// While `--force` is replacing a file, a sentence on how to get that back. Otherwise empty.
+  const std::string& how_to_undo() const;
 
   bool has(std::uint32_t run) const;
 
@@ -33,6 +38,7 @@ class Ledger {
   void append_source(std::uint32_t run, std::size_t weights, Bytes& to) const;
 
   /// Runs are safe from the death of this process at once, and of the machine within seconds.
+  /// Throws if another process has taken the path over.
   void add(const Batch& batch);
   void sync();
 

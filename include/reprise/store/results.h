@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "reprise/store/platforms.h"
 #include "reprise/study/shard.h"
 #include "reprise/train/model.h"
 #include "reprise/train/run.h"
@@ -24,6 +25,7 @@ struct Outcome {
   double library_epochs = 0;                      // what the evolution behind it cost
   double last_rms = train::FinalErrors::unknown;  // the last value of its curve
   train::FinalErrors errors;
+  std::uint64_t checksum = 0;  // of the whole run, from the rank that trained it
 };
 
 /// All that is known of a run but its curves and weights.
@@ -62,6 +64,10 @@ class Results {
   const study::Study& study() const;
   const study::Plan& plan() const;
   study::Shard shard() const;
+  const Platforms& platforms() const;
+
+  /// While `--force` is replacing a file, a sentence on how to get that back. Otherwise empty.
+  const std::string& how_to_undo() const;
 
   /// How many rows there will be in the end.
   std::size_t expected_runs() const;
@@ -80,6 +86,7 @@ class Results {
   /// One curve of consecutive rows, as [row][kept epoch]. The epochs are study().schedule.kept.
   std::vector<float> curves(Curve curve, Range range) const;
 
+  /// These throw InputError if the run is damaged.
   network::Weights initial_weights(std::size_t row) const;
   network::Weights final_weights(std::size_t row) const;
 

@@ -31,7 +31,10 @@ def _call(
     # The program would read the journal, whose runs are numbered differently.
     journal = os.path.realpath(results.encoding["source"]) + ".journal"
     if os.path.isfile(journal) and os.path.getsize(journal) > 0:
-        raise ProgramError("the study is being extended; finish its `reprise run` first")
+        raise ProgramError(
+            "the study is being extended or replaced; finish its `reprise run` first, or delete "
+            f"{journal} to give up the new runs"
+        )
     command = [find_program(program), words[0], results.encoding["source"], *words[1:]]
     name = f"`reprise {words[0]}`"
     try:

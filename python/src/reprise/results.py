@@ -1,15 +1,18 @@
 """Opens a result file as a labelled dataset, and looks things up in it."""
 
+import mmap
 import os
 import tomllib
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import netCDF4
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
+from xarray.backends import CachingFileManager, NetCDF4DataStore
 
 from reprise.errors import InputError, require_one_of
 
@@ -30,8 +33,8 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     file = Path(path).absolute()
     try:
         _require_file(file)
-        stored = xr.open_dataset(file, engine="netcdf4", drop_variables=_WORDS, decode_cf=False)
-    except (OSError, UnicodeError) as error:
+        stored = _open_datasets(file)
+    except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, PermissionError) else "not a whole result file"
         raise InputError(f"{path}: {cause}. Give the output of `reprise run`.") from error
     try:
@@ -46,6 +49,22 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     results.encoding["source"] = str(file)
     results.set_close(stored.close)
     return results
+
+
+def _open_datasets(file: Path) -> xr.Dataset:
+    try:
+        return xr.open_dataset(file, engine="netcdf4", drop_variables=_WORDS, decode_cf=False)
+    except OSError:
+        # HDF5 locks what it opens, and gives up on a file system that has no locks.
+        store = NetCDF4DataStore(CachingFileManager(_open_in_memory, file))  # type: ignore[no-untyped-call]
+        return xr.open_dataset(store, drop_variables=_WORDS, decode_cf=False)
+
+
+def _open_in_memory(file: Path) -> netCDF4.Dataset:
+    """Maps the file, so that this too reads only what is used."""
+    with file.open("rb") as opened:
+        mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+    return netCDF4.Dataset("mapped", memory=mapped)
 
 
 def _require_file(file: Path) -> None:
