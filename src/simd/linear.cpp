@@ -84,6 +84,28 @@ void reflect_band(Matrix& m, size_t first, size_t count, size_t rows) {
           result(m, first, first + held), Update::subtract);
 }
 
+/// Turns rows [first, end) into those of Cholesky's factor, once all earlier ones have been taken
+/// from them. It goes by halves, so that nearly all the work is in large products.
+bool factor_rows(Matrix& a, size_t first, size_t end) {
+  const size_t n = a.rows();
+  if (end - first > max_lanes) {
+    const size_t middle = first + round_up((end - first) / 2);
+    if (!factor_rows(a, first, middle)) return false;
+    upper_product(end - middle, middle - first, n - middle, transposed(a, first, middle),
+                  right(a, first, middle), result(a, middle, middle), Update::subtract);
+    return factor_rows(a, middle, end);
+  }
+  for (size_t i = first; i < end; ++i) {
+    product(1, i - first, n - first, transposed(a, first, i), right(a, first, first),
+            result(a, i, first), Update::subtract);
+    if (!(a[i][i] > 0) || std::isinf(a[i][i])) return false;
+    const double factor = 1 / std::sqrt(a[i][i]);
+    std::fill(a[i] + first, a[i] + i, 0);
+    for (size_t j = i; j < n; ++j) a[i][j] *= factor;
+  }
+  return true;
+}
+
 /// Does to columns [from, to) what eliminated columns [first, end). False if stopped.
 bool apply_elimination(Matrix& a, size_t first, size_t end, size_t from, size_t to,
                        const std::stop_token& stop) {
@@ -172,34 +194,17 @@ std::vector<double> transposed_times(const Matrix& a, std::span<const double> x)
   return y;
 }
 
-Matrix gram(const Matrix& a) {
-  constexpr size_t deep = 128;  // rows of A that stay in cache for all the bands
+void add_gram(const Matrix& a, Matrix& sum) {
+  constexpr size_t deep = 256;  // rows of A that stay in the last cache for all the columns
   const size_t n = a.columns();
-  Matrix g(n, n);
   for (size_t k = 0; k < a.rows(); k += deep) {
-    for (size_t i = 0; i < n; i += band) {
-      product(std::min(band, n - i), std::min(deep, a.rows() - k), n - i, transposed(a, k, i),
-              right(a, k, i), result(g, i, i), Update::add);
-    }
+    upper_product(n, std::min(deep, a.rows() - k), n, transposed(a, k, 0), right(a, k, 0),
+                  result(sum, 0, 0), Update::add);
   }
-  return g;
 }
 
 std::optional<Cholesky> Cholesky::factor(Matrix a) {
-  const size_t n = a.rows();
-  for (size_t first = 0; first < n; first += band) {
-    const size_t count = std::min(band, n - first);
-    product(count, first, n - first, transposed(a, 0, first), right(a, 0, first),
-            result(a, first, first), Update::subtract);
-    for (size_t i = first; i < first + count; ++i) {
-      product(1, i - first, n - first, transposed(a, first, i), right(a, first, first),
-              result(a, i, first), Update::subtract);
-      if (!(a[i][i] > 0) || std::isinf(a[i][i])) return std::nullopt;
-      const double factor = 1 / std::sqrt(a[i][i]);
-      std::fill(a[i] + first, a[i] + i, 0);
-      for (size_t j = i; j < n; ++j) a[i][j] *= factor;
-    }
-  }
+  if (!factor_rows(a, 0, a.rows())) return std::nullopt;
   Cholesky cholesky;
   cholesky.upper_ = std::move(a);
   return cholesky;

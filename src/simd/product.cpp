@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reprise/base/threads.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/product.cpp"
 #include <hwy/foreach_target.h>
@@ -11,62 +13,100 @@
 HWY_BEFORE_NAMESPACE();
 namespace reprise::simd::HWY_NAMESPACE {
 
-template <int Rows, int Vectors>
+template <int Rows, int Vectors, bool Subtract>
 HWY_INLINE void block(std::size_t depth, Strided<> a, ByRows<const double> b, ByRows<double> c,
                       Update update) {
   // Subtraction negates C before and after, which is exact.
-  const Vector sign = splat(update == Update::subtract ? -0.0 : 0.0);
   const auto entry = [&](int i, int j) { return c.data + i * c.stride + j * width; };
   multiply_block<Rows, Vectors>(
       depth, a, b,
       [&](int i, int j) HWY_ATTR {
-        return update == Update::assign ? splat(0) : hn::Xor(sign, load(entry(i, j)));
+        if (Subtract) return hn::Neg(load(entry(i, j)));
+        return update == Update::assign ? splat(0) : load(entry(i, j));
       },
-      [&](int i, int j, Vector sum) HWY_ATTR { store(hn::Xor(sign, sum), entry(i, j)); });
+      [&](int i, int j, Vector sum)
+          HWY_ATTR { store(Subtract ? hn::Neg(sum) : sum, entry(i, j)); });
 }
 
-/// Some rows of C, in blocks as wide as the registers allow, then narrower ones.
+/// Some rows of C, in blocks as wide as the registers allow, then narrower ones. The vectors of B
+/// that a block takes lie `b_step` doubles after those of the last.
 template <int Rows, int Vectors>
 HWY_NOINLINE void strip(std::size_t depth, std::size_t vectors, Strided<> a, ByRows<const double> b,
-                        ByRows<double> c, Update update) {
+                        std::size_t b_step, ByRows<double> c, Update update) {
   for (; vectors >= Vectors; vectors -= Vectors) {
-    block<Rows, Vectors>(depth, a, b, c, update);
-    b.data += Vectors * width;
+    if (update == Update::subtract) {
+      block<Rows, Vectors, true>(depth, a, b, c, update);
+    } else {
+      block<Rows, Vectors, false>(depth, a, b, c, update);
+    }
+    b.data += b_step;
     c.data += Vectors * width;
   }
   if constexpr (Vectors > 1) {
-    if (vectors > 0) strip<Rows, Vectors / 2>(depth, vectors, a, b, c, update);
+    if (vectors > 0) strip<Rows, Vectors / 2>(depth, vectors, a, b, Vectors / 2 * width, c, update);
   }
 }
 
-void panel(std::size_t rows, std::size_t depth, std::size_t vectors, Strided<> a,
-           ByRows<const double> b, ByRows<double> c, Update update) {
-  while (rows > 0) {
-    const std::size_t taken = rows >= 6 && rows != 8 ? 6 : rows >= 4 ? 4 : rows >= 2 ? 2 : 1;
-    switch (taken) {
-      case 6: strip<6, block_vectors>(depth, vectors, a, b, c, update); break;
-      case 4: strip<4, block_vectors>(depth, vectors, a, b, c, update); break;
-      case 2: strip<2, 4>(depth, vectors, a, b, c, update); break;
-      default: strip<1, 8>(depth, vectors, a, b, c, update);
+constexpr std::size_t block_columns = block_vectors * width;
+
+/// Copies B so that each block's columns lie together, which is how the prefetcher likes them.
+const double* pack(std::size_t depth, std::size_t vectors, ByRows<const double> b) {
+  thread_local Buffer packed;
+  packed.resize(std::max(packed.size(), depth * round_up(vectors * width, block_columns)));
+  for (std::size_t k = 0; k < depth; ++k, b.data += b.stride) {
+    for (std::size_t v = 0; v < vectors; ++v) {
+      store(load(b.data + v * width),
+            &packed[(v / block_vectors * depth + k) * block_columns + v % block_vectors * width]);
     }
-    rows -= taken;
-    a.data += taken * a.row_stride;
-    c.data += taken * c.stride;
+  }
+  return packed.data();
+}
+
+/// For a panel of B that stays in the second cache. Row i needs no column before i - `diagonal`.
+void panel(std::size_t rows, std::size_t depth, std::size_t vectors, Strided<> a,
+           ByRows<const double> b, ByRows<double> c, Update update, std::size_t diagonal) {
+  // With fewer rows, the copy costs more than it saves.
+  const bool packs = rows >= 60 && depth >= 16;
+  if (packs) b = {pack(depth, vectors, b), block_columns};
+  const std::size_t b_step = packs ? depth * block_columns : block_columns;
+  for (std::size_t i = 0, taken = 0; i < rows; i += taken) {
+    const std::size_t skipped = i > diagonal ? (i - diagonal) / block_columns : 0;
+    const std::size_t left = rows - i;
+    taken = left >= 6 && left != 8 ? 6 : left >= 4 ? 4 : left >= 2 ? 2 : 1;
+    // Few rows take more vectors, unless those lie apart.
+    const auto [run, step] = taken == 6   ? std::pair(&strip<6, block_vectors>, b_step)
+                             : taken == 4 ? std::pair(&strip<4, block_vectors>, b_step)
+                             : packs      ? std::pair(&strip<1, block_vectors>, b_step)
+                             : taken == 2 ? std::pair(&strip<2, 4>, 4 * width)
+                                          : std::pair(&strip<1, 8>, 8 * width);
+    if (packs && taken == 2) taken = 1;
+    run(depth, vectors - skipped * block_vectors,
+        {a.data + i * a.row_stride, a.row_stride, a.column_stride},
+        {b.data + skipped * b_step, b.stride}, step,
+        {c.data + i * c.stride + skipped * block_columns, c.stride}, update);
   }
 }
 
 void target_product(std::size_t rows, std::size_t depth, std::size_t columns, Strided<> a,
-                    ByRows<const double> b, ByRows<double> c, Update update) {
-  constexpr std::size_t deep = 128, across = 192;  // a panel of B that stays in the second cache
-  std::size_t k = 0;
-  do {
-    for (std::size_t j = 0; j < columns; j += across) {
-      panel(rows, std::min(deep, depth - k), (std::min(across, columns - j) + width - 1) / width,
+                    ByRows<const double> b, ByRows<double> c, Update update, bool upper) {
+  constexpr std::size_t deep = 256, across = 192;  // a panel of B: 390 kB
+  const std::size_t parts = (columns + across - 1) / across;
+  const auto multiply_columns = [&](std::size_t part, std::size_t /*thread*/) {
+    // A triangle's longest columns go first, so that the threads end together.
+    const std::size_t j = (parts - 1 - part) * across, count = std::min(across, columns - j);
+    std::size_t k = 0;
+    do {
+      panel(upper ? std::min(rows, j + count) : rows, std::min(deep, depth - k),
+            (count + width - 1) / width,
             {a.data + k * a.column_stride, a.row_stride, a.column_stride},
-            {b.data + k * b.stride + j, b.stride}, {c.data + j, c.stride}, update);
-    }
-    if (update == Update::assign) update = Update::add;
-  } while ((k += deep) < depth);
+            {b.data + k * b.stride + j, b.stride}, {c.data + j, c.stride},
+            k > 0 && update == Update::assign ? Update::add : update, upper ? j : rows);
+    } while ((k += deep) < depth);
+  };
+  // About 30 microseconds, which is several times what it costs to start a thread.
+  constexpr std::size_t least_shared = 2'000'000;
+  if (rows * depth * columns >= least_shared) return parallel_for(parts, multiply_columns);
+  for (std::size_t part = 0; part < parts; ++part) multiply_columns(part, 0);
 }
 
 double target_dot(std::size_t count, const double* x, const double* y) {
@@ -130,7 +170,12 @@ HWY_EXPORT(target_add_products);
 
 void product(std::size_t rows, std::size_t depth, std::size_t columns, Strided<> a,
              ByRows<const double> b, ByRows<double> c, Update update) {
-  HWY_DYNAMIC_DISPATCH(target_product)(rows, depth, columns, a, b, c, update);
+  HWY_DYNAMIC_DISPATCH(target_product)(rows, depth, columns, a, b, c, update, false);
+}
+
+void upper_product(std::size_t rows, std::size_t depth, std::size_t columns, Strided<> a,
+                   ByRows<const double> b, ByRows<double> c, Update update) {
+  HWY_DYNAMIC_DISPATCH(target_product)(rows, depth, columns, a, b, c, update, true);
 }
 
 double dot(std::size_t count, const double* x, const double* y) {

@@ -16,8 +16,14 @@ namespace reprise::simd {
 std::vector<double> times(const Matrix& a, std::span<const double> x);
 std::vector<double> transposed_times(const Matrix& a, std::span<const double> x);
 
-/// A' A, of which only the upper triangle is meaningful.
-Matrix gram(const Matrix& a);
+/// Adds A' A to a matrix, of which only the upper triangle is meaningful.
+void add_gram(const Matrix& a, Matrix& sum);
+
+inline Matrix gram(const Matrix& a) {
+  Matrix sum(a.columns(), a.columns());
+  add_gram(a, sum);
+  return sum;
+}
 
 /// Solves A x = b by Cholesky's method, for a symmetric A given by its upper triangle.
 /// Nothing if A is not numerically positive definite.
