@@ -22,7 +22,7 @@ int main() try {
 
   const train::Model model = train::make_model(decay, setting.recipe, problem::Method::trial);
   train::Trainer trainer(model, reference::find_reference(decay));
-  const network::Weights start = network::random_weights(model.shape, 0);
+  const network::Weights start = train::random_weights(model, 0);
   const train::Run run = trainer.train({&start, 1}, study.schedule).front();
 
   std::printf("RMS error after %d epochs: %.1e\n", study.schedule.epochs, run.errors.rms);

@@ -149,7 +149,7 @@ std::optional<Champion> evolve(std::span<const train::Model* const> members,
   Panel panel(members, draw(shared, members.size(), largest_panel), state, stop, observe);
   Random random(Fingerprint().add(seed).add(round).add(island).value());
 
-  std::vector<Weights> founders{network::random_weights(members[0]->shape, seed)};
+  std::vector<Weights> founders{train::random_weights(*members[0], seed)};
   for (const std::size_t parent : draw(random, parents.size(), largest_panel - 1)) {
     founders.emplace_back(parents[parent].begin(), parents[parent].end());
   }

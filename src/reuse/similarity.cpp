@@ -16,7 +16,7 @@ std::vector<double> similarity_scores(const train::Model& target, int epochs,
   std::map<std::uint64_t, std::size_t> scratch_of_seed;
   for (const Candidate& each : candidates) {
     if (!scratch_of_seed.try_emplace(each.seed, starts.size()).second) continue;
-    starts.push_back(network::random_weights(target.shape, each.seed));
+    starts.push_back(train::random_weights(target, each.seed));
   }
   const auto outcomes =
       PilotTrainer(target).train(starts, std::array{std::clamp(epochs / 40, 1, 250)});

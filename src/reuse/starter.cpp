@@ -66,7 +66,7 @@ Start Starter::refit(std::uint64_t seed, std::span<const SourceWeights> offers) 
 }
 
 Start Starter::guard(std::uint64_t seed, SourceWeights offer) {
-  const Weights fresh = network::random_weights(target_.shape, seed);
+  const Weights fresh = train::random_weights(target_, seed);
   if (!is_finite(offer)) return {.weights = fresh};
   Weights weights(offer.begin(), offer.end());
   fitter().redraw_steep_units(weights, fresh);
@@ -80,7 +80,7 @@ Start Starter::guard(std::uint64_t seed, SourceWeights offer) {
 }
 
 Start Starter::choose(std::uint64_t seed, std::span<const SourceWeights> offers) {
-  const Weights fresh = network::random_weights(target_.shape, seed);
+  const Weights fresh = train::random_weights(target_, seed);
   Start chosen{.weights = fresh};
   const double blank = fitter().loss(without_output(fresh, target_.shape));
   std::vector<std::pair<double, int>> ranking;
@@ -112,7 +112,7 @@ Start Starter::choose(std::uint64_t seed, std::span<const SourceWeights> offers)
 }
 
 Start Starter::start(Reuse way, std::uint64_t seed, std::span<const SourceWeights> offers) {
-  if (way == Reuse::scratch) return {.weights = network::random_weights(target_.shape, seed)};
+  if (way == Reuse::scratch) return {.weights = train::random_weights(target_, seed)};
   if (way == Reuse::copy || way == Reuse::evolve) {
     return {.weights = {offers[0].begin(), offers[0].end()}, .source = 0};
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr auto released_defaults = R"(
 study = { methods = ["penalty", "trial"], seeds = 25, epochs = 2000, penalty = 10 }
 output = { record = 1 }
-network = { hidden = [10], activation = "sigmoid", scale = "auto" }
+network = { hidden = [10], activation = "sigmoid", init = "uniform", scale = "auto" }
 error = { points = "midpoints" }
 problem = { conditions = [], points = 10, grid = "uniform" }
 transfer = { reuse = "copy" }

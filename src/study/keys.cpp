@@ -88,13 +88,14 @@ Type<std::pair<std::vector<int>, Place>> points() {
 }
 
 /// Nothing for "auto".
-Type<std::optional<problem::GridKind>> grid_kind() {
-  std::vector<std::string> words(names<problem::GridKind>.begin(), names<problem::GridKind>.end());
+template <typename Enum>
+Type<std::optional<Enum>> auto_or_choice() {
+  std::vector<std::string> words(names<Enum>.begin(), names<Enum>.end());
   words.insert(words.begin(), "auto");
   const auto index = word(words);
   return {index.description, [=](const Value& value) {
             const int chosen = index.read(value);
-            return chosen == 0 ? std::nullopt : std::optional(problem::GridKind(chosen - 1));
+            return chosen == 0 ? std::nullopt : std::optional(Enum(chosen - 1));
           }};
 }
 
@@ -151,6 +152,11 @@ const std::vector<Key<Recipe>>& recipe_keys() {
                   &Recipe::hidden),
       key<Recipe>("network", "activation", choice<network::Activation>(), R"("sigmoid")",
                   "The hidden units' function.", &Recipe::activation),
+      key<Recipe>("network", "init", auto_or_choice<network::Init>(), R"("auto")",
+                  "How a seed gives starting weights. `uniform` is the paper's, in [-1, 1]. "
+                  "`glorot` shrinks them with the layer's width, and has biases of 0. `auto` is "
+                  "`uniform` for one hidden layer, and `glorot` for more.",
+                  &Recipe::init),
       key<Recipe>("network", "scale", word({"auto", "none"}), R"("auto")",
                   "Whether inputs, outputs and the terms of the loss are scaled to the problem. "
                   "The paper uses `none`.",
@@ -219,7 +225,7 @@ const std::vector<Key<ProblemTable>>& problem_keys() {
                  [](Table& table, const std::pair<std::vector<int>, Place>& given) {
                    std::tie(table.points, table.points_place) = given;
                  }),
-      key<Table>("problem", "grid", grid_kind(), R"("auto")",
+      key<Table>("problem", "grid", auto_or_choice<problem::GridKind>(), R"("auto")",
                  "How they are spaced. `midpoints` keeps the equations off the boundary, as 1/r at "
                  "0 needs. `auto` is `midpoints` in such a case, and otherwise `uniform`.",
                  &Table::grid),

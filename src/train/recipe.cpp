@@ -15,6 +15,7 @@ std::uint64_t fingerprint(const Recipe& recipe, problem::Method method) {
   digest.add(recipe.error_points.kind).add(recipe.error_points.count).add(recipe.hidden.size());
   if (recipe.precision != network::Precision::float64) digest.add(recipe.precision);
   for (const int units : recipe.hidden) digest.add(units);
+  if (init_of(recipe) != network::Init::uniform) digest.add("init").add(init_of(recipe));
   if (method == problem::Method::penalty) digest.add(recipe.penalty);
 
   traits_of(recipe.optimizer).identify(recipe.optimizer, digest.add(recipe.optimizer.algorithm));

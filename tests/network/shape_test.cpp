@@ -29,5 +29,18 @@ TEST(Shape, AMaskChangesOnlyItsBlocks) {
   EXPECT_THAT(weights, ElementsAre(0, 2, 0, 0, 4, 6));
 }
 
+TEST(Shape, GlorotWeightsHaveTheVarianceOfTheirLayerAndNoBiases) {
+  const Shape shape{20, {300, 40}, 50};
+  const Weights weights = random_weights(shape, 1, Init::glorot);
+  for (std::size_t index = 0; index < 3; ++index) {
+    const Layer layer = shape.layer(index);
+    const auto matrix = layer.matrix().of(weights);
+    const double variance =
+        std::inner_product(matrix.begin(), matrix.end(), matrix.begin(), 0.0) / matrix.size();
+    EXPECT_NEAR(variance * double(layer.inputs + layer.units), 2, 0.1) << index;
+    EXPECT_THAT(optim::Mask(layer.biases()).gather(weights), ::testing::Each(0));
+  }
+}
+
 }  // namespace
 }  // namespace reprise::network

@@ -44,7 +44,13 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
-/// Uniform in [-1, 1], from the seed and the number of weights alone.
-Weights random_weights(const Shape& shape, std::uint64_t seed);
+/// How starting weights are drawn.
+enum class Init {
+  uniform,  // every weight and bias in [-1, 1]
+  glorot,   // a matrix within sqrt(6 / (inputs + units)) of 0, and biases of 0
+};
+
+/// From the shape and the seed alone.
+Weights random_weights(const Shape& shape, std::uint64_t seed, Init init = Init::uniform);
 
 }  // namespace reprise::network

@@ -32,6 +32,8 @@ inline constexpr auto names<reference::Kind> = words("none", "exact", "integrati
 template <>
 inline constexpr auto names<network::Activation> = words("sigmoid", "tanh", "sin");
 template <>
+inline constexpr auto names<network::Init> = words("uniform", "glorot");
+template <>
 inline constexpr auto names<network::Precision> = words("float64", "float32");
 template <>
 inline constexpr auto names<optim::Algorithm> =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "reprise/network/shape.h"
@@ -24,13 +25,20 @@ struct Recipe {
   std::vector<int> hidden{10};
   network::Activation activation = network::Activation::sigmoid;
   network::Precision precision = network::Precision::float64;
-  bool scale = true;  // "auto", or else "none"
+  std::optional<network::Init> init;  // empty for "auto"
+  bool scale = true;                  // "auto", or else "none"
   double penalty = 10;
   optim::Settings optimizer;
   ErrorPoints error_points;
 };
 
 network::Shape shape_of(const problem::Problem& problem, const Recipe& recipe);
+
+/// Uniform weights suit one hidden layer, but saturate the units of a deeper network.
+inline network::Init init_of(const Recipe& recipe) {
+  return recipe.init.value_or(recipe.hidden.size() > 1 ? network::Init::glorot
+                                                       : network::Init::uniform);
+}
 
 /// Of all in the recipe that can change a run's numbers under that method.
 std::uint64_t fingerprint(const Recipe& recipe, problem::Method method);
