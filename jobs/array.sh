@@ -34,7 +34,7 @@ done
 
 [[ -n ${REPRISE:-} || ! -x $jobs/../build/reprise ]] || REPRISE=$jobs/../build/reprise
 export REPRISE=${REPRISE:-reprise}
-"$REPRISE" check "$study" "${options[@]}" >/dev/null
+"$REPRISE" check --resolved "$study" "${options[@]}" >/dev/null
 
 parts=$output.parts
 mkdir -p "$parts"

@@ -32,6 +32,17 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// In the largest unit that leaves it above 1, given each unit's ratio to the one before.
+std::string in_units(double amount, std::initializer_list<std::pair<const char*, double>> units) {
+  const char* name = "";
+  for (const auto& [unit, ratio] : units) {
+    if (ratio > 1 && amount < ratio) break;
+    amount /= ratio;
+    name = unit;
+  }
+  return fmt::format("{} {}", amount < 10 ? fmt::format("{:.2g}", amount) : grouped(amount), name);
+}
+
 }  // namespace
 
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& known) {
@@ -67,6 +78,14 @@ std::string grouped(double count) {
 
 std::string counted(double count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string in_bytes(double bytes) {
+  return in_units(bytes, {{"bytes", 1}, {"kB", 1e3}, {"MB", 1e3}, {"GB", 1e3}, {"TB", 1e3}});
+}
+
+std::string in_time(double seconds) {
+  return in_units(seconds, {{"s", 1}, {"min", 60}, {"h", 60}});
 }
 
 }  // namespace reprise

@@ -8,6 +8,7 @@
 
 #include "dispatcher.h"
 #include "reprise/base/spelling.h"
+#include "reprise/campaign/estimate.h"
 #include "reprise/farm/launcher.h"
 #include "reprise/farm/signals.h"
 
@@ -102,6 +103,10 @@ std::optional<store::Results> manage(farm::Team& team, const Request& request, c
   store::pack_source(setup, catalog->study.source);
   team.broadcast_setup(setup);
   const std::vector<std::string> warnings = study::validate(catalog->study);
+  if (!is_small(catalog->study, catalog->plan)) {
+    require_memory(catalog->study, catalog->plan, memory_need(catalog->study, catalog->plan),
+                   team.ranks_on_machine());
+  }
   const store::Scope scope = store::scope_of(catalog, request.shard);
   store::Ledger ledger(request.output, {&request.study, 1}, scope, request.force);
   const store::Checkpoints checkpoints(request.output);

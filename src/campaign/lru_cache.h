@@ -24,6 +24,8 @@ class LruCache {
     return entries_.front().second;
   }
 
+  void clear() { entries_.clear(); }
+
  private:
   using Entry = std::pair<std::uint64_t, Value>;
   std::size_t capacity_;

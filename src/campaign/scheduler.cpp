@@ -5,10 +5,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "reprise/network/shallow.h"
-#include "reprise/optim/optimizer.h"
-#include "reprise/simd/instructions.h"
 #include "reprise/store/batch.h"
+#include "reprise/train/objective.h"
 
 namespace reprise::campaign {
 namespace {
@@ -27,9 +25,7 @@ constexpr double seconds_per_operation = 2e-11;
 /// finished waits for others to reach the journal.
 std::size_t lanes_of(const study::Study& study, const study::Kind& kind) {
   const train::Recipe& recipe = study.settings[kind.setting].recipe;
-  const bool together = traits_of(recipe.optimizer).elementwise &&
-                        network::is_shallow(train::shape_of(target_of(study, kind), recipe));
-  return together ? simd::lanes() : 1;
+  return lane_count(train::shape_of(target_of(study, kind), recipe), train::training_mode(recipe));
 }
 
 std::size_t most_in_task(const study::Study& study, const study::Kind& kind, std::size_t lanes) {

@@ -1,11 +1,14 @@
 #include "reprise/campaign/worker.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <memory>
 
 #include "lru_cache.h"
+#include "reprise/campaign/estimate.h"
 #include "saved_state.h"
 
 namespace reprise::campaign {
@@ -55,7 +58,13 @@ class Worker {
   explicit Worker(study::Study study) : study_(std::move(study)) {}
 
   store::Bytes work(const Task& task, farm::TaskMonitor& monitor) {
-    return task.members.empty() ? train(task, monitor) : evolve(task, monitor);
+    try {
+      return task.members.empty() ? train(task, monitor) : evolve(task, monitor);
+    } catch (const std::bad_alloc&) {
+      const study::Kind& kind = task.runs.front().kind;
+      throw std::runtime_error(fmt::format("out of memory for {}\n  {}", describe(study_, kind),
+                                           keys_to_lower(study_, kind)));
+    }
   }
 
  private:
@@ -64,9 +73,15 @@ class Worker {
     return train::make_model(setting.problems[problem], setting.recipe, kind.method);
   }
 
+  /// A large model is never held beside another, so that a rank needs the memory of only one.
+  void make_room_for(const study::Kind& kind) {
+    if (std::exchange(holds_large_, is_large(study_, kind)) || holds_large_) contexts_.clear();
+  }
+
   ModelContext& context_for(const Task& task, const std::stop_token& stop) {
     return *contexts_.get(task.model, [&] {
       const study::Kind& kind = task.runs.front().kind;
+      make_room_for(kind);
       const problem::Problem& problem = target_of(study_, kind);
       const reference::Reference& reference = references_.get(
           fingerprint(problem), [&] { return reference::find_reference(problem, stop); });
@@ -137,6 +152,7 @@ class Worker {
   store::Bytes evolve(const Task& task, farm::TaskMonitor& monitor) {
     const Clock::time_point began = Clock::now();
     const RunSpec& spec = task.runs.front();
+    make_room_for(spec.kind);
     std::vector<const train::Model*> members;
     if (members_key_ != std::tuple(spec.kind.setting, spec.kind.method, task.members)) {
       members_.clear();
@@ -164,7 +180,8 @@ class Worker {
 
   study::Study study_;
   LruCache<reference::Reference> references_{256};
-  LruCache<std::unique_ptr<ModelContext>> contexts_{4};
+  LruCache<std::unique_ptr<ModelContext>> contexts_{cached_models};
+  bool holds_large_ = false;
   std::tuple<int, problem::Method, std::vector<int>> members_key_;
   std::vector<train::Model> members_;
 };

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <ctime>
 #include <map>
 #include <memory>
 
@@ -77,17 +78,6 @@ void print_problems(const study::Study& study, bool all) {
     fmt::print("... and {} (--all prints them)\n", counted(left_out, "more problem"));
 }
 
-/// In the largest unit that leaves it above 1, given each unit's ratio to the one before.
-std::string in_units(double amount, std::initializer_list<std::pair<const char*, double>> units) {
-  const char* name = "";
-  for (const auto& [unit, ratio] : units) {
-    if (ratio > 1 && amount < ratio) break;
-    amount /= ratio;
-    name = unit;
-  }
-  return fmt::format("{} {}", amount < 10 ? fmt::format("{:.2g}", amount) : grouped(amount), name);
-}
-
 ExitStatus check(const CheckOptions& options) {
   if (options.keys) {
     fmt::print("{}", study::key_reference());
@@ -105,19 +95,25 @@ ExitStatus check(const CheckOptions& options) {
     fmt::print("{}", study.resolved);
     return ExitStatus::done;
   }
+  // A run of the study loads and checks it too.
+  const double loading = double(std::clock()) / CLOCKS_PER_SEC;
   print_problems(study, options.all);
-  fmt::print("\n{} runs of {}: {}, {}, {}, {}, {}\n", plan.run_count(),
-             counted(study.schedule.epochs, "epoch"),
+  fmt::print("\n{} run{} of {}: {}, {}, {}, {}, {}\n", plan.run_count(),
+             plan.run_count() == 1 ? "" : "s", counted(study.schedule.epochs, "epoch"),
              counted(double(study.settings.front().problems.size()), "problem"),
              counted(double(study.transfers.size()), "transfer block"),
              counted(double(study.settings.size()), "setting"),
              counted(double(study.methods.size()), "method"),
              counted(double(study.seeds.size()), "seed"));
   fmt::print("Expected size: about {}, and as much again for the journal while it runs\n",
-             in_units(store::result_bytes(study, plan),
-                      {{"bytes", 1}, {"kB", 1e3}, {"MB", 1e3}, {"GB", 1e3}, {"TB", 1e3}}));
+             in_bytes(store::result_bytes(study, plan)));
+  const campaign::MemoryNeed memory = campaign::memory_need(study, plan);
+  fmt::print("Expected memory: about {} on rank 0, and {} on each other rank\n",
+             in_bytes(memory.rank_0), in_bytes(memory.rank));
   fmt::print("Expected core time: roughly {}\n",
-             in_units(campaign::core_seconds(study, plan), {{"s", 1}, {"min", 60}, {"h", 60}}));
+             in_time(loading + campaign::core_seconds(study, plan)));
+  std::fflush(stdout);
+  campaign::require_memory(study, plan, memory, 1);
   return ExitStatus::done;
 }
 
@@ -139,7 +135,8 @@ Action declare_check(CLI::App& command) {
                    "Print only the reference of all study keys and limits");
   command.footer(
       R"(Prints each problem's trial solution, where N is the network's output; then the number of runs,
-the expected size of the result file, and the expected core time. Exits with 2 for a bad study.
+and the size of the result file, the memory and the core time to expect. Exits with 2 for a bad
+study, or one that needs more memory than this machine has.
 
 Examples:
   reprise check studies/paper.toml

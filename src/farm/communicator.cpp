@@ -29,6 +29,12 @@ struct PendingMessage {
   int size() const { return int(message.bytes.size()); }
 };
 
+int count_ranks_on_machine(const mpi::communicator& world) {
+  MPI_Comm machine = MPI_COMM_NULL;
+  MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  return mpi::communicator(machine, mpi::comm_take_ownership).size();
+}
+
 }  // namespace
 
 Message Message::with_text(Tag tag, std::string_view text) {
@@ -84,6 +90,7 @@ struct Communicator::State {
 
   mpi::environment environment{mpi::threading::funneled};
   mpi::communicator world;
+  int ranks_on_machine = count_ranks_on_machine(world);
   std::list<PendingMessage> outgoing, incoming;
   std::map<int, Bytes> parts;  // by rank
 };
@@ -108,6 +115,7 @@ Communicator::~Communicator() = default;
 
 int Communicator::rank() const { return state_ ? state_->world.rank() : 0; }
 int Communicator::size() const { return state_ ? state_->world.size() : 1; }
+int Communicator::ranks_on_machine() const { return state_ ? state_->ranks_on_machine : 1; }
 
 void Communicator::send(Message message) {
   auto rest = message.bytes.begin();

@@ -43,6 +43,7 @@ class Communicator {
 
   int rank() const;
   int size() const;
+  int ranks_on_machine() const;
 
   void send(Message message);
   std::optional<Message> receive();

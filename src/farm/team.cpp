@@ -86,7 +86,8 @@ struct Team::State {
     if (message.tag == Message::result) ranks.add_tasks(rank, -1);
     if (message.tag == Message::stop) request_stop();
     if (message.tag == Message::failure) {
-      throw std::runtime_error(message.text() + (world.size() > 1 ? ", on " + name(rank) : ""));
+      throw std::runtime_error((world.size() > 1 ? "on " + name(rank) + ": " : "") +
+                               message.text());
     }
     if (given_up) return;
     if (message.tag == Message::result) manager.take_result(rank, message.bytes);
@@ -160,6 +161,7 @@ Team::~Team() = default;
 
 int Team::rank() const { return state_->world.rank(); }
 int Team::size() const { return state_->world.size(); }
+int Team::ranks_on_machine() const { return state_->world.ranks_on_machine(); }
 
 void Team::broadcast_setup(const Bytes& setup) { state_->broadcast(Message::setup, setup); }
 

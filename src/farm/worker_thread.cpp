@@ -73,8 +73,6 @@ void WorkerThread::run(const Work& work, const std::stop_token& stop) {
     try {
       TaskMonitor monitor(stop, done_, [this](Bytes checkpoint) { keep(std::move(checkpoint)); });
       result.bytes = work(task, monitor);
-    } catch (const std::bad_alloc&) {
-      result = Message::with_text(Message::failure, "out of memory");
     } catch (const std::exception& error) {
       result = Message::with_text(Message::failure, error.what());
     }

@@ -189,6 +189,11 @@ double elementwise_operations(const Settings& /*settings*/, const LossCost& loss
   return loss.gradient + 10 * loss.weights;
 }
 
+MemoryUse elementwise_memory(const Settings& /*settings*/, double /*rows*/, double weights,
+                             int /*steps*/) {
+  return {2 * weights, weights};
+}
+
 }  // namespace
 
 const Traits rprop_traits{
@@ -199,6 +204,7 @@ const Traits rprop_traits{
           digest.add(settings.min_step).add(settings.max_step);
         },
     .step_operations = elementwise_operations,
+    .memory = elementwise_memory,
     .elementwise = true,
 };
 
@@ -210,6 +216,7 @@ const Traits adam_traits{
           digest.add(settings.epsilon);
         },
     .step_operations = elementwise_operations,
+    .memory = elementwise_memory,
     .elementwise = true,
 };
 

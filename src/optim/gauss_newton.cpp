@@ -90,6 +90,12 @@ double solve_operations(double rows, double columns) {
   return side * side * side / 3 + 2 * side * columns;
 }
 
+double linearization_doubles(double rows, double columns) {
+  const double side = std::min(rows, columns), jacobian = rows * columns;
+  // A wide Jacobian is transposed to form the normal matrix, which is then copied to be damped.
+  return jacobian + side * side + (rows < columns ? jacobian : side * side);
+}
+
 bool minimise(std::vector<double>& weights, const LineSearch& search,
               const std::function<double(std::span<const double>)>& loss,
               const std::function<std::optional<GaussNewtonStep>()>& step) {

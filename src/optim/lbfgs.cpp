@@ -149,6 +149,10 @@ const Traits lbfgs_traits{
         [](const Settings& settings, const LossCost& loss) {
           return loss.gradient + 8.0 * settings.history * loss.weights;
         },
+    .memory =
+        [](const Settings& settings, double /*rows*/, double weights, int steps) {
+          return MemoryUse{2.0 * std::min(settings.history, steps) * weights, 5 * weights};
+        },
 };
 
 }  // namespace reprise::optim

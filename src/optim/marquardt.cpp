@@ -72,6 +72,10 @@ const Traits marquardt_traits{
           return loss.jacobian + loss.values + loss.rows * loss.weights * side +
                  side * side * side / 3;
         },
+    .memory =
+        [](const Settings&, double rows, double weights, int /*steps*/) {
+          return MemoryUse{1, linearization_doubles(rows, weights)};
+        },
     .dense = true,
 };
 

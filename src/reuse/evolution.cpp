@@ -15,11 +15,10 @@ namespace {
 
 using network::Weights;
 
-constexpr int generations = 12;            // in a round
-constexpr std::size_t offspring = 8;       // in a generation, as mirrored pairs
-constexpr std::size_t tested_on = 4;       // members, in a generation
-constexpr std::size_t largest_panel = 24;  // members, in an evolution
-constexpr double mutation = 0.17;          // the widest change of a weight
+constexpr int generations = 12;       // in a round
+constexpr std::size_t offspring = 8;  // in a generation, as mirrored pairs
+constexpr std::size_t tested_on = 4;  // members, in a generation
+constexpr double mutation = 0.17;     // the widest change of a weight
 
 /// The recombination weights of the best four offspring: log(4.5 / rank), normalised.
 constexpr std::array recombination{0.53, 0.286, 0.143, 0.041};
@@ -172,6 +171,13 @@ std::optional<Champion> evolve(std::span<const train::Model* const> members,
     if (generation % 4 == 3) contenders.push_back(lineage[generation + 1]);
   }
   return panel.fittest(contenders, largest_panel);
+}
+
+double evolution_doubles(double rows, double weights, std::size_t members) {
+  const auto candidates = static_cast<double>(std::clamp(members, offspring, largest_panel));
+  // The candidates, the state, and two checkpoints of it.
+  return (candidates + 3 * (candidates + generations)) * weights +
+         PilotTrainer::jacobian_doubles(rows, weights);
 }
 
 }  // namespace reprise::reuse

@@ -12,6 +12,42 @@
 namespace reprise::reuse {
 namespace {
 
+/// A Jacobian of 32 MB, whose normal equations take a fraction of a second.
+constexpr std::size_t most_entries = 1 << 22;
+
+/// Past that, so many weights are kept, and as many points as then fit.
+constexpr std::size_t sampled_weights = 512;
+
+problem::Points estimate_points(const train::Model& model) {
+  const std::size_t columns = std::min(model.shape.weight_count(), sampled_weights);
+  problem::Problem coarser = model.problem;
+  while (true) {
+    problem::Points points = unseen_points(coarser);
+    int& longest = *std::ranges::max_element(coarser.points);
+    if (points.size() * coarser.equations.size() * columns <= most_entries || longest <= 2)
+      return points;
+    longest = longest * 3 / 4;
+  }
+}
+
+/// All weights if they fit. Otherwise the output layer, up to half of the sample, and an even
+/// spread of the others.
+optim::Mask estimate_weights(const network::Shape& shape, double rows) {
+  const std::size_t count = shape.weight_count();
+  if (count <= sampled_weights || rows * double(count) <= most_entries) return shape.all_weights();
+  std::vector<optim::Block> blocks;
+  const auto spread = [&](optim::Block range, std::size_t taken) {
+    taken = std::min(taken, range.count);
+    for (std::size_t i = 0; i < taken; ++i)
+      blocks.push_back({range.first + i * range.count / taken, 1});
+  };
+  const optim::Block output = shape.output_layer().all();
+  const std::size_t of_output = std::min(output.count, sampled_weights / 2);
+  spread({0, output.first}, sampled_weights - of_output);
+  spread(output, of_output);
+  return optim::Mask(std::move(blocks));
+}
+
 std::vector<train::ResidualTerm> unknown_terms(const train::Model& model) {
   std::vector<train::ResidualTerm> terms;
   terms.reserve(model.shape.outputs);
@@ -26,10 +62,15 @@ std::vector<train::ResidualTerm> unknown_terms(const train::Model& model) {
 PilotTrainer::PilotTrainer(const train::Model& model, double epochs)
     : model_(model),
       objective_(model, training_grid(model.problem), training_mode(model.recipe)),
-      unseen_(model, unseen_points(model.problem)),
+      unseen_(model, estimate_points(model)),
       unknowns_(model, unknown_terms(model), train::Lanes::one),
+      columns_(estimate_weights(model.shape, unseen_.cost().rows)),
       epoch_operations_(train::epoch_operations(model)),
       epochs_(epochs) {}
+
+double PilotTrainer::jacobian_doubles(double rows, double weights) {
+  return std::min(optim::linearization_doubles(rows, weights), 3.0 * most_entries);
+}
 
 std::vector<double> PilotTrainer::solution(const network::Weights& weights) {
   unknowns_.evaluate(weights.data(), nullptr);
@@ -45,7 +86,7 @@ double PilotTrainer::estimate_error(const network::Weights& weights) {
   constexpr double part = 1e-5;
   // Keeps the normal matrix positive definite through rounding.
   constexpr double ridge = 1e-8;
-  optim::Linearization linear(unseen_, weights, model_.shape.all_weights());
+  optim::Linearization linear(unseen_, weights, columns_);
   epochs_ += (linear.step_operations(unseen_.cost().jacobian) + 2 * unknowns_.cost().values) /
              epoch_operations_;
   const auto step = linear.damped_step(ridge * linear.damping_scale());

@@ -12,7 +12,8 @@ namespace reprise::reuse {
 ///
 /// The loss is a poor guide to the error: it ignores what lies between the training points, and
 /// how much each residual matters. One Gauss-Newton step on unseen points knows both, and the
-/// change that it would make to the solution is the estimate.
+/// change that it would make to the solution is the estimate. Where its Jacobian would be
+/// large, the step takes a sample of the weights, and of the points.
 class PilotTrainer {
  public:
   /// The model must outlive this. The count of its work starts at `epochs`.
@@ -33,6 +34,9 @@ class PilotTrainer {
   /// All work so far, in the model's epochs.
   double epochs() const { return epochs_; }
 
+  /// The most numbers that an estimate holds, for a loss of so many rows.
+  static double jacobian_doubles(double rows, double weights);
+
  private:
   void train_lanes(std::span<Outcome> outcomes, std::span<const int> measured_at,
                    const std::stop_token& stop);
@@ -42,6 +46,7 @@ class PilotTrainer {
   const train::Model& model_;
   train::Objective objective_, unseen_;
   train::Residuals unknowns_;
+  optim::Mask columns_;
   double epoch_operations_;
   double epochs_;
 };

@@ -4,15 +4,27 @@
 #include <cmath>
 #include <utility>
 
+#include "reprise/simd/instructions.h"
 #include "train/shallow_plan.h"
 
 namespace reprise::train {
 
+namespace {
+
+bool takes_shallow_kernel(const network::Shape& shape, const Mode& mode) {
+  return network::is_shallow(shape) && mode.precision == network::Precision::float64;
+}
+
+}  // namespace
+
+std::size_t lane_count(const network::Shape& shape, const Mode& mode) {
+  return mode.lanes == Lanes::all && takes_shallow_kernel(shape, mode) ? simd::lanes() : 1;
+}
+
 Residuals::Residuals(const Model& model, std::vector<ResidualTerm> terms, const Mode& mode)
     : trained_(mode.trained.value_or(model.shape.all_weights())) {
   std::vector<Block> blocks;
-  bool suits_shallow =
-      network::is_shallow(model.shape) && mode.precision == network::Precision::float64;
+  bool suits_shallow = takes_shallow_kernel(model.shape, mode);
   for (ResidualTerm& term : terms) {
     const Block& block = blocks.emplace_back(make_block(model, std::move(term)));
     suits_shallow = suits_shallow && block.points.weights().empty();

@@ -20,4 +20,10 @@ std::string counted(double count, std::string_view noun);
 /// A whole number with commas between the thousands.
 std::string grouped(double count);
 
+/// "1.5 kB", "28 GB".
+std::string in_bytes(double bytes);
+
+/// "0.25 s", "12 min", "1,300 h".
+std::string in_time(double seconds);
+
 }  // namespace reprise

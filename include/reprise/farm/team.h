@@ -47,6 +47,9 @@ class Team {
   int rank() const;
   int size() const;
 
+  /// Those that share this rank's memory, with itself.
+  int ranks_on_machine() const;
+
   /// On rank 0: gives the others what they need to make their Work.
   void broadcast_setup(const Bytes& setup);
 

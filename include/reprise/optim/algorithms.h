@@ -20,6 +20,12 @@ struct LossCost {
   double jacobian = 0;  // of the residuals, then the Jacobian by all weights
 };
 
+/// Numbers that an optimiser holds for each run.
+struct MemoryUse {
+  double state = 0;    // from step to step
+  double scratch = 0;  // within a step
+};
+
 /// What the rest of the program must know of an optimiser. Variants share one.
 struct Traits {
   std::unique_ptr<Optimizer> (*make)(const Settings&, Loss&, std::span<double> weights);
@@ -28,6 +34,7 @@ struct Traits {
   void (*identify)(const Settings&, Fingerprint&);
 
   double (*step_operations)(const Settings&, const LossCost&);
+  MemoryUse (*memory)(const Settings&, double rows, double weights, int steps);
 
   /// Whether it treats each weight alike whatever the others do, and so can take lanes.
   bool elementwise = false;

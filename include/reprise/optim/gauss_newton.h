@@ -24,6 +24,9 @@ struct GaussNewtonStep {
 double normal_operations(double rows, double columns);
 double solve_operations(double rows, double columns);
 
+/// The most numbers that a Linearization holds during a damped step.
+double linearization_doubles(double rows, double columns);
+
 /// The model r - J change of a loss's residuals, in some of its weights.
 class Linearization {
  public:

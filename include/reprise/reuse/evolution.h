@@ -14,6 +14,9 @@ namespace reprise::reuse {
 inline constexpr int evolution_rounds = 3;
 inline constexpr int evolution_islands = 2;
 
+/// The most members on which an evolution tries its networks.
+inline constexpr std::size_t largest_panel = 24;
+
 /// The best starting network that an island found in a round.
 struct Champion {
   network::Weights weights;
@@ -43,5 +46,8 @@ std::optional<Champion> evolve(std::span<const train::Model* const> members,
                                std::span<const SourceWeights> parents, std::uint64_t seed,
                                int round, int island, const std::stop_token& stop = {},
                                EvolutionState state = {}, const EvolutionObserver& observe = {});
+
+/// The most numbers that a round holds besides its members' losses, for a loss of so many rows.
+double evolution_doubles(double rows, double weights, std::size_t members);
 
 }  // namespace reprise::reuse

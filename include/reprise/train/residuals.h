@@ -45,6 +45,9 @@ struct Mode {
   std::optional<optim::Mask> trained;
 };
 
+/// How many sets of weights are evaluated at once, unless the points have weights.
+std::size_t lane_count(const network::Shape& shape, const Mode& mode);
+
 class Evaluator;
 
 /// Some terms on a model, compiled into three stages: the network's derivatives at a few point
