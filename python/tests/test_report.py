@@ -8,12 +8,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import AWKWARD, DECAY, Make
 
+import reprise
 from reprise.errors import InputError
+from reprise.kinds import with_reuse
 from reprise.report.command import main
+from reprise.report.focus import choose
 from reprise.report.folder import Folder
 
 SMALL = "[study]\nseeds = 6\nepochs = 40\nmethods = ['trial']\n"
@@ -68,6 +72,28 @@ def test_suits_the_study(make: Make, name: str) -> None:
     assert sentence in page
     assert "not drawn:" not in page
     assert (folder / f"{figure}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_repeats_the_programs_diagnosis(make: Make) -> None:
+    _, page = written(make(DIVERGING))
+    assert "sqrt(u) has no value, since its argument u went negative" in page
+
+
+def test_draws_the_targets_that_end_best_and_worst(make: Make) -> None:
+    many = FAMILY.replace("[1, 2, 3]", "[1, 2, 3, 4, 5, 6, 7, 8, 9]")
+    results = reprise.open(make(many + "[[transfer]]\nsources = ['slow[k=1]']\ntargets = ['slow']"))
+    reused = with_reuse(reprise.summary(results))
+    ratios, gains = np.ones(results.sizes["kinds"]), np.zeros(results.sizes["kinds"])
+    # By their gains, these two would be in the middle, and so left out.
+    gains[reused.index] = np.arange(8)
+    ratios[reused.index[[3, 4]]] = 1 / 127, 9
+    results = results.assign(
+        summary_error_ratio=("kinds", ratios),
+        summary_gain=("kinds", gains),
+        summary_verdict=("kinds", np.full(len(ratios), "unclear")),
+    )
+    drawn = list(choose(results, None, []).cases)
+    assert (drawn[0], drawn[-1]) == ("slow[k=5]", "slow[k=6]")
 
 
 def test_solve(make: Make) -> None:

@@ -58,9 +58,9 @@ std::vector<std::string> diagnoses(const store::Results& results, const Summary&
 
 std::string seeds_note(std::size_t seeds, std::size_t tests) {
   return fmt::format(
-      "With {}, no comparison can get a verdict. The more tests a study has, the more seeds each "
-      "needs: for {}, raise study.seeds to {} or more.",
-      counted(double(seeds), "seed"), counted(double(tests), "test"), seeds_for_verdict(tests));
+      "There are too few seeds for any verdict: {}, for {} that are corrected together. Raise "
+      "study.seeds to {} or more.",
+      seeds, counted(double(tests), "test"), seeds_for_verdict(tests));
 }
 
 struct Note {

@@ -22,7 +22,7 @@ constexpr std::size_t unseen_per_seen = 10;
 constexpr double off_grid = 2 - std::numbers::phi;
 
 /// Straight lines between the points must follow the solution to this part of its deviation.
-constexpr double resolved = 0.02;
+constexpr double resolved = 0.01;
 
 /// Bounds on refinement, which keep the judging of a run cheaper than its training: a jump at a
 /// corner is never resolved.

@@ -145,7 +145,7 @@ TEST_F(Summary, SaysWhenTheCurvesMissTheError) {
 
 TEST_F(Summary, SaysWhenSeedsAreTooFewForAVerdict) {
   const auto advice = HasSubstr("study.seeds to 7");
-  EXPECT_THAT(run("sources = ['b']", {"--set", "study.seeds=6"}).out, HasSubstr("no comparison"));
+  EXPECT_THAT(run("sources = ['b']", {"--set", "study.seeds=6"}).out, HasSubstr("too few seeds"));
   EXPECT_THAT(folder_.run({"check", "study.toml", "--set", "study.seeds=6"}).err, advice);
   EXPECT_EQ(folder_.run({"check", "study.toml", "--set", "study.seeds=7"}).err, "");
 }

@@ -308,7 +308,7 @@ def cautions(focus: Focus) -> list[str]:
     )
     if table["verdict"].isin(["helps early", "harms early"]).any():
         said.append(
-            'A verdict with "early" is about the start alone: the final errors do not clearly differ.'
+            'A verdict with "early" is about the start alone: the ends do not clearly differ.'
         )
     if (table["verdict"] == "unclear").any():
         said.append(
