@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from reprise.errors import require_one_of
 from reprise.kinds import summary, with_reuse
 from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, rows
-from reprise.plot.style import BLUE, GREY, VERMILION, kind_labels, kind_looks
+from reprise.plot.style import BLUE, GREY, VERMILION, kind_labels
 
 _RATIOS = {
     "early_speedup": "Early speed-up",
@@ -31,12 +31,12 @@ def comparisons(
     """A row for each kind of reuse: a speed-up or `error_ratio`, with its 95% interval.
 
     An arrowhead is a bound, and points to where the true value lies. An interval without an end
-    runs to the edge.
+    runs to the edge. Blue helps and red harms, by the verdict.
     """
     table = with_reuse(summary(results))
     require_one_of(measure, [name for name in _RATIOS if name in table], "measure")
     ax = given_or_new(ax)
-    looks = kind_looks(results, table)
+    colours = [_VERDICTS.get(word, _VERDICTS["unclear"])[0] for word in table["verdict"]]
     centres = loggable(table[measure])
     ends = (
         table[[f"{measure}_low", f"{measure}_high"]]
@@ -46,12 +46,11 @@ def comparisons(
     bounds = table.get(f"{measure}_bound", np.zeros(len(table)))
     for row, (centre, bound) in enumerate(zip(centres, bounds, strict=True)):
         marker = ">" if bound > 0 else "<" if bound < 0 else "o"
-        ax.plot(centre, row, color=looks[row]["color"], marker=marker, markersize=5 if bound else 4)
+        ax.plot(centre, row, color=colours[row], marker=marker, markersize=5 if bound else 4)
     shown = loggable([1, *ends.ravel()])
     ax.update_datalim(np.column_stack([shown, shown]), updatey=False)
     logarithmic(ax, "x", _RATIOS[measure], plain=True)
     ends = ends.clip(*ax.get_xlim())
-    colours = [look["color"] for look in looks]
     ax.hlines(range(len(table)), ends[:, 0], ends[:, 1], colours, linewidth=1)
     ax.axvline(1, color="black", linewidth=0.6)
     rows(ax, kind_labels(table))

@@ -70,9 +70,9 @@ def comparison_plates(focus: Focus) -> Iterator[Plate]:
             "comparisons",
             "Speed-ups and final errors",
             "Speed-ups are taken at the error that scratch reaches after 10% (early) and 100% "
-            "(final) of the epochs. Lines are 95% intervals. An arrowhead is a bound: the median "
-            "run of one side never stayed under that error. No speed-up is given to an error "
-            "above 10%.",
+            "(final) of the epochs. Blue helps and red harms. Lines are 95% intervals. An "
+            "arrowhead is a bound: the median run of one side never stayed under that error. No "
+            "speed-up is given to an error above 10%.",
             0.8 + 0.19 * len(rows),
             partial(_draw_rows, focus, rows),
         )
