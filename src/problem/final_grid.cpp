@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "reprise/problem/checks.h"
 #include "reprise/problem/grids.h"
 #include "reprise/problem/samples.h"
 #include "reprise/problem/variation.h"
@@ -121,6 +122,18 @@ Points final_grid(const Problem& problem, const SolutionValues& solution) {
     }
   }
   return Points::grid(std::move(lines));
+}
+
+Points off_singular_edges(const Problem& problem, const Points& points) {
+  if (problem.grid != GridKind::midpoints) return points;
+  Problem with_edges = problem;
+  with_edges.grid = GridKind::uniform;
+  if (is_finite_on_grid(with_edges)) return points;
+  std::vector<std::size_t> inside;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (problem.domain.distance(points[i]) > 0) inside.push_back(i);
+  }
+  return points.subset(inside);
 }
 
 }  // namespace reprise::problem

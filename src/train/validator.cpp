@@ -56,7 +56,7 @@ std::vector<ResidualTerm> Validator::make_terms(const Model& model,
   const problem::Points points = final_grid(model.problem, reference.values);
   std::vector<ResidualTerm> terms;
   for (const problem::Statement& equation : model.problem.equations) {
-    terms.push_back({equation.formula, points, 0, {}, true});
+    terms.push_back({equation.formula, off_singular_edges(model.problem, points), 0, {}, true});
   }
   const problem::Scales scales = automatic_scales(model.problem);
   for (int unknown = 0; ResidualTerm & error : error_terms(model, reference, points)) {

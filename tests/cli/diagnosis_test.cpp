@@ -85,6 +85,19 @@ TEST_F(Diagnosis, TheUnseenResidualIsTakenBetweenTheTrainingPoints) {
   EXPECT_NEAR(number(rows[0], "median_final_residual"), std::sqrt(0.5), 0.01);
 }
 
+TEST_F(Diagnosis, TheUnseenResidualLeavesOutAPoleThatRoundingHides) {
+  const std::vector<Record> rows = run(R"toml(
+    study = { methods = "trial", seeds = 1, epochs = 200 }
+    [problem.globe]
+    unknowns = ["u"]
+    domain = ["0 <= a <= pi", "0 <= t <= 0.2"]
+    equations = ["u_t = u_aa + cot(a)*u_a"]
+    conditions = ["u(a, 0) = cos(a)"]
+    exact = "exp(-2*t)*cos(a)")toml");
+  EXPECT_LT(number(rows[0], "median_final_residual"), 10);
+  EXPECT_THAT(ran_.err, Not(HasSubstr("too few")));
+}
+
 TEST_F(Diagnosis, TellsAnotherBranchFromAFailure) {
   const std::string mode = R"toml(
     study = { methods = "trial", seeds = 8, epochs = 300 }

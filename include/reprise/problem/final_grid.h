@@ -15,4 +15,8 @@ using SolutionValues = std::function<std::vector<std::vector<double>>(const Poin
 /// is shifted and refined. The solution may be empty.
 Points final_grid(const Problem& problem, const SolutionValues& solution);
 
+/// The points, less those on the boundary if the equations are singular there and so were trained
+/// off it. Rounding can leave a pole finite, as that of cot at pi, and it would swamp a residual.
+Points off_singular_edges(const Problem& problem, const Points& points);
+
 }  // namespace reprise::problem
