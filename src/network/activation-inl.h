@@ -18,7 +18,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
-/// exp(x) - 1 of each vector, for 0 <= x < 80. NaN stays NaN. The error is that of changing x by an
+/// exp(x) - 1 of each vector, where exp(x) is a normal number. NaN stays NaN. The error is that of changing x by an
 /// ulp or two.
 template <typename T, size_t Count>
 HWY_INLINE void exp_minus_one(VectorOf<T> (&x)[Count]) {

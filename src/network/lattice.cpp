@@ -54,6 +54,10 @@ Lattice::Axis make_axis(int axis, std::span<const DerivativeBatch> batches) {
 Lattice make_lattice(int inputs, std::span<const DerivativeBatch> batches) {
   Lattice lattice;
   for (int axis = 0; axis < inputs; ++axis) lattice.axes.push_back(make_axis(axis, batches));
+  std::size_t points = 0, exponentials = 0;
+  for (const DerivativeBatch& batch : batches) points += batch.points.size();
+  for (const Lattice::Axis& axis : lattice.axes) exponentials += axis.distances.size();
+  if (exponentials > points) return {};
   const auto place = [&](const expr::Point& point, int axis) {
     const std::vector<double>& x = lattice.axes[axis].coordinates;
     return static_cast<std::uint32_t>(std::ranges::lower_bound(x, point[axis]) - x.begin());

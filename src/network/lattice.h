@@ -36,6 +36,7 @@ struct Lattice {
   std::vector<std::vector<Cell>> cells;
 };
 
+/// Without axes if the points are scattered, so that a lattice would save nothing.
 Lattice make_lattice(int inputs, std::span<const DerivativeBatch> batches);
 
 }  // namespace reprise::network

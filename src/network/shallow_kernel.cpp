@@ -52,8 +52,11 @@ class LaneKernel final : public ShallowKernel {
         stage.set_factors(weights);
         stage.set_coefficients(weights);
       }
-      for_each_tile(index, true, [&](const Tile& tile, std::size_t offset, bool /*first*/) {
-        for (const Stage& stage : stages) stage.pass.forward(stage.pass, tile, values + offset);
+      for_each_tile(index, true, [&](Tile tile, std::size_t offset, bool /*first*/) {
+        for (const Stage& stage : stages) {
+          stage.pass.forward(stage.pass, tile, values + offset);
+          tile.factors = nullptr;
+        }
       });
       for (const Stage& stage : stages) stage.offset_values(batches_[index], values);
     }
@@ -113,11 +116,12 @@ class LaneKernel final : public ShallowKernel {
     const bool keeps = !reading.kept.empty();
     double* s = keeps ? reading.kept.data() : scratch_.data();
     Tile tile{std::size_t(shape_.hidden[0]), 0,  s,      reading.unit_stride,
-              batch.channels.size() * width, {}, nullptr};
+              batch.channels.size() * width, nullptr, {}, nullptr};
     for (std::size_t first = 0, number = 0; first < batch.points.size();
          first += tile.count, ++number) {
       tile.count = std::min(reading.tile_points, batch.points.size() - first);
-      if (going_forward || !keeps) {
+      tile.factors = going_forward && activates_in_pass ? hidden_.plain_factors(index, first) : nullptr;
+      if ((going_forward || !keeps) && tile.factors == nullptr) {
         hidden_.activate(index, batch.points.data(), first, tile.count, s, tile.unit_stride);
       }
       if (!going_forward) {

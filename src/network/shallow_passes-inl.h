@@ -14,11 +14,15 @@
 #include <utility>
 #include <vector>
 
-#include "network/sigmoid-inl.h"
+#include "network/shallow_units-inl.h"
 #include "reprise/network/shallow.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
+
+/// With 32 registers, the first pass over a tile computes s on its way. That spares it reading s
+/// back from the second cache.
+inline constexpr bool activates_in_pass = width == 8;
 
 /// Points in a row that differ only in their last coordinate.
 struct Line {
@@ -29,9 +33,11 @@ struct Line {
 /// Some points of a batch. Strides count doubles.
 struct Tile {
   std::size_t units, count;
-  const double* s;  // as [unit][point]
+  double* s;  // as [unit][point]
   std::size_t unit_stride;
   std::size_t point_stride;  // in the values and the adjoints
+
+  const double* const* factors;  // if s is yet to be computed from them
 
   std::span<const Line> lines;
   const double* drops;  // each point's last coordinate less that of the next in its line, if any
@@ -81,9 +87,13 @@ struct Loops {
     if constexpr (high) basis[0] = slope * horner(pass.polynomial, centred(s));
   }
 
-  template <int Points>
-  static HWY_INLINE void forward_points(const Pass& pass, const Tile& tile, const double* s,
-                                        double* const (&values)[count], std::size_t offset) {
+  template <int Points, bool Activates>
+  static HWY_INLINE void forward_points(const Pass& pass, const Tile& tile, std::size_t first,
+                                        double* const (&values)[count]) {
+    double* s = tile.s + first * width;
+    const std::size_t offset = first * tile.point_stride;
+    static constexpr const double* none[2 * DerivativeBatch::group] = {};
+    const GroupFactors factors(Activates ? tile.factors + 2 * first : none);
     Vector sums[Points][count];
     REPRISE_UNROLL
     for (auto& point : sums) {
@@ -91,11 +101,13 @@ struct Loops {
       for (Vector& sum : point) sum = splat(0);
     }
     const double* coefficients = pass.coefficients.data();
-    for (std::size_t unit = tile.units; unit > 0; --unit) {
+    for (std::size_t unit = 0; unit < tile.units * width; unit += width) {
+      Vector group[DerivativeBatch::group];
+      if constexpr (Activates) factors.activate(unit, group, s);
       REPRISE_UNROLL
       for (int p = 0; p < Points; ++p) {
         Vector basis[count];
-        bases(pass, load(s + p * width), basis);
+        bases(pass, Activates ? group[p] : load(s + p * width), basis);
         REPRISE_UNROLL
         for (int c = 0; c < count; ++c) {
           sums[p][c] = hn::MulAdd(load(coefficients + c * width), basis[c], sums[p][c]);
@@ -114,7 +126,7 @@ struct Loops {
   }
 
   static void forward(const Pass& pass, const Tile& shared, double* first_values) {
-    constexpr int points = count <= 2 ? 4 : 2;
+    constexpr int points = count <= 2 || activates_in_pass ? 4 : 2;
     const Tile tile = shared;  // a copy that stores cannot alias
     double* values[count];
     REPRISE_UNROLL
@@ -122,7 +134,11 @@ struct Loops {
       values[c] = first_values + pass.channels[c] * width;
     }
     for (std::size_t p = 0; p < tile.count; p += points) {
-      forward_points<points>(pass, tile, tile.s + p * width, values, p * tile.point_stride);
+      if (activates_in_pass && tile.factors != nullptr) {
+        forward_points<points, activates_in_pass>(pass, tile, p, values);
+      } else {
+        forward_points<points, false>(pass, tile, p, values);
+      }
     }
   }
 

@@ -10,14 +10,46 @@
 #include <utility>
 #include <vector>
 
+#include "network/activation-inl.h"
 #include "network/lattice.h"
 #include "network/sigmoid-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
-/// s = 1 / (1 + row factor * column factor), with one division for a group of four points.
-/// A unit too steep for that takes the plain formula, and only in the lanes that need it.
+/// The reciprocals of a group's numbers, with one division.
+HWY_INLINE void invert_group(Vector (&x)[DerivativeBatch::group]) {
+  const Vector a = x[0], b = x[1], c = x[2], d = x[3];
+  const Vector low = a * b, high = c * d, inverse = splat(1) / (low * high);
+  const Vector over_low = inverse * high, over_high = inverse * low;
+  x[0] = over_low * b;
+  x[1] = over_low * a;
+  x[2] = over_high * d;
+  x[3] = over_high * c;
+}
+
+/// The factors of a group of points: for each, those of its row and of its column.
+struct GroupFactors {
+  const double* of[2 * DerivativeBatch::group];
+
+  explicit HWY_INLINE GroupFactors(const double* const* shared) {
+    REPRISE_UNROLL
+    for (std::size_t i = 0; i < 2 * DerivativeBatch::group; ++i) of[i] = shared[i];
+  }
+
+  /// s = 1 / (1 + row factor * column factor) for the unit at an offset, also stored at `to`.
+  HWY_INLINE void activate(std::size_t offset, Vector (&s)[DerivativeBatch::group], double* to) const {
+    REPRISE_UNROLL
+    for (std::size_t p = 0; p < DerivativeBatch::group; ++p)
+      s[p] = hn::MulAdd(load(of[2 * p] + offset), load(of[2 * p + 1] + offset), splat(1));
+    invert_group(s);
+    REPRISE_UNROLL
+    for (std::size_t p = 0; p < DerivativeBatch::group; ++p) store(s[p], to + p * width);
+  }
+};
+
+/// On a lattice, a unit's exponentials are products of a few factors. A unit too steep for that
+/// takes the plain formula, and only in the lanes that need it. So do all units on scattered points.
 class ShallowUnits {
  public:
   ShallowUnits(const Shape& shape, std::span<const DerivativeBatch> batches)
@@ -29,6 +61,7 @@ class ShallowUnits {
         slopes_(inputs_ * size_),
         safe_(size_),
         products_(inputs_ > 2 ? lattice_.rows.size() * size_ : 0) {
+    if (lattice_.axes.empty()) return;
     std::size_t exponentials = 1;
     for (const Lattice::Axis& axis : lattice_.axes) {
       factors_.emplace_back(axis.coordinates.size() * size_, 1.0);
@@ -49,24 +82,35 @@ class ShallowUnits {
 
   void prepare(const double* weights) {
     weights_ = weights;
-    switch (inputs_) {
-      case 1: prepare_corner<1>(); break;
-      case 2: prepare_corner<2>(); break;
-      case 3: prepare_corner<3>(); break;
-      default: prepare_corner<4>();
-    }
+    if (lattice_.axes.empty()) return;
+    with_constant<expr::max_variables>(inputs_, [&](auto inputs) HWY_ATTR { prepare_corner<inputs>(); });
     prepare_exponentials();
     prepare_factors();
+  }
+
+  /// Those of a batch's points from one on, if they are all that s takes; or else null.
+  const double* const* plain_factors(std::size_t batch, std::size_t first) const {
+    return steep_.empty() && !lattice_.axes.empty() ? &point_factors_[batch][2 * first] : nullptr;
   }
 
   /// Writes s as [unit][point], `stride` doubles a unit, for `count` points of a batch.
   void activate(std::size_t batch, const expr::Point* points, std::size_t first, std::size_t count,
                 double* s, std::size_t stride) const {
+    if (lattice_.axes.empty()) {
+      return with_constant<expr::max_variables>(inputs_, [&](auto inputs) HWY_ATTR {
+        activate_scattered<inputs>(points + first, count, s, stride);
+      });
+    }
     const double* const* factors = &point_factors_[batch][2 * first];
     const std::size_t size = size_;
     for (std::size_t p = 0; p < count;
          p += DerivativeBatch::group, factors += 2 * DerivativeBatch::group) {
-      activate_group(size, factors, s + p * width, stride);
+      const GroupFactors group(factors);
+      double* to = s + p * width;
+      for (std::size_t i = 0; i < size; i += width, to += stride) {
+        Vector values[DerivativeBatch::group];
+        group.activate(i, values, to);
+      }
     }
     for (const std::size_t unit : steep_)
       activate_steep(unit, points + first, count, s + unit * stride);
@@ -168,23 +212,35 @@ class ShallowUnits {
     }
   }
 
-  static HWY_INLINE void activate_group(std::size_t size, const double* const* shared, double* s,
-                                        std::size_t stride) {
-    const double* factors[2 * DerivativeBatch::group];
-    REPRISE_UNROLL
-    for (std::size_t i = 0; i < 2 * DerivativeBatch::group; ++i) factors[i] = shared[i];
-    const auto denominator = [&](int p, std::size_t i) HWY_ATTR {
-      return hn::MulAdd(load(factors[2 * p] + i), load(factors[2 * p + 1] + i), splat(1));
-    };
-    for (std::size_t i = 0; i < size; i += width, s += stride) {
-      const Vector a = denominator(0, i), b = denominator(1, i);
-      const Vector c = denominator(2, i), d = denominator(3, i);
-      const Vector low = a * b, high = c * d, inverse = splat(1) / (low * high);
-      const Vector over_low = inverse * high, over_high = inverse * low;
-      store(over_low * b, s);
-      store(over_low * a, s + width);
-      store(over_high * d, s + 2 * width);
-      store(over_high * c, s + 3 * width);
+  /// The plain formula, with exponents cut off where s is 0 to 75 digits, so that a group of points
+  /// can share a division here too.
+  template <int Inputs>
+  void activate_scattered(const expr::Point* points, std::size_t count, double* s,
+                          std::size_t stride) const {
+    constexpr std::size_t group = DerivativeBatch::group;
+    const Vector gain = splat(-gain_), limit = splat(group_limit);
+    for (std::size_t i = 0; i < size_; i += width, s += stride) {
+      Vector slope[Inputs];
+      REPRISE_UNROLL
+      for (int axis = 0; axis < Inputs; ++axis) slope[axis] = gain * load(weights_ + Inputs * i + axis * width);
+      const Vector bias = gain * load(weights_ + Inputs * size_ + i);
+      for (std::size_t first = 0; first < count; first += group) {
+        Vector e[group];
+        REPRISE_UNROLL
+        for (std::size_t p = 0; p < group; ++p) {
+          const expr::Point& point = points[std::min(first + p, count - 1)];
+          e[p] = bias;
+          REPRISE_UNROLL
+          for (int axis = 0; axis < Inputs; ++axis) e[p] = hn::MulAdd(slope[axis], splat(point[axis]), e[p]);
+          e[p] = hn::IfThenElse(hn::Abs(e[p]) > limit, hn::CopySignToAbs(limit, e[p]), e[p]);
+        }
+        exp_minus_one<double>(e);
+        REPRISE_UNROLL
+        for (Vector& denominator : e) denominator += splat(2);
+        invert_group(e);
+        REPRISE_UNROLL
+        for (std::size_t p = 0; p < group; ++p) store(e[p], s + (first + p) * width);
+      }
     }
   }
 
