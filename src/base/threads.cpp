@@ -6,13 +6,22 @@
 
 #include <algorithm>
 #include <atomic>
-#include <memory>
+#include <chrono>
 
 namespace reprise {
 namespace {
 
 /// Null for one thread. Never destroyed at exit, when a worker may still be in it.
 tbb::task_arena* arena = nullptr;
+
+std::atomic<double> seconds_saved = 0;
+
+template <typename Work>
+double seconds_for(const Work& work) {
+  const auto began = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+}
 
 }  // namespace
 
@@ -32,10 +41,17 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t, std::
     for (std::size_t index = 0; (index = next++) < count;) work(index, thread);
   };
   if (arena == nullptr || count < 2) return take_turns(0);
-  arena->execute([&] {
-    tbb::parallel_for(std::size_t{0}, std::min(count, thread_count()), take_turns,
-                      tbb::simple_partitioner());
+  const auto timed_turns = [&](std::size_t thread) {
+    seconds_saved += seconds_for([&] { take_turns(thread); });
+  };
+  seconds_saved -= seconds_for([&] {
+    arena->execute([&] {
+      tbb::parallel_for(std::size_t{0}, std::min(count, thread_count()), timed_turns,
+                        tbb::simple_partitioner());
+    });
   });
 }
+
+double seconds_saved_by_threads() { return seconds_saved; }
 
 }  // namespace reprise

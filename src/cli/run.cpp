@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "reprise/campaign/campaign.h"
 #include "summariser.h"
+#include "threads_option.h"
 
 namespace reprise::cli {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 struct RunOptions {
   std::string study, output, shard = "0/1";
   campaign::Request request;
+  int threads = 1;
   farm::Intervals intervals;
 };
 
@@ -40,6 +42,7 @@ ExitStatus run(RunOptions& options) {
   request.output = options.output;
   campaign::prepare_to_stop(request);
   farm::Team team(options.intervals);
+  use_threads(options.threads, team.rank() == 0);
   if (team.rank() > 0) return ExitStatus(campaign::serve(team));
   const ExitStatus status = report_errors([&] {
     request.shard = parse_shard(options.shard);
@@ -70,6 +73,7 @@ Action declare_run(CLI::App& command) {
       .add_option("--shard", options->shard,
                   "Run only part I of N, counting from 0; `merge` joins the parts")
       ->type_name("I/N");
+  add_threads_option(command, options->threads, "Threads for each rank's network; 1 by default");
   command.add_flag("--force", options->request.force, "Start afresh, whatever OUT.h5 holds");
   command.add_flag("--require-progress", options->request.require_progress,
                    "Fail if stopped before any new work is saved; for jobs that requeue");

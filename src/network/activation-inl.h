@@ -18,8 +18,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
-/// exp(x) - 1 of each vector, where exp(x) is a normal number. NaN stays NaN. The error is that of changing x by an
-/// ulp or two.
+/// exp(x) - 1 of each vector, where exp(x) is a normal number. NaN stays NaN. The error is that of
+/// changing x by an ulp or two.
 template <typename T, size_t Count>
 HWY_INLINE void exp_minus_one(VectorOf<T> (&x)[Count]) {
   // exp(x) = 2^k exp(r) with |r| <= ln(2) / 2. Adding `shift` leaves k's exponent in the last bits.

@@ -115,12 +115,13 @@ class LaneKernel final : public ShallowKernel {
     Reading& reading = readings_[index];
     const bool keeps = !reading.kept.empty();
     double* s = keeps ? reading.kept.data() : scratch_.data();
-    Tile tile{std::size_t(shape_.hidden[0]), 0,  s,      reading.unit_stride,
+    Tile tile{std::size_t(shape_.hidden[0]), 0,       s,  reading.unit_stride,
               batch.channels.size() * width, nullptr, {}, nullptr};
     for (std::size_t first = 0, number = 0; first < batch.points.size();
          first += tile.count, ++number) {
       tile.count = std::min(reading.tile_points, batch.points.size() - first);
-      tile.factors = going_forward && activates_in_pass ? hidden_.plain_factors(index, first) : nullptr;
+      tile.factors =
+          going_forward && activates_in_pass ? hidden_.plain_factors(index, first) : nullptr;
       if ((going_forward || !keeps) && tile.factors == nullptr) {
         hidden_.activate(index, batch.points.data(), first, tile.count, s, tile.unit_stride);
       }

@@ -38,7 +38,8 @@ struct GroupFactors {
   }
 
   /// s = 1 / (1 + row factor * column factor) for the unit at an offset, also stored at `to`.
-  HWY_INLINE void activate(std::size_t offset, Vector (&s)[DerivativeBatch::group], double* to) const {
+  HWY_INLINE void activate(std::size_t offset, Vector (&s)[DerivativeBatch::group],
+                           double* to) const {
     REPRISE_UNROLL
     for (std::size_t p = 0; p < DerivativeBatch::group; ++p)
       s[p] = hn::MulAdd(load(of[2 * p] + offset), load(of[2 * p + 1] + offset), splat(1));
@@ -49,7 +50,8 @@ struct GroupFactors {
 };
 
 /// On a lattice, a unit's exponentials are products of a few factors. A unit too steep for that
-/// takes the plain formula, and only in the lanes that need it. So do all units on scattered points.
+/// takes the plain formula, and only in the lanes that need it. So do all units on scattered
+/// points.
 class ShallowUnits {
  public:
   ShallowUnits(const Shape& shape, std::span<const DerivativeBatch> batches)
@@ -83,7 +85,8 @@ class ShallowUnits {
   void prepare(const double* weights) {
     weights_ = weights;
     if (lattice_.axes.empty()) return;
-    with_constant<expr::max_variables>(inputs_, [&](auto inputs) HWY_ATTR { prepare_corner<inputs>(); });
+    with_constant<expr::max_variables>(inputs_,
+                                       [&](auto inputs) HWY_ATTR { prepare_corner<inputs>(); });
     prepare_exponentials();
     prepare_factors();
   }
@@ -222,7 +225,8 @@ class ShallowUnits {
     for (std::size_t i = 0; i < size_; i += width, s += stride) {
       Vector slope[Inputs];
       REPRISE_UNROLL
-      for (int axis = 0; axis < Inputs; ++axis) slope[axis] = gain * load(weights_ + Inputs * i + axis * width);
+      for (int axis = 0; axis < Inputs; ++axis)
+        slope[axis] = gain * load(weights_ + Inputs * i + axis * width);
       const Vector bias = gain * load(weights_ + Inputs * size_ + i);
       for (std::size_t first = 0; first < count; first += group) {
         Vector e[group];
@@ -231,7 +235,8 @@ class ShallowUnits {
           const expr::Point& point = points[std::min(first + p, count - 1)];
           e[p] = bias;
           REPRISE_UNROLL
-          for (int axis = 0; axis < Inputs; ++axis) e[p] = hn::MulAdd(slope[axis], splat(point[axis]), e[p]);
+          for (int axis = 0; axis < Inputs; ++axis)
+            e[p] = hn::MulAdd(slope[axis], splat(point[axis]), e[p]);
           e[p] = hn::IfThenElse(hn::Abs(e[p]) > limit, hn::CopySignToAbs(limit, e[p]), e[p]);
         }
         exp_minus_one<double>(e);

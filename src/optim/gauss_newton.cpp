@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "reprise/simd/linear.h"
+#include "reprise/simd/product.h"
 
 namespace reprise::optim {
 namespace {
@@ -20,6 +21,17 @@ constexpr double rough_ridge = 3e-7, rough_columns = 100;
 
 /// Losses of order 1 at which rounding decides whether a step helps, and whether any can.
 constexpr double negligible_loss = 1e-23, rounding_loss = 1e-18;
+
+/// Rows of a Jacobian that are formed at once: as many as a matrix product takes in one pass.
+constexpr size_t block_rows = 256;
+
+std::optional<std::vector<double>> solve_damped(simd::Matrix normal, double damping,
+                                                std::vector<double> right_side) {
+  for (size_t i = 0; i < normal.rows(); ++i) normal[i][i] += damping;
+  const std::optional<simd::Cholesky> factor = simd::Cholesky::factor(std::move(normal));
+  if (!factor) return std::nullopt;
+  return factor->solve(std::move(right_side));
+}
 
 /// Brings the columns to length 1, and returns their factors.
 std::vector<double> normalise_columns(simd::Matrix& matrix) {
@@ -45,40 +57,63 @@ std::vector<double> GaussNewtonStep::from(std::span<const double> weights, doubl
 }
 
 Linearization::Linearization(Loss& loss, std::span<const double> weights, Mask mask)
-    : mask_(std::move(mask)), weights_(mask_.gather(weights)) {
-  loss.linearize(weights.data(), mask_, residuals_, jacobian_);
+    : mask_(std::move(mask)), residuals_(loss.linearize(weights.data())) {
+  const size_t rows = residuals_.size(), columns = mask_.count();
+  (is_wide() ? transposed_ : normal_) = simd::Matrix(columns, std::min(rows, columns));
+  simd::Matrix block, slope(1, columns);
+  for (size_t first = 0; first < rows; first += block.rows()) {
+    const size_t count = std::min(block_rows, rows - first);
+    if (count == block.rows()) {
+      block.set_zero();
+    } else {
+      block = simd::Matrix(count, columns);
+    }
+    loss.add_jacobian(mask_, first, block);
+    simd::product(1, count, columns, {&residuals_[first], 0, 1}, {block[0], block.stride()},
+                  {slope[0], 0}, simd::Update::add);
+    if (!is_wide()) add_gram(block, normal_);
+    for (size_t j = 0; is_wide() && j < columns; ++j) {
+      for (size_t i = 0; i < count; ++i) transposed_[j][first + i] = block[i][j];
+    }
+  }
+  slope_.assign(slope[0], slope[0] + columns);
+  if (is_wide()) normal_ = gram(transposed_);
 }
 
-std::vector<double> Linearization::slope() const {
-  return simd::transposed_times(jacobian_, residuals_);
+double Linearization::damping_scale() const {
+  double largest = 0;
+  for (size_t i = 0; i < normal_.rows(); ++i) largest = std::max(largest, normal_[i][i]);
+  return largest;
 }
 
-const simd::NormalEquations& Linearization::normal_equations() {
-  return normal_ ? *normal_ : normal_.emplace(jacobian_, residuals_);
+std::optional<GaussNewtonStep> Linearization::damped_step(double damping) const {
+  auto solution = solve_damped(normal_, damping, is_wide() ? residuals_ : slope_);
+  if (!solution) return std::nullopt;
+  return GaussNewtonStep{mask_, is_wide() ? times(transposed_, *solution) : std::move(*solution)};
 }
 
-double Linearization::damping_scale() { return normal_equations().largest_diagonal(); }
-
-std::optional<GaussNewtonStep> Linearization::damped_step(double damping) {
-  std::optional<std::vector<double>> change = normal_equations().solve(damping);
-  if (!change) return std::nullopt;
-  return GaussNewtonStep{mask_, std::move(*change)};
-}
-
-GaussNewtonStep Linearization::regularised_step(bool rough) && {
-  std::ranges::transform(residuals_, simd::times(jacobian_, weights_), residuals_.begin(),
-                         std::minus());
-  const std::vector<double> factors = normalise_columns(jacobian_);
-  std::optional<GaussNewtonStep> step;
-  if (rough)
-    step = damped_step(rough_ridge * rough_ridge * std::max(1.0, columns() / rough_columns));
-  if (!step) step = {mask_, simd::least_squares(jacobian_, residuals_, ridge), 0, false};
-  const std::vector<double> removed = simd::times(jacobian_, step->change);
+GaussNewtonStep regularised_step(Loss& loss, std::span<const double> weights, const Mask& mask,
+                                 bool rough) {
+  std::vector<double> residuals = loss.linearize(weights.data());
+  simd::Matrix jacobian(residuals.size(), mask.count());
+  loss.add_jacobian(mask, 0, jacobian);
+  const std::vector<double> present = mask.gather(weights);
+  std::ranges::transform(residuals, times(jacobian, present), residuals.begin(), std::minus());
+  const std::vector<double> factors = normalise_columns(jacobian);
+  std::optional<std::vector<double>> quick;
+  if (rough) {
+    const double growth = std::max(1.0, static_cast<double>(mask.count()) / rough_columns);
+    quick = solve_damped(gram(jacobian), rough_ridge * rough_ridge * growth,
+                         transposed_times(jacobian, residuals));
+  }
+  GaussNewtonStep step{mask, quick ? *quick : least_squares(jacobian, residuals, ridge), 0,
+                       quick.has_value()};
+  const std::vector<double> removed = times(jacobian, step.change);
   for (size_t i = 0; i < removed.size(); ++i)
-    step->predicted_loss += std::pow(residuals_[i] - removed[i], 2);
+    step.predicted_loss += std::pow(residuals[i] - removed[i], 2);
   for (size_t j = 0; j < factors.size(); ++j)
-    step->change[j] = weights_[j] + factors[j] * step->change[j];
-  return std::move(*step);
+    step.change[j] = present[j] + factors[j] * step.change[j];
+  return step;
 }
 
 double normal_operations(double rows, double columns) {
@@ -91,9 +126,10 @@ double solve_operations(double rows, double columns) {
 }
 
 double linearization_doubles(double rows, double columns) {
-  const double side = std::min(rows, columns), jacobian = rows * columns;
-  // A wide Jacobian is transposed to form the normal matrix, which is then copied to be damped.
-  return jacobian + side * side + (rows < columns ? jacobian : side * side);
+  // The normal matrix is copied to be damped, and a wide Jacobian is kept.
+  const double side = std::min(rows, columns);
+  return 2 * side * side +
+         (std::min<double>(rows, block_rows) + (rows < columns ? rows : 0)) * columns;
 }
 
 bool minimise(std::vector<double>& weights, const LineSearch& search,

@@ -27,10 +27,13 @@ class CountedLoss final : public optim::Loss {
     spent += per_trial_;
     return objective_.evaluate(weights, gradient);
   }
-  void linearize(const double* weights, const optim::Mask& columns, std::vector<double>& residuals,
-                 simd::Matrix& jacobian) override {
+  std::vector<double> linearize(const double* weights) override {
     spent += per_jacobian_;
-    objective_.linearize(weights, columns, residuals, jacobian);
+    return objective_.linearize(weights);
+  }
+  void add_jacobian(const optim::Mask& columns, std::size_t first_row,
+                    simd::Matrix& rows) override {
+    objective_.add_jacobian(columns, first_row, rows);
   }
 
   double per_step() const { return per_jacobian_ + per_trial_; }

@@ -25,9 +25,8 @@ LeastSquares::LeastSquares(const train::Model& model, std::vector<train::Residua
 optim::GaussNewtonStep LeastSquares::step(const network::Weights& weights, optim::Block block,
                                           bool rough) {
   const double began = budget_.elapsed();
-  optim::Linearization model(residuals_, weights, block);
-  const double rows = model.rows(), columns = model.columns();
-  optim::GaussNewtonStep result = std::move(model).regularised_step(rough);
+  optim::GaussNewtonStep result = regularised_step(residuals_, weights, block, rough);
+  const double rows = residuals_.cost().rows, columns = static_cast<double>(block.count);
   budget_.spend(
       rows * columns * ((result.by_normal_equations ? 1 : 2) * columns + entry_operations), began);
   return result;

@@ -66,13 +66,15 @@ class DeepEvaluator final : public Evaluator {
     kernel_.get_gradient(gradient);
   }
 
-  void linearize(const double* weights, const optim::Mask& columns,
-                 simd::Matrix& jacobian) override {
-    run(weights, nullptr, true);
-    for (size_t index = 0, first_row = 0; index < blocks_.size() && blocks_[index].weight != 0;
-         first_row += blocks_[index++].rows()) {
-      for (size_t place = 0; place < plan_.blocks[index].locations.size(); ++place)
-        add_jacobian(index, place, columns, jacobian, first_row);
+  void linearize(const double* weights) override { run(weights, nullptr, true); }
+
+  void add_jacobian(const optim::Mask& columns, size_t first_row, simd::Matrix& rows) override {
+    for (size_t index = 0, start = 0; start < first_row + rows.rows();
+         start += blocks_[index++].rows()) {
+      const size_t begin = std::max(start, first_row);
+      const size_t end = std::min(start + blocks_[index].rows(), first_row + rows.rows());
+      for (size_t place = 0; begin < end && place < plan_.blocks[index].locations.size(); ++place)
+        add_rows(index, place, {begin - start, end - begin}, columns, rows, begin - first_row);
     }
   }
 
@@ -218,28 +220,30 @@ class DeepEvaluator final : public Evaluator {
     kernel_.run(held_trained_, visit, &trained_);
   }
 
-  void add_jacobian(size_t index, size_t place, const optim::Mask& columns, simd::Matrix& jacobian,
-                    size_t first_row) {
+  /// What some rows of a block owe to its readings at one location.
+  void add_rows(size_t index, size_t place, optim::Block rows, const optim::Mask& columns,
+                simd::Matrix& jacobian, size_t first_row) {
     const Block& block = blocks_[index];
     const auto& [locations, readings] = plan_.blocks[index];
-    Column factors(block.rows(), std::sqrt(block.weight));
-    for (size_t row = 0; const double weight : block.points.weights()) factors[row++] *= weight;
+    Column factors(rows.count, std::sqrt(block.weight));
+    const std::span<const double> point_weights = block.points.weights();
+    for (size_t i = 0; i < rows.count && !point_weights.empty(); ++i)
+      factors[i] *= point_weights[rows.first + i];
     std::vector<Column> seeds(batches_[locations[place].batch].channels);
     for (size_t i = 0; i < readings.size(); ++i) {
       if (readings[i].location != place) continue;
       Column& seed = seeds[readings[i].channel];
-      seed.resize(block.rows());
+      seed.resize(rows.count);
       const Column& partials =
           i < block.others.size() ? row_factors_[index][i] : readings[i].coefficient;
-      simd::add_products(block.rows(), factors.data(), partials.data(), seed.data());
+      simd::add_products(rows.count, factors.data(), &partials[rows.first], seed.data());
     }
     if (std::ranges::all_of(seeds, &Column::empty)) return;
-    std::vector<std::uint32_t> points = locations[place].points;
-    if (place == 0) {
-      points.resize(block.rows());
-      std::iota(points.begin(), points.end(), locations[0].first);
-    }
-    kernel_.add_jacobian(locations[place].batch, points, seeds, columns, jacobian, first_row);
+    std::vector<std::uint32_t> own(rows.count);
+    std::iota(own.begin(), own.end(), locations[0].first + rows.first);
+    kernel_.add_jacobian(locations[place].batch,
+                         place == 0 ? own : rows.of(locations[place].points), seeds, columns,
+                         jacobian, first_row);
   }
 
   std::vector<Block> blocks_;

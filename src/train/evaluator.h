@@ -33,10 +33,11 @@ class Evaluator {
   /// Fills `values`, and the gradient of the loss unless that is null.
   virtual void evaluate(const double* weights, double* gradient) = 0;
 
-  /// Fills `values` too, and adds the Jacobian of the residuals that have a weight, times the root
-  /// of that, to a matrix.
-  virtual void linearize(const double* weights, const optim::Mask& columns,
-                         simd::Matrix& jacobian) = 0;
+  /// Fills `values` too. Then the next adds rows of the Jacobian of the residuals that have a
+  /// weight, times the root of that.
+  virtual void linearize(const double* weights) = 0;
+  virtual void add_jacobian(const optim::Mask& columns, std::size_t first_row,
+                            simd::Matrix& rows) = 0;
 
   virtual Operations operations() const = 0;
 

@@ -76,15 +76,23 @@ std::span<const double> Residuals::evaluate(const double* weights, double* gradi
   return losses_;
 }
 
-void Residuals::linearize(const double* weights, const optim::Mask& columns,
-                          std::vector<double>& residuals, simd::Matrix& jacobian) {
-  jacobian = simd::Matrix(static_cast<std::size_t>(cost_.rows), columns.count());
-  evaluator_->linearize(weights, columns, jacobian);
-  residuals.clear();
+std::vector<double> Residuals::linearize(const double* weights) {
+  evaluator_->linearize(weights);
+  return weighted_values();
+}
+
+void Residuals::add_jacobian(const optim::Mask& columns, std::size_t first_row,
+                             simd::Matrix& rows) {
+  evaluator_->add_jacobian(columns, first_row, rows);
+}
+
+std::vector<double> Residuals::weighted_values() const {
+  std::vector<double> residuals;
   for (std::size_t term = 0; term < term_weights_.size(); ++term) {
     const double root = std::sqrt(term_weights_[term]);
     for (const double residual : values(term)) residuals.push_back(root * residual);
   }
+  return residuals;
 }
 
 }  // namespace reprise::train

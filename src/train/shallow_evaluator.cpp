@@ -124,14 +124,17 @@ class ShallowEvaluator final : public Evaluator {
     if (gradient != nullptr) kernel_->backward(weights, adjoints_.data(), gradient);
   }
 
-  void linearize(const double* /*weights*/, const optim::Mask& /*columns*/,
-                 simd::Matrix& /*jacobian*/) override {
-    throw std::logic_error("a Jacobian needs Lanes::one");
+  void linearize(const double* /*weights*/) override { throw std::logic_error(no_jacobian); }
+  void add_jacobian(const optim::Mask& /*columns*/, size_t /*first_row*/,
+                    simd::Matrix& /*rows*/) override {
+    throw std::logic_error(no_jacobian);
   }
 
   Operations operations() const override { return operations_; }
 
  private:
+  static constexpr const char* no_jacobian = "a Jacobian needs Lanes::one";
+
   std::unique_ptr<network::ShallowKernel> kernel_;
   std::vector<BlockEvaluator> blocks_;
   simd::Buffer channels_, adjoints_;

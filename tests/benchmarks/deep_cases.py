@@ -50,7 +50,6 @@ class Case:
             held = {axis: at for axis, at in zip((x, y), site, strict=True) if at is not None}
             place = ", ".join(str(held.get(axis, axis)) for axis in (x, y))
             conditions.append(f"{name}({place}) = {problem.exactly(name).subs(held)}")
-        exact = ", ".join(f'{name} = "{value}"' for name, value in problem.exact.items())
         optimizer = ", ".join(f"{key} = {value!r}" for key, value in self.optimizer.items())
         return f"""
 study = {{ methods = ["{self.method}"], seeds = 1 }}
@@ -66,7 +65,7 @@ unknowns = {list(problem.exact)}
 domain = ["0 <= x <= 1", "0 <= y <= 1"]
 equations = {[f"{side} = {problem.exactly(side)}" for side in problem.sides]}
 conditions = {conditions}
-exact = {{ {exact} }}
+exact = {[str(value) for value in problem.exact.values()]}
 points = {self.points}
 """.replace("**", "^")
 

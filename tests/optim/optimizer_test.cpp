@@ -23,9 +23,8 @@ class Script : public Loss {
     *gradient = line.second;
     return {&line.first, 1};
   }
-  void linearize(const double*, const Mask&, std::vector<double>&, simd::Matrix&) override {
-    FAIL();
-  }
+  std::vector<double> linearize(const double*) override { return {}; }
+  void add_jacobian(const Mask&, std::size_t, simd::Matrix&) override { FAIL(); }
 
  private:
   std::vector<std::pair<double, double>> lines_;
@@ -92,11 +91,12 @@ class Valley : public Loss {
     loss_ = across * across + along * along;
     return {&loss_, 1};
   }
-  void linearize(const double* w, const Mask&, std::vector<double>& residuals,
-                 simd::Matrix& jacobian) override {
-    residuals = {10 * (w[1] - w[0] * w[0]), 1 - w[0]};
-    jacobian = simd::Matrix(2, 2);
-    jacobian[0][0] = -20 * w[0];
+  std::vector<double> linearize(const double* w) override {
+    last_weights = {w[0], w[1]};
+    return {10 * (w[1] - w[0] * w[0]), 1 - w[0]};
+  }
+  void add_jacobian(const Mask&, std::size_t, simd::Matrix& jacobian) override {
+    jacobian[0][0] = -20 * last_weights[0];
     jacobian[0][1] = 10;
     jacobian[1][0] = -1;
   }

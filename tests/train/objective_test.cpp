@@ -122,9 +122,9 @@ TEST_P(Networks, JacobianGivesTheLossAndGradient) {
     for (const optim::Mask& mask :
          std::vector<optim::Mask>{model.shape.all_weights(), last.matrix(),
                                   optim::Mask({first.biases(), last.row(0)})}) {
-      std::vector<double> residuals;
-      simd::Matrix jacobian;
-      objective.linearize(weights.data(), mask, residuals, jacobian);
+      std::vector<double> residuals = objective.linearize(weights.data());
+      simd::Matrix jacobian(residuals.size(), mask.count());
+      objective.add_jacobian(mask, 0, jacobian);
       double loss = 0;
       for (double& residual : residuals) loss += std::pow(std::exchange(residual, 2 * residual), 2);
       EXPECT_NEAR(loss, want.loss, 1e-13 * want.loss);
@@ -153,12 +153,13 @@ TEST(Objective, WeightedPointsWeighTheLossItsGradientAndItsJacobian) {
   Residuals together(model,
                      {{equation, problem::Points({first[0], second[0]}).with_weights({2, 3}), 1}},
                      Lanes::one);
-  std::vector<double> want(weights.size()), got(weights.size()), residuals;
+  std::vector<double> want(weights.size()), got(weights.size());
   const double loss = apart.evaluate(weights.data(), want.data())[0];
   EXPECT_NEAR(together.evaluate(weights.data(), got.data())[0], loss, 1e-13 * loss);
   EXPECT_LT(gap(got, want), 1e-13);
-  simd::Matrix jacobian;
-  together.linearize(weights.data(), model.shape.all_weights(), residuals, jacobian);
+  std::vector<double> residuals = together.linearize(weights.data());
+  simd::Matrix jacobian(residuals.size(), weights.size());
+  together.add_jacobian(model.shape.all_weights(), 0, jacobian);
   for (double& residual : residuals) residual *= 2;
   EXPECT_LT(gap(transposed_times(jacobian, residuals), want), 1e-13);
 }

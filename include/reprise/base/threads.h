@@ -18,4 +18,7 @@ std::size_t thread_count();
 void parallel_for(std::size_t count,
                   const std::function<void(std::size_t index, std::size_t thread)>& work);
 
+/// How much longer all calls of parallel_for so far would have taken on one thread.
+double seconds_saved_by_threads();
+
 }  // namespace reprise

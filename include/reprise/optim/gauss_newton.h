@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "reprise/optim/optimizer.h"
-#include "reprise/simd/normal.h"
 
 namespace reprise::optim {
 
@@ -27,14 +26,13 @@ double solve_operations(double rows, double columns);
 /// The most numbers that a Linearization holds during a damped step.
 double linearization_doubles(double rows, double columns);
 
-/// The model r - J change of a loss's residuals, in some of its weights.
+/// The model r - J change of a loss's residuals, in some of its weights, as normal equations.
 class Linearization {
  public:
   Linearization(Loss& loss, std::span<const double> weights, Mask mask);
-  Linearization(Linearization&&) = delete;
 
-  double rows() const { return static_cast<double>(jacobian_.rows()); }
-  double columns() const { return static_cast<double>(jacobian_.columns()); }
+  double rows() const { return static_cast<double>(residuals_.size()); }
+  double columns() const { return static_cast<double>(mask_.count()); }
 
   /// Of a damped step, if the Jacobian took so many.
   double step_operations(double jacobian) const {
@@ -42,28 +40,29 @@ class Linearization {
   }
 
   /// J'r, which is half the gradient.
-  std::vector<double> slope() const;
+  const std::vector<double>& slope() const { return slope_; }
 
   /// The largest diagonal entry of the normal matrix.
-  double damping_scale();
+  double damping_scale() const;
 
   /// Levenberg's step, which minimises |r - J change|^2 + damping |change|^2. Nothing if the
   /// damped normal matrix is not numerically positive definite.
-  std::optional<GaussNewtonStep> damped_step(double damping);
-
-  /// For columns that are dependent to rounding. Tikhonov's term holds back the new weights and not
-  /// the change, or large ones would never shrink again. A rough step costs under half as much, and
-  /// is good to about six digits.
-  GaussNewtonStep regularised_step(bool rough) &&;
+  std::optional<GaussNewtonStep> damped_step(double damping) const;
 
  private:
-  const simd::NormalEquations& normal_equations();
+  bool is_wide() const { return rows() < columns(); }
 
   Mask mask_;
-  std::vector<double> weights_, residuals_;
-  simd::Matrix jacobian_;
-  std::optional<simd::NormalEquations> normal_;
+  std::vector<double> residuals_, slope_;
+  simd::Matrix transposed_;  // J', if it is wide: J'(J J' + damping)^-1 r is then the step for less
+  simd::Matrix normal_;
 };
+
+/// A step for columns that are dependent to rounding. Tikhonov's term holds back the new weights
+/// and not the change, or large ones would never shrink again. A rough step costs under half as
+/// much, and is good to about six digits.
+GaussNewtonStep regularised_step(Loss& loss, std::span<const double> weights, const Mask& mask,
+                                 bool rough);
 
 /// When Gauss-Newton shortens a step, and when it ends.
 struct LineSearch {

@@ -18,9 +18,12 @@ class Loss {
   /// The loss in each lane, and its gradient unless that is null.
   virtual std::span<const double> evaluate(const double* weights, double* gradient) = 0;
 
-  /// With one lane: the terms whose squares add up to the loss, and their Jacobian.
-  virtual void linearize(const double* weights, const Mask& columns, std::vector<double>& residuals,
-                         simd::Matrix& jacobian) = 0;
+  /// With one lane: the terms whose squares add up to the loss.
+  virtual std::vector<double> linearize(const double* weights) = 0;
+
+  /// Right after that, while the weights stay: adds to a matrix as many rows of their Jacobian as
+  /// it has. A tall Jacobian then need never be held whole.
+  virtual void add_jacobian(const Mask& columns, std::size_t first_row, simd::Matrix& rows) = 0;
 };
 
 /// Unless it has moved, a step leaves the weights alone.

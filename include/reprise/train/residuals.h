@@ -65,9 +65,11 @@ class Residuals : public optim::Loss {
   /// Evaluates every term, measured ones too.
   std::span<const double> evaluate(const double* weights, double* gradient) final;
 
-  /// Gives the residuals of the terms that have a weight, times the root of that.
-  void linearize(const double* weights, const optim::Mask& columns, std::vector<double>& residuals,
-                 simd::Matrix& jacobian) final;
+  std::vector<double> linearize(const double* weights) final;
+  void add_jacobian(const optim::Mask& columns, std::size_t first_row, simd::Matrix& rows) final;
+
+  /// With one lane: the residuals of the terms that have a weight, times the root of that.
+  std::vector<double> weighted_values() const;
 
   double loss(std::size_t lane = 0) const { return losses_[lane]; }
 
