@@ -61,16 +61,9 @@ class AdditionCopier {
   }
 
   void copy() {
-    copy_attributes(".");
-    Names paths;
+    Names paths{"."};
     old_.check(H5Lvisit(old_.id(), H5_INDEX_NAME, H5_ITER_INC, gather_name<H5L_info_t>, &paths));
-    for (const std::string& path : paths) {
-      if (!own_.contains(path)) {
-        copy_link(path);
-      } else if (written_.contains(path)) {
-        copy_attributes(path);
-      }
-    }
+    for (const std::string& path : paths) copy_additions_at(path);
     for (const auto& [path, scales] : scales_) {
       for (unsigned axis = 0; axis < scales.size(); ++axis) {
         if (scales[axis].empty()) continue;
@@ -81,6 +74,21 @@ class AdditionCopier {
   }
 
  private:
+  void copy_additions_at(const std::string& path) {
+    try {
+      if (path != "." && !own_.contains(path)) {
+        copy_link(path);
+      } else if (path == "." || written_.contains(path)) {
+        copy_attributes(path);
+      }
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(
+          fmt::format("cannot keep what was added to the old file at '{}' ({})\n  If a newer HDF5 "
+                      "wrote it, move it to a file of its own.",
+                      path == "." ? "/" : path, error.what()));
+    }
+  }
+
   /// An addition makes way for a table that the old file did not have.
   std::string new_path(const std::string& path) const {
     const std::string top = path.substr(0, path.find('/'));
@@ -227,12 +235,7 @@ void record_own_names(Netcdf& file) {
 }
 
 void copy_user_additions(const std::filesystem::path& from, Netcdf& to) {
-  try {
-    AdditionCopier(from, to).copy();
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        fmt::format("cannot keep what was added to {}: {}", from.string(), error.what()));
-  }
+  AdditionCopier(from, to).copy();
 }
 
 }  // namespace reprise::store
