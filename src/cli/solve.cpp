@@ -12,8 +12,11 @@
 #include "commands.h"
 #include "reprise/base/fingerprint.h"
 #include "reprise/base/spelling.h"
+#include "reprise/farm/signals.h"
 #include "reprise/problem/checks.h"
+#include "reprise/problem/kinks.h"
 #include "reprise/problem/notation.h"
+#include "reprise/problem/well_posed.h"
 #include "reprise/reference/uniqueness.h"
 #include "reprise/solve/library.h"
 #include "reprise/store/results.h"
@@ -23,6 +26,9 @@
 
 namespace reprise::cli {
 namespace {
+
+/// After a stop, the time to finish the widest fit and to write the result on a slow machine.
+constexpr int stop_grace_seconds = 120;
 
 struct SolveOptions {
   std::string study, output, problem;
@@ -55,7 +61,9 @@ study::Study overridden(study::Source source, std::initializer_list<std::string>
 
 /// The study as `solve` sees it, with one setting and no transfers, and the problem's index.
 std::pair<study::Study, int> load_for_solving(const SolveOptions& request) {
-  const study::Source source = study::read_source(request.study, request.overrides);
+  study::Source source = study::read_source(request.study, request.overrides);
+  source.overrides.emplace_back(
+      R"(study.methods=["penalty"])");  // so that no trial solution is built
   study::Study study = study::load(source);
   std::vector<std::string> warnings = study.warnings;
   if (!study.settings.front().swept.empty())
@@ -69,9 +77,11 @@ std::pair<study::Study, int> load_for_solving(const SolveOptions& request) {
   }
   // Warnings of corners are advice for studies. What matters of them here is in the notes.
   std::ranges::move(check_counts(problem()), std::back_inserter(warnings));
+  check_differentiated(problem());
   check_finite(problem());
   std::ranges::move(check_exact(problem()), std::back_inserter(warnings));
   reference::check_uniqueness(problem());
+  if (const auto fault = find_ill_posedness(problem())) throw refusal(problem(), *fault);
   for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
   return {std::move(study), index};
 }
@@ -196,11 +206,21 @@ ExitStatus run_solve(const SolveOptions& request) {
     fmt::print(stderr, "{:6.2f} s  {}: residual {:.1e}, estimated error {:.1e}\n", seconds(),
                describe_attempt(attempt), attempt.residual, attempt.error);
   };
+  options.is_stopped = farm::stop_requested;
+  farm::set_exit_message("Stopped before a network could be written.\n",
+                         static_cast<int>(ExitStatus::stopped));
+  farm::catch_stop_signals(stop_grace_seconds);
   const solve::Solution solution = solve::solve(problem, options);
   const Stored stored = write_solution(file, study.source, index, solution);
   report_solution(request, problem, solution, stored, seconds());
   const double error = stored.better_error.value_or(solution.best.error);
   if (error <= options.tolerance) return ExitStatus::done;
+  if (farm::stop_requested()) {
+    fmt::print(stderr,
+               "Stopped. The best network so far, with an estimated error of {:.1e}, is in {}.\n",
+               error, request.output);
+    return ExitStatus::stopped;
+  }
   fmt::print(stderr,
              "error: missed the tolerance of {:g}; the best network, with an estimated error of "
              "{:.1e}, is in {}\n",
@@ -226,11 +246,14 @@ Action declare_solve(CLI::App& command) {
   command.description("Solve one problem to a tolerance, choosing method, network and points");
   command.footer(
       "Exits with 3 if the tolerance is missed; the best network is still written.\n"
+      "Ctrl-C and TERM end the search, write the best network so far, and exit with 75.\n"
       "Read the solution with `reprise eval`.");
   command.add_option("study", request->study, "The study file")->required();
   command.add_option("-o,--output", request->output, "The result file")->required();
   command.add_option("--problem", request->problem, "Its name, if the study has several");
-  command.add_option("--tolerance", request->options.tolerance, "The relative RMS error to reach")
+  command
+      .add_option("--tolerance", request->options.tolerance,
+                  "The RMS error to reach, over the standard deviation")
       ->check(between(1e-14, 0.5))
       ->capture_default_str();
   command.add_option("--seconds", request->options.seconds, "The time allowed")

@@ -316,6 +316,7 @@ class Parser {
            fmt::format("Differentiate first and give the point after, as in {}_{}(...).",
                        scope_.unknowns[field.unknown], scope_.variables[axis]));
     }
+    if (formula.op() != Op::field) scope_.differentiated.push_back({formula, axis, source_.place});
     return checked(derivative(formula, axis), at);
   }
 

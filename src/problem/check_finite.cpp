@@ -3,37 +3,18 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <unordered_set>
 
 #include "problem/complaints.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/checks.h"
 #include "reprise/problem/grids.h"
 #include "reprise/problem/notation.h"
+#include "reprise/problem/samples.h"
 
 namespace reprise::problem {
 namespace {
 
 using expr::Expr;
-
-/// The largest parts of a formula that hold no unknown, with divisors turned over.
-std::vector<Expr> coefficients_of(const Expr& formula) {
-  std::vector<Expr> found, waiting{formula};
-  std::unordered_set<std::uint64_t> seen;
-  while (!waiting.empty()) {
-    const Expr e = waiting.back();
-    waiting.pop_back();
-    if (!seen.insert(e.fingerprint()).second) continue;
-    if (!e.has_fields()) {
-      if (!e.is_constant() || !std::isfinite(e.value())) found.push_back(e);
-    } else if (e.op() != expr::Op::field) {
-      const bool divides = e.op() == expr::Op::divide && !e.right().has_fields();
-      waiting.push_back(divides ? 1 / e.right() : e.right());
-      waiting.push_back(e.left());
-    }
-  }
-  return found;
-}
 
 /// Whether a huge value is a pole that only rounding has kept finite, as that of tan at pi/2.
 bool is_pole(const Problem& problem, const Expr& coefficient, const expr::Point& point,

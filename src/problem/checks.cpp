@@ -4,15 +4,28 @@
 #include <iterator>
 
 #include "problem/complaints.h"
+#include "reprise/problem/kinks.h"
+#include "reprise/problem/well_posed.h"
 
 namespace reprise::problem {
 
 Warnings check(const Problem& problem) {
   Warnings warnings = check_counts(problem);
+  check_differentiated(problem);
   check_finite(problem);
+  // The usual count has already warned of most conditions that are missing.
+  const bool has_warned = !warnings.empty();
+  if (const std::optional<IllPosedness> fault = find_ill_posedness(problem)) {
+    if (!fault->lacks_conditions && problem.exact.empty()) throw refusal(problem, *fault);
+    if (!fault->lacks_conditions || !has_warned)
+      warnings.emplace_back(refusal(problem, *fault).what());
+  }
   std::ranges::move(check_exact(problem), std::back_inserter(warnings));
   std::ranges::move(check_corners(problem), std::back_inserter(warnings));
   if (const std::optional<Finding> finding = too_few_points(problem)) {
+    warnings.push_back(warning(problem, problem.place, finding->cause, finding->remedy));
+  }
+  if (const std::optional<Finding> finding = unsampled_feature(problem)) {
     warnings.push_back(warning(problem, problem.place, finding->cause, finding->remedy));
   }
   return warnings;

@@ -7,6 +7,8 @@
 /// Wording that the checks share.
 namespace reprise::problem {
 
+inline constexpr auto use_penalty = "use the method `penalty` (study.methods = [\"penalty\"])";
+
 InputError refusal(const Problem& problem, const Place& place, const std::string& cause,
                    const std::string& remedy);
 

@@ -12,7 +12,6 @@
 
 #include "complaints.h"
 #include "interpolation.h"
-#include "kinks.h"
 #include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
@@ -26,8 +25,6 @@ using expr::Field;
 
 /// A miss under this part of a condition's terms is rounding.
 constexpr double tolerance = 1e-9;
-
-constexpr auto use_penalty = "use the method `penalty` (study.methods = [\"penalty\"])";
 
 /// F's factor along one axis.
 Expr vanishing_factor(const Problem& problem, std::span<const LinearCondition> conditions,
@@ -241,19 +238,6 @@ void verify(const Problem& problem, const Scales& scales,
                    use_penalty);
 }
 
-void refuse_jumps(const Problem& problem, const Form& form, std::string_view origin,
-                  const std::string& remedy) {
-  const std::optional<Crossing> jump = differentiated_jump(problem, form);
-  if (!jump) return;
-  const Axis& axis = problem.domain[jump->first];
-  const double where = std::abs(jump->second) < 1e-9 * axis.width() ? 0 : jump->second;
-  throw InputError(problem.place,
-                   fmt::format("in problem {}, {} a kink or jump at {} = {:g}, which would stay in "
-                               "the solution for any network",
-                               problem.name, origin, axis.name, where),
-                   remedy);
-}
-
 std::vector<LinearCondition> linear_conditions(const Problem& problem) {
   std::vector<LinearCondition> conditions;
   for (const Condition& condition : problem.conditions) {
@@ -287,7 +271,6 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
     }
     free[k] = factor * Expr::field({.unknown = k});
   }
-  refuse_jumps(problem, known, "the guess has", "give a smooth guess");
   std::vector<Interpolation> steps = boolean_sum(problem, conditions, false);
   const auto with_zero_data = [&](Form form) {
     for (const Interpolation& step : steps) step.impose_zero(form);
@@ -305,7 +288,6 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
   for (const Interpolation& step : steps) step.impose(known);
   verify(problem, scales, conditions, known, free);
   std::ranges::transform(known, free, known.begin(), std::plus());
-  refuse_jumps(problem, known, "the conditions give the trial solution", use_penalty);
   return known;
 }
 

@@ -1,88 +1,224 @@
-#include "kinks.h"
+#include "reprise/problem/kinks.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <unordered_set>
 
+#include "problem/complaints.h"
 #include "reprise/expr/calculus.h"
+#include "reprise/expr/enclosure.h"
 #include "reprise/expr/program.h"
-#include "reprise/problem/grids.h"
+#include "reprise/problem/features.h"
 #include "reprise/problem/samples.h"
 
 namespace reprise::problem {
 namespace {
 
 using expr::Expr;
-using expr::Op;
+using expr::Interval;
 
-/// The operands of abs and sign.
-std::vector<Expr> switches_of(const Form& form) {
-  std::vector<Expr> switches, pending = form;
+/// Enough for a thousand zeros of one formula, each found to the last bit.
+constexpr int most_bisections = 120'000;
+
+// Lengths, relative to the range.
+constexpr double finest_bisection = 1e-17;
+constexpr double same_point = 1e-13;    // a few hundred rounding errors
+constexpr double rounded_zero = 1e-6;   // rounding spreads a double zero over the root of that
+constexpr double jump_distance = 1e-5;  // beyond such a spread
+
+/// A jump is a difference that stays the same when taken this many times nearer.
+constexpr double nearer = 64;
+
+/// A smaller jump, relative to the formula's size, may be rounding.
+constexpr double least_jump = 1e-11;
+
+/// The formulas without fields at whose zeros the given ones are not analytic.
+std::vector<Expr> singular_sets(std::span<const Expr> formulas) {
+  std::map<std::uint64_t, Expr> sets;
+  std::vector<Expr> pending(formulas.begin(), formulas.end());
   std::unordered_set<std::uint64_t> seen;
   while (!pending.empty()) {
     const Expr next = pending.back();
     pending.pop_back();
     if (operand_count(next.op()) == 0 || !seen.insert(next.fingerprint()).second) continue;
-    if (next.op() == Op::abs || next.op() == Op::sign) switches.push_back(next.left());
+    const std::optional<Expr> set = expr::singular_set(next);
+    if (set && !set->has_fields() && !set->is_constant()) sets.emplace(set->fingerprint(), *set);
     pending.push_back(next.left());
     pending.push_back(next.right());
   }
-  return switches;
+  std::vector<Expr> list;
+  list.reserve(sets.size());
+  for (const auto& entry : sets) list.push_back(entry.second);
+  return list;
 }
 
-/// Adds a point just before and one just after each change of sign along a line through `point`.
-void add_sides(const Expr& formula, const Axis& range, int axis, const expr::Point& point,
-               std::vector<expr::Point>& sides) {
-  std::vector<expr::Point> line;
-  for (const double x : coordinates(range, 997, GridKind::midpoints))
-    line.emplace_back(point)[axis] = x;
-  const std::vector<double> values = expr::evaluate(formula, line);
-  for (std::size_t i = 1; i < line.size() && sides.size() < 64; ++i) {
-    if ((values[i - 1] < 0) == (values[i] < 0)) continue;
-    expr::Point low = line[i - 1], high = line[i], middle = low;
-    for (int step = 0; step < 30; ++step) {
-      middle[axis] = (low[axis] + high[axis]) / 2;
-      ((expr::evaluate(formula, middle) < 0) == (values[i] < 0) ? high : low) = middle;
-    }
-    sides.insert(sides.end(), {low, high});
+bool depends_only_on(const Expr& formula, int axis) {
+  for (int other = 0; other < expr::max_variables; ++other) {
+    if (formula.depends_on(other) != (other == axis)) return false;
   }
+  return true;
 }
 
-std::optional<Crossing> jump_of(const Problem& problem, const Expr& formula, int axis,
-                                std::span<const expr::Point> sides) {
-  const Expr plain = expr::replace_fields(formula, [](const expr::Field&) { return Expr(1.0); });
-  const double size = finite_peak(expr::evaluate(plain, problem.domain.scattered(32).list()));
-  const std::vector<double> values = expr::evaluate(plain, sides);
-  for (std::size_t i = 0; i < values.size(); i += 2) {
-    if (std::abs(values[i + 1] - values[i]) > 1e-5 * size)
-      return Crossing{axis, sides[i + 1][axis]};
+/// The intervals on which a formula of one variable is 0, by bisection of those that may hold one.
+std::vector<Interval> zeros_of(const Expr& formula, int axis, const Axis& range) {
+  expr::Enclosure enclosure(formula);
+  const auto bound = [&](Interval interval) {
+    expr::Box cell;
+    cell[axis] = interval;
+    return enclosure.on(cell);
+  };
+  std::vector<Interval> zeros;
+  int bisections = 0;
+  const auto search = [&](const auto& self, Interval cell, double at_low, double at_high) -> void {
+    const expr::Enclosure::Bound here = bound(cell);
+    // A change of sign counts even where rounding has made the bound too narrow.
+    if (!here.range.contains(0) && !(at_low <= 0 && at_high >= 0) && !(at_low >= 0 && at_high <= 0))
+      return;
+    if (++bisections > most_bisections) return;
+    const double middle = cell.middle();
+    if (here.range.magnitude() > 0 && middle > cell.low && middle < cell.high &&
+        cell.width() > finest_bisection * range.width()) {
+      self(self, {cell.low, middle}, at_low, here.centre);
+      self(self, {middle, cell.high}, here.centre, at_high);
+    } else if (!zeros.empty() && cell.low - zeros.back().high <= same_point * range.width()) {
+      zeros.back().high = cell.high;
+    } else {
+      zeros.push_back(cell);
+    }
+  };
+  search(search, {range.low, range.high}, bound({range.low, range.low}).centre,
+         bound({range.high, range.high}).centre);
+  return zeros;
+}
+
+std::optional<double> jump_on_line(const Expr& formula, int axis, const Axis& range) {
+  const std::vector<double> points = singular_points({&formula, 1}, axis, range);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const double gap = std::min(points[i] - (i > 0 ? points[i - 1] : range.low),
+                                (i + 1 < points.size() ? points[i + 1] : range.high) - points[i]);
+    std::vector<expr::Point> sides;
+    for (double distance = std::min(jump_distance * range.width(), gap / 4); sides.size() < 8;
+         distance /= nearer) {
+      for (const double side : {-distance, distance}) sides.emplace_back()[axis] = points[i] + side;
+    }
+    for (const double x : coordinates(range, 8, GridKind::midpoints))
+      sides.emplace_back()[axis] = x;
+    const std::vector<double> values = expr::evaluate(formula, sides);
+    for (std::size_t k = 0; k < 6; k += 2) {
+      const double far = values[k + 1] - values[k], near = values[k + 3] - values[k + 2];
+      if (std::abs(near) > least_jump * finite_peak(values) &&
+          std::abs(far - near) < std::abs(near) / 16) {
+        return points[i];
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// Where an equation first differentiates the form across a jump: "x = 0.5".
+std::optional<std::string> differentiated_jump(const Problem& problem, const Form& form) {
+  if (singular_sets(form).empty()) return std::nullopt;
+  for (int axis = 0; axis < problem.dimension(); ++axis) {
+    std::vector<int> orders(form.size());
+    for (const Statement& equation : problem.equations) {
+      for (const expr::Field& field : expr::fields(equation.formula)) {
+        orders[field.unknown] = std::max(orders[field.unknown], field.orders[axis]);
+      }
+    }
+    for (std::size_t k = 0; k < form.size(); ++k) {
+      Expr lower = form[k];
+      for (int order = 0; order < orders[k]; ++order) {
+        if (order > 0) lower = expr::derivative(lower, axis);
+        if (const auto jump = find_jump(problem.domain, lower, axis))
+          return fmt::format("{} = {:g}", problem.domain[axis].name, *jump);
+      }
+    }
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Crossing> differentiated_jump(const Problem& problem, const Form& form) {
-  const std::vector<Expr> switches = switches_of(form);
-  for (int axis = 0; axis < problem.dimension() && !switches.empty(); ++axis) {
-    std::vector<expr::Point> sides;
-    const Points lines = problem.domain.scattered(3);
-    for (const Expr& operand : switches) {
-      for (const expr::Point& point : lines.list())
-        add_sides(operand, problem.domain[axis], axis, point, sides);
-    }
-    if (sides.empty()) continue;
-    for (const Statement& equation : problem.equations) {
-      for (const expr::Field& field : expr::fields(equation.formula)) {
-        Expr lower = form[field.unknown];
-        for (int order = 0; order < field.orders[axis]; ++order) {
-          if (const auto jump = jump_of(problem, lower, axis, sides)) return jump;
-          lower = expr::derivative(lower, axis);
-        }
+std::vector<double> singular_points(std::span<const Expr> formulas, int axis, const Axis& range) {
+  std::vector<double> points;
+  for (const Expr& set : singular_sets(formulas)) {
+    if (!depends_only_on(set, axis)) continue;
+    for (const Interval& zero : zeros_of(set, axis, range)) {
+      if (zero.width() > rounded_zero * range.width()) {
+        points.insert(points.end(), {zero.low, zero.high});
+      } else if (zero.low > range.low && zero.high < range.high) {
+        points.push_back(zero.middle());
       }
     }
   }
+  std::ranges::sort(points);
+  const double same = same_point * std::max({range.width(), -range.low, range.high});
+  std::vector<double> distinct;
+  for (const double x : points) {
+    if (x - (distinct.empty() ? range.low : distinct.back()) > same && range.high - x > same)
+      distinct.push_back(x);
+  }
+  return distinct;
+}
+
+std::optional<double> find_jump(const Domain& domain, const Expr& formula, int axis) {
+  std::vector<Expr> sets = singular_sets({&formula, 1});
+  std::erase_if(sets, [&](const Expr& set) { return !set.depends_on(axis); });
+  if (sets.empty()) return std::nullopt;
+  double generic = 0.7;
+  std::map<expr::Field, double> values;
+  const Expr plain = expr::replace_fields(formula, [&](const expr::Field& field) {
+    return Expr(values.try_emplace(field, generic += 0.013).first->second);
+  });
+  const Points scattered = domain.scattered(domain.dimension() == 1 ? 1 : 5);
+  std::vector<expr::Point> through(scattered.list().begin(), scattered.list().end());
+  if (domain.dimension() > 1) {  // a small patch lies between such lines
+    const Features features = find_features(domain, {&plain, 1});
+    const Points inside = points_in_features(domain, features, 64);
+    through.insert(through.end(), inside.list().begin(), inside.list().end());
+  }
+  for (const expr::Point& point : through) {
+    expr::Site line;
+    std::copy_n(point.begin(), domain.dimension(), line.begin());
+    line[axis].reset();
+    if (const auto jump = jump_on_line(expr::hold(plain, line), axis, domain[axis])) {
+      return std::abs(*jump) < same_point * domain[axis].width() ? 0 : *jump;
+    }
+  }
   return std::nullopt;
+}
+
+void check_differentiated(const Problem& problem) {
+  for (const auto& [formula, axis, place] : problem.differentiated) {
+    const std::optional<double> jump = find_jump(problem.domain, formula, axis);
+    if (!jump) continue;
+    const std::string& name = problem.domain[axis].name;
+    throw refusal(
+        problem, place,
+        fmt::format("a derivative by {0} would lose the impulse of a kink or jump at {0} = {1:g}",
+                    name, *jump),
+        "Make what is differentiated an unknown of its own, as a flux or a bending moment, or "
+        "round the kink off, as sqrt(x^2 + 1e-8) does abs(x).");
+  }
+}
+
+void check_smooth(const Problem& problem, Method method, const Form& form) {
+  const auto check = [&](const Form& formulas, std::string_view origin, const std::string& remedy) {
+    const std::optional<std::string> place = differentiated_jump(problem, formulas);
+    if (!place) return;
+    throw InputError(problem.place,
+                     fmt::format("in problem {}, {} a kink or jump at {}, which would stay in the "
+                                 "solution for any network",
+                                 problem.name, origin, *place),
+                     remedy);
+  };
+  Form guess(problem.unknowns.size());
+  std::ranges::transform(problem.guess, guess.begin(), &Statement::formula);
+  check(guess, "the guess has", "give a smooth guess");
+  if (method == Method::trial) check(form, "the conditions give the trial solution", use_penalty);
 }
 
 }  // namespace reprise::problem

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "reprise/expr/calculus.h"
 
@@ -44,6 +45,37 @@ std::vector<FieldTerm> terms_of(const expr::Expr& formula) {
     terms.push_back({field, expr::partial(formula, field)});
   }
   return terms;
+}
+
+double median_size(std::vector<double> values) {
+  for (double& value : values) value = std::isfinite(value) ? std::abs(value) : 0;
+  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+  return values[values.size() / 2];
+}
+
+int total_order(const expr::Expr& formula) {
+  int highest = 0;
+  for (const expr::Field& field : expr::fields(formula))
+    highest = std::max(highest, expr::total(field.orders));
+  return highest;
+}
+
+std::vector<expr::Expr> coefficients_of(const expr::Expr& formula) {
+  std::vector<expr::Expr> found, waiting{formula};
+  std::unordered_set<std::uint64_t> seen;
+  while (!waiting.empty()) {
+    const expr::Expr e = waiting.back();
+    waiting.pop_back();
+    if (!seen.insert(e.fingerprint()).second) continue;
+    if (!e.has_fields()) {
+      if (!e.is_constant() || !std::isfinite(e.value())) found.push_back(e);
+    } else if (e.op() != expr::Op::field) {
+      const bool divides = e.op() == expr::Op::divide && !e.right().has_fields();
+      waiting.push_back(divides ? 1 / e.right() : e.right());
+      waiting.push_back(e.left());
+    }
+  }
+  return found;
 }
 
 }  // namespace reprise::problem

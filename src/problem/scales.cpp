@@ -2,8 +2,24 @@
 
 #include "problem/centres.h"
 #include "problem/size_estimate.h"
+#include "reprise/expr/calculus.h"
 
 namespace reprise::problem {
+
+Problem centred(Problem problem, std::span<const double> centres) {
+  const auto shift = [&](Statement& statement) {
+    statement.formula = expr::replace_fields(statement.formula, [&](const expr::Field& field) {
+      return expr::Expr::field(field) +
+             (expr::total(field.orders) == 0 ? centres[field.unknown] : 0);
+    });
+  };
+  std::ranges::for_each(problem.equations, shift);
+  std::ranges::for_each(problem.conditions, shift);
+  for (std::size_t k = 0; k < problem.guess.size(); ++k) {
+    problem.guess[k].formula = problem.guess[k].formula - centres[k];
+  }
+  return problem;
+}
 
 Scales unit_scales(const Problem& problem) {
   return {.centre = std::vector(problem.domain.size(), 0.0),

@@ -10,6 +10,7 @@
 
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
+#include "reprise/problem/features.h"
 #include "reprise/problem/samples.h"
 
 // Dimensional analysis. An unknown of size S that varies with wavenumber k along an axis has
@@ -31,21 +32,6 @@ double rounded(double scale) {
     std::from_chars(text.data(), text.data() + text.size(), scale);
   }
   return scale;
-}
-
-/// The problem for each unknown less its centre.
-Problem centred(Problem problem, std::span<const double> centres) {
-  const auto shift = [&](Statement& statement) {
-    statement.formula = expr::replace_fields(statement.formula, [&](const Field& field) {
-      return Expr::field(field) + (expr::total(field.orders) == 0 ? centres[field.unknown] : 0);
-    });
-  };
-  std::ranges::for_each(problem.equations, shift);
-  std::ranges::for_each(problem.conditions, shift);
-  for (std::size_t k = 0; k < problem.guess.size(); ++k) {
-    problem.guess[k].formula = problem.guess[k].formula - centres[k];
-  }
-  return problem;
 }
 
 double gain(const Field& field, const Wavenumbers& wavenumbers) {
@@ -113,6 +99,21 @@ class SizeEstimate {
     return rms(term.coefficient) * gain(term.field, wavenumbers);
   }
 
+  /// The mean of a source over the domain that is due to narrow pulses, which the points miss.
+  double pulse(const Expr& source) const {
+    if (source.is_constant()) return 0;
+    const Points inside =
+        points_in_features(problem_.domain, find_features(problem_.domain, {&source, 1}));
+    const std::vector<double> heights = expr::evaluate(source, inside.list());
+    double volume = 0, integral = 0;
+    for (std::size_t i = 0; i < heights.size(); ++i) {
+      const double part = inside.weights()[i] * inside.weights()[i];
+      volume += part;
+      if (std::isfinite(heights[i])) integral += part * heights[i];
+    }
+    return volume < 0.5 ? std::abs(integral) : 0;  // or else it is a wave, which they do show
+  }
+
   /// How fast a source varies, and so the solution that it drives.
   Wavenumbers wavenumbers_of(const Expr& source) const {
     Wavenumbers result = slowest_;
@@ -170,7 +171,7 @@ class SizeEstimate {
 
   void take_condition(const Expr& formula) {
     const Expr data = expr::without_fields(formula);
-    const double size = peak(data);
+    const double size = std::max(peak(data), pulse(data));
     if (size == 0) return;
     const std::vector<FieldTerm> terms = terms_of(formula);
     const Field leading = std::ranges::max(terms, {}, [](const FieldTerm& t) {
@@ -222,6 +223,9 @@ class SizeEstimate {
     const double size = std::numbers::sqrt2 * rms(source);
     if (size > 0)
       balance(terms_of(formula), unknown, size / coupling(equation), wavenumbers_of(source));
+    if (const double impulse = from_other_unknowns ? 0 : pulse(source); impulse > 0) {
+      balance(terms_of(formula), unknown, impulse / coupling(equation), slowest_);
+    }
   }
 
   Problem problem_;  // in the unknowns less their centres

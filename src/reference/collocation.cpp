@@ -9,6 +9,7 @@
 #include "reference/newton.h"
 #include "reference/refinement.h"
 #include "reference/steady.h"
+#include "reprise/problem/features.h"
 
 namespace reprise::reference {
 namespace {
@@ -121,6 +122,8 @@ class Refinement {
     // Short steps are wasted while the mesh in space is still poor.
     step_tolerance_ = std::min(everywhere ? step_tolerance_ / step_tightening : step_tolerance_,
                                std::max(step_slack * tolerance_, step_tolerance_per_tail * tail));
+    // A blow changes a velocity, which the tails of the values do not show in so short a step.
+    if (everywhere) halve(mesh_[time_], problem::narrow_cell);
     int& stages = mesh_[time_].sizes[0];
     if (everywhere) stages = std::min(stages + 1, first_mesh_[time_].sizes[0] + most_added_stages);
     // A very short first step shows a singular start, where more stages gain little.

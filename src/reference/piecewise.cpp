@@ -32,6 +32,24 @@ std::vector<double> mean_squares(Tensor series, std::span<const Partition> parti
   return std::move(series.data);
 }
 
+/// Visits the place of each cell's first coefficient, with the cell's part of the volume.
+template <typename Visit>
+void for_each_constant_term(std::span<const Partition> partitions, const Index& shape,
+                            const Visit& visit) {
+  Box cells;
+  std::vector<std::vector<int>> starts(partitions.size());
+  std::ranges::transform(partitions, cells.end.begin(), &Partition::elements);
+  std::ranges::transform(partitions, starts.begin(), &Partition::starts);
+  cells.for_each([&](Index at) {
+    double volume = 1;
+    for (std::size_t axis = 0; axis < partitions.size(); ++axis) {
+      volume *= partitions[axis].width(at[axis]) / partitions[axis].length();
+      at[axis] = starts[axis][at[axis]];
+    }
+    visit(offset(shape, at), volume);
+  });
+}
+
 }  // namespace
 
 int Partition::locate(double x) const {
@@ -99,6 +117,24 @@ std::vector<double> Piecewise::at(std::span<const expr::Point> points) const {
 }
 
 double Piecewise::rms() const { return std::sqrt(mean_squares(coefficients, partitions, -1)[0]); }
+
+double Piecewise::mean() const {
+  double sum = 0;
+  for_each_constant_term(partitions, coefficients.shape,
+                         [&](int term, double volume) { sum += volume * coefficients.data[term]; });
+  return sum;
+}
+
+double Piecewise::standard_deviation() const {
+  Piecewise centred = *this;
+  centred.add(-mean());
+  return centred.rms();
+}
+
+void Piecewise::add(double constant) {
+  for_each_constant_term(partitions, coefficients.shape,
+                         [&](int term, double) { coefficients.data[term] += constant; });
+}
 
 std::vector<double> Piecewise::rms_of_rows(const AxisMap& map, int axis) const {
   std::vector<double> result = mean_squares(map.apply(coefficients, axis), partitions, axis);

@@ -43,6 +43,10 @@ struct Piecewise {
 
   /// Over the whole domain.
   double rms() const;
+  double mean() const;
+  double standard_deviation() const;
+
+  void add(double constant);
 
   /// For each row of a map applied along one axis, the RMS of the result over the other axes.
   std::vector<double> rms_of_rows(const AxisMap& map, int axis) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "reference/structure.h"
@@ -29,6 +30,27 @@ double sensitivity(const problem::Problem& problem, const expr::Expr& equation) 
   return sum;
 }
 
+/// The equation whose integral the other conditions fix, so that it can take up one more term: the
+/// unknown's own diffusion, or else a conservation law of low order, as continuity is for a
+/// pressure.
+int equation_for(const problem::Problem& problem, int unknown) {
+  const auto suitability = [&](int equation) {
+    int own = 0, others = 0;
+    bool conserves = true;
+    for (const expr::Field& field : expr::fields(problem.equations[equation].formula)) {
+      int& order = field.unknown == unknown ? own : others;
+      order = std::max(order, expr::total(field.orders));
+      conserves = conserves && expr::total(field.orders) > 0;
+    }
+    return std::tuple(own >= 2 ? own : 0, conserves, -others, own, equation == unknown);
+  };
+  int best = 0;
+  for (int equation = 1; equation < std::ssize(problem.equations); ++equation) {
+    if (suitability(equation) > suitability(best)) best = equation;
+  }
+  return best;
+}
+
 }  // namespace
 
 PointConstraints::PointConstraints(problem::Problem problem) : problem_(std::move(problem)) {
@@ -44,7 +66,7 @@ PointConstraints::PointConstraints(problem::Problem problem) : problem_(std::mov
     const double value = -expr::evaluate(expr::without_fields(condition.formula), point) /
                          typical_coefficient(condition.formula, field, point);
     constraints_.push_back({field.unknown, point, value});
-    expr::Expr& equation = problem_.equations[field.unknown].formula;
+    expr::Expr& equation = problem_.equations[equation_for(problem_, field.unknown)].formula;
     equation = equation + sensitivity(problem_, equation) * (expr::Expr::field(field) - value);
     return true;
   });

@@ -10,21 +10,22 @@
 
 #include "reference/collocation.h"
 #include "reference/exact.h"
-#include "reference/features.h"
-#include "reference/integration.h"
-#include "reference/least_squares.h"
-#include "reference/point_constraints.h"
-#include "reprise/problem/grids.h"
+#include "reference/methods.h"
+#include "reference/refinement.h"
+#include "reprise/problem/features.h"
+#include "reprise/problem/spikes.h"
+#include "reprise/problem/variation.h"
+#include "reprise/problem/well_posed.h"
 #include "reprise/reference/uniqueness.h"
 
 namespace reprise::reference {
 namespace {
 
-/// Several seconds. A third as much again may go to the fit of a mixed system.
-constexpr double most_work = 1.5e11, most_fitting_work = most_work / 3;
-
 /// Rounding bounds the accuracy from below, and a margin to the worst usable error from above.
 constexpr double finest_accuracy = 1e-13, coarsest_accuracy = 0.1 * worst_usable_error;
+
+/// Enough points to tell whether an unknown varies.
+constexpr int variation_points = 64;
 
 Reference none(std::string note) {
   Reference reference;
@@ -33,17 +34,8 @@ Reference none(std::string note) {
   return reference;
 }
 
-Reference from_estimate(Kind kind, Estimate estimate) {
-  if (const double error = estimate.relative_error(); error > worst_usable_error) {
-    return none(fmt::format("its solution still changes by {:.2g}% when refined", 100 * error));
-  }
-  Reference reference;
-  reference.kind = kind;
-  for (const double error : estimate.errors) reference.error = std::hypot(reference.error, error);
-  reference.error /= std::sqrt(estimate.errors.size());
-  reference.unknown_errors = std::move(estimate.errors);
-  reference.values = [solution = std::make_shared<const Solution>(std::move(estimate.solution))](
-                         const problem::Points& points) {
+problem::SolutionValues values_of(std::shared_ptr<const Solution> solution) {
+  return [solution = std::move(solution)](const problem::Points& points) {
     std::vector<std::vector<double>> values;
     for (const Piecewise& unknown : *solution) {
       const bool is_grid = points.size() > 0 && points.axes().size() == unknown.partitions.size();
@@ -51,6 +43,59 @@ Reference from_estimate(Kind kind, Estimate estimate) {
     }
     return values;
   };
+}
+
+/// Along each axis, coordinates that lie about as far apart as the method's nodes did.
+Axes sampled_coordinates(const Solution& solution) {
+  Axes axes;
+  for (Partition partition : solution[0].partitions) {
+    halve(partition);
+    halve(partition);
+    axes.push_back(std::move(partition.breaks));
+  }
+  return axes;
+}
+
+/// Of the worst unknown, relative to its variation.
+double error_by_variation(const problem::Problem& problem, const Solution& solution,
+                          const Reference& reference) {
+  std::optional<problem::Scales> scales;
+  double worst = 0;
+  for (int k = 0; k < std::ssize(solution); ++k) {
+    const double error = reference.unknown_errors[k];
+    double size = solution[k].standard_deviation();
+    if (error > worst_usable_error * size) {  // perhaps a constant
+      if (!scales) scales = problem::automatic_scales(problem);
+      const std::vector<double> values =
+          reference.values(problem.domain.scattered(variation_points))[k];
+      size = problem::variation(values, *scales, k, error);
+    }
+    if (error != 0) worst = std::isfinite(error + size) ? std::max(worst, error / size) : HUGE_VAL;
+  }
+  return worst;
+}
+
+/// Refinement cannot tell of what no mesh has sampled, so that is added to the estimate here.
+Reference judged(const problem::Problem& problem, const problem::Features& features,
+                 Computed computed) {
+  const auto solution = std::make_shared<const Solution>(std::move(computed.estimate.solution));
+  Reference reference{computed.kind, 0, std::move(computed.estimate.errors), "",
+                      values_of(solution)};
+  if (const double error = error_by_variation(problem, *solution, reference);
+      error > worst_usable_error) {
+    return none(fmt::format("its solution still changes by {:.2g}% when refined", 100 * error));
+  }
+  if (const auto fault = find_ill_posedness(problem, reference.values)) return none(fault->cause);
+  const problem::Spike spike =
+      find_missed_spike(problem, reference.values, sampled_coordinates(*solution));
+  if (spike.missed > worst_usable_error) return none(spike.cause);
+  for (std::size_t k = 0; k < solution->size(); ++k) {
+    double& error = reference.unknown_errors[k];
+    error =
+        std::max(error, (features.unresolved + spike.missed) * (*solution)[k].standard_deviation());
+    reference.error = std::hypot(reference.error, error);
+  }
+  reference.error /= std::sqrt(solution->size());
   return reference;
 }
 
@@ -59,25 +104,13 @@ Reference from_estimate(Kind kind, Estimate estimate) {
 Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop,
                               double accuracy) {
   accuracy = std::clamp(accuracy, finest_accuracy, coarsest_accuracy);
-  WorkBudget budget(most_work, stop);
   try {
     check_uniqueness(problem);
-    const PointConstraints constraints(problem);
-    const Structure structure = analyse(constraints.problem());
-    const Axes breaks = feature_breaks(problem);
-    const Axes grid = problem::dense_grid(problem).axes();
-    if (auto estimate = integrate(problem, structure, breaks, grid, accuracy, budget)) {
-      return from_estimate(Kind::integration, std::move(*estimate));
-    }
-    if (problem.dimension() == 2 && structure.time < 0 && structure.is_mixed) {
-      WorkBudget own(most_fitting_work, stop);
-      if (auto estimate = fit_system(problem, breaks, grid, accuracy, own)) {
-        return from_estimate(Kind::collocation, std::move(*estimate));
-      }
-    }
-    Estimate estimate = collocate(constraints.problem(), structure, breaks, grid, accuracy, budget);
-    constraints.check(estimate);
-    return from_estimate(Kind::collocation, std::move(estimate));
+    if (const auto fault = find_ill_posedness(problem)) return none(fault->cause);
+    const problem::Features features = find_features(problem);
+    if (features.unresolved > worst_usable_error)
+      return none(describe_unresolved(problem, features));
+    return judged(problem, features, compute(problem, features.breaks, accuracy, stop));
   } catch (const InputError&) {
     return none("it has no unique solution");
   } catch (const Failure& failure) {

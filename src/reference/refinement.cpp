@@ -128,14 +128,21 @@ void refine(Mesh& mesh, int time, const Solution& solution, double tolerance, bo
   }
 }
 
+void halve(Partition& partition, double below) {
+  Partition finer{{partition.breaks[0]}, {}};
+  for (int e = 0; e < partition.elements(); ++e) {
+    if (partition.width(e) < below * partition.length()) {
+      append_split(partition, e, 0, partition.sizes[e], finer);
+    } else {
+      append(finer, partition.breaks[e + 1], partition.sizes[e]);
+    }
+  }
+  partition = std::move(finer);
+}
+
 void halve(Mesh& mesh, int time) {
   for (int axis = 0; axis < static_cast<int>(mesh.size()); ++axis) {
-    if (axis == time) continue;
-    Partition finer{{mesh[axis].breaks[0]}, {}};
-    for (int e = 0; e < mesh[axis].elements(); ++e) {
-      append_split(mesh[axis], e, 0, mesh[axis].sizes[e], finer);
-    }
-    mesh[axis] = std::move(finer);
+    if (axis != time) halve(mesh[axis]);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "reference/newton.h"
 #include "reference/refinement.h"
 #include "reprise/expr/calculus.h"
+#include "reprise/problem/samples.h"
 
 namespace reprise::reference {
 namespace {
@@ -48,10 +49,7 @@ Problem linear_surrogate(Problem problem, const Structure& structure) {
 /// The problem with each equation's highest derivatives weighing `weight` times as much.
 Problem with_added_diffusion(Problem problem, double weight) {
   for (problem::Statement& equation : problem.equations) {
-    int highest = 0;
-    for (const expr::Field& field : expr::fields(equation.formula)) {
-      highest = std::max(highest, expr::total(field.orders));
-    }
+    const int highest = problem::total_order(equation.formula);
     equation.formula = expr::replace_fields(equation.formula, [&](const expr::Field& field) {
       return (highest > 0 && expr::total(field.orders) == highest ? weight : 1) *
              Expr::field(field);

@@ -6,11 +6,11 @@
 #include <array>
 #include <cmath>
 
-#include "reference/features.h"
 #include "reference/refinement.h"
 #include "reference/system.h"
 #include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
+#include "reprise/problem/features.h"
 #include "reprise/problem/samples.h"
 
 namespace reprise::reference {
@@ -113,7 +113,7 @@ bool has_null_solution(const Problem& problem) {
   };
   const int nodes = deciding_nodes.at(problem.dimension() - 1);
   return (is_null(nodes) || is_null(nodes + 1)) &&
-         std::ranges::all_of(feature_breaks(problem), is_smooth);
+         std::ranges::all_of(problem::find_features(problem).breaks, is_smooth);
 }
 
 }  // namespace

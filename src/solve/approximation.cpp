@@ -1,8 +1,10 @@
 #include "solve/approximation.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "reprise/expr/program.h"
+#include "reprise/problem/samples.h"
 
 namespace reprise::solve {
 
@@ -18,6 +20,13 @@ Values values_of(const Network& network, const problem::Points& points) {
   std::vector<Expr> unknowns(network.model.shape.outputs);
   for (int k = 0; k < std::ssize(unknowns); ++k) unknowns[k] = Expr::field({k});
   return train::evaluate(network.model, network.weights, unknowns, points);
+}
+
+double size_about_centre(const train::Model& model, std::vector<double> values,
+                         std::size_t unknown) {
+  const double about_zero = problem::finite_peak(values);
+  for (double& value : values) value -= model.scales.unknown_centre[unknown];
+  return std::min(about_zero, problem::finite_peak(values));
 }
 
 Approximation approximation_of(Network network) {

@@ -1,15 +1,19 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <utility>
 
 namespace reprise::solve {
 
 /// The time allowed, and the work done so far.
 class Budget {
  public:
-  explicit Budget(double seconds) : seconds_(seconds) {}
+  /// Once `is_stopped` gives true, no time is left.
+  Budget(double seconds, std::function<bool()> is_stopped)
+      : seconds_(seconds), is_stopped_(std::move(is_stopped)) {}
 
-  double seconds_left() const { return seconds_ - elapsed(); }
+  double seconds_left() const { return is_stopped_() ? -1 : seconds_ - elapsed(); }
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
   /// Floating-point operations, by a count that is the same on any machine.
@@ -33,6 +37,7 @@ class Budget {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
   double seconds_;
+  std::function<bool()> is_stopped_;
   double work_ = 0, largest_ = least_timed_work, rate_ = first_rate;
 };
 

@@ -28,6 +28,9 @@ constexpr double value_weight = 30, derivative_weight = 5;
 /// No point's scale is less than the median over this, so a vanishing coefficient cannot dominate.
 constexpr double most_amplification = 100;
 
+/// Where units are this much closer than usual, a point is in or near a narrow feature.
+constexpr double near_feature = 0.25;
+
 /// For each variable, the points at which an unknown's size is taken.
 constexpr int size_points = 64;
 
@@ -40,9 +43,10 @@ constexpr std::array continuation_stages{0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5
 /// Gauss-Newton steps: for a start, for a stage of the continuation, and after its last.
 constexpr int start_steps = 10, stage_steps = 4, final_steps = 20;
 
-/// The formula's tangent at the guess, or at 0.
-Expr linear_part(const problem::Problem& problem, const Expr& formula) {
-  problem::Form base(problem.unknowns.size());
+/// The formula's tangent at the guess, or at the unknowns' centres.
+Expr linear_part(const train::Model& model, const Expr& formula) {
+  const problem::Problem& problem = model.problem;
+  problem::Form base(model.scales.unknown_centre.begin(), model.scales.unknown_centre.end());
   for (size_t k = 0; k < problem.guess.size(); ++k) base[k] = problem.guess[k].formula;
   Expr tangent = expr::substitute(formula, base);
   for (const auto& [field, coefficient] : problem::terms_of(formula)) {
@@ -68,7 +72,7 @@ void Collocation::measure(std::span<const double> floor) {
   const Values values =
       values_of(network_, problem.domain.scattered(size_points * problem.dimension()));
   for (size_t k = 0; k < sizes_.size(); ++k) {
-    sizes_[k] = std::max(problem::finite_peak(values[k]), floor[k]);
+    sizes_[k] = std::max(size_about_centre(network_.model, values[k], k), floor[k]);
   }
 }
 
@@ -106,24 +110,58 @@ ResidualTerm Collocation::times(ResidualTerm term, double factor) {
 }
 
 /// Divides the residual at each point by the largest term there, which tames coefficients like 1/r.
+/// But a coefficient's narrow peak, such as the slope of a conductivity, excuses no residual,
+/// and where the leading one nearly vanishes, a residual does as much more harm.
 ResidualTerm Collocation::scaled_term(const Expr& formula, problem::Points points) const {
+  std::vector<bool> is_near(points.size());
+  for (size_t i = 0; layout_.grading != nullptr && i < points.size(); ++i) {
+    is_near[i] = layout_.grading->fineness(points[i]) < near_feature;
+  }
   std::vector<double> scales(points.size());
+  double typical_scale = 0;
+  const int order = problem::total_order(formula);
+  std::vector<double> leading(
+      points.size());  // the largest leading coefficient, over its usual size
   for (const auto& [field, coefficient] : problem::terms_of(formula)) {
     const std::vector<double> values = values_of(network_, coefficient, points);
     const double size = size_of(field);
+    double typical = 0;
+    if (layout_.grading != nullptr) {
+      typical = problem::median_size(
+          values_of(network_, coefficient, network_.model.problem.domain.scattered(size_points)));
+      typical_scale = std::max(typical_scale, typical * size);
+    }
     for (size_t i = 0; i < scales.size(); ++i) {
-      if (std::isfinite(values[i])) scales[i] = std::max(scales[i], std::abs(values[i]) * size);
+      if (!std::isfinite(values[i])) continue;
+      scales[i] = std::max(scales[i],
+                           std::min(std::abs(values[i]), is_near[i] ? typical : HUGE_VAL) * size);
+      if (is_near[i] && expr::total(field.orders) == order)
+        leading[i] = std::max(leading[i], typical > 0 ? std::abs(values[i]) / typical : 1);
     }
   }
-  std::vector<double> sorted = scales;
-  std::ranges::sort(sorted);
-  const double median = sorted[sorted.size() / 2];
-  const double least = median > 0          ? median / most_amplification
-                       : sorted.back() > 0 ? sorted.back()
-                                           : 1;
-  for (size_t i = 0; i < scales.size(); ++i)
-    scales[i] = points.weights()[i] / std::max(scales[i], least);
+  if (typical_scale == 0) typical_scale = problem::median_size(scales);
+  const double largest = std::ranges::max(scales);
+  const double least = typical_scale > 0 ? typical_scale / most_amplification
+                       : largest > 0     ? largest
+                                         : 1;
+  for (size_t i = 0; i < scales.size(); ++i) {
+    if (is_near[i]) scales[i] = std::min(scales[i], leading[i] * typical_scale);
+    scales[i] = points.weights()[i] /
+                (is_near[i] && scales[i] > 0 ? scales[i] : std::max(scales[i], least));
+  }
   return {formula, std::move(points).with_weights(std::move(scales)), 1};
+}
+
+/// In a narrow feature, a differential equation's residual acts on the solution by its integral.
+/// Its RMS would be far larger, and all else would be given up for it.
+ResidualTerm Collocation::equation_term(const Expr& formula, problem::Points points) const {
+  if (layout_.grading != nullptr && problem::total_order(formula) > 0) {
+    std::vector<double> weights(points.weights().begin(), points.weights().end());
+    for (size_t i = 0; i < weights.size(); ++i)
+      weights[i] *= std::sqrt(layout_.grading->fineness(points[i]));
+    points = std::move(points).with_weights(std::move(weights));
+  }
+  return scaled_term(formula, std::move(points));
 }
 
 void Collocation::copy(const Approximation& other, bool rough) {
@@ -163,7 +201,8 @@ void Collocation::start_from_conditions() {
   const std::optional<problem::TimeAxis> time = problem::time_axis(problem);
   for (int k = 0; k < std::ssize(problem.unknowns); ++k) {
     const Expr unknown = Expr::field({k});
-    terms.push_back(times(scaled_term(unknown, interior_), start_value_weight));
+    terms.push_back(times(scaled_term(unknown - network_.model.scales.unknown_centre[k], interior_),
+                          start_value_weight));
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       if (time && axis != time->axis) continue;
       terms.push_back(scaled_term(expr::derivative(unknown, axis), interior_));
@@ -176,7 +215,10 @@ void Collocation::start_from_constant(double level) {
   copy(
       [&](const problem::Points& points) {
         Values values;
-        for (const double size : sizes_) values.emplace_back(points.size(), level * size);
+        for (size_t k = 0; k < sizes_.size(); ++k) {
+          values.emplace_back(points.size(),
+                              network_.model.scales.unknown_centre[k] + level * sizes_[k]);
+        }
         return values;
       },
       true);
@@ -189,7 +231,7 @@ bool Collocation::solve(int most_steps) {
 bool Collocation::solve(std::span<const Statement> equations, int most_steps) {
   std::vector<ResidualTerm> terms = condition_terms(layout_, true);
   for (const Statement& equation : equations)
-    terms.push_back(scaled_term(equation.formula, interior_));
+    terms.push_back(equation_term(equation.formula, interior_));
   return LeastSquares(network_.model, std::move(terms), budget_)
       .minimise(network_.weights, most_steps);
 }
@@ -199,8 +241,8 @@ bool Collocation::solve_by_continuation() {
   for (const double fraction : continuation_stages) {
     std::vector<Statement> milder = problem.equations;
     for (Statement& equation : milder) {
-      equation.formula =
-          fraction * equation.formula + (1 - fraction) * linear_part(problem, equation.formula);
+      equation.formula = fraction * equation.formula +
+                         (1 - fraction) * linear_part(network_.model, equation.formula);
     }
     solve(milder, stage_steps);
     if (budget_.seconds_left() < 0) return false;

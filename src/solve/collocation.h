@@ -19,6 +19,9 @@ struct Diagnosis {
   /// finite.
   double residual = HUGE_VAL;
 
+  /// The part of that from inside the narrow features of the data.
+  double narrow_residual = 0;
+
   /// Each axis's part in the lack of resolution; the parts add up to 1.
   expr::Point anisotropy{};
 
@@ -41,7 +44,8 @@ class Collocation {
   const Network& network() const { return network_; }
   std::size_t points() const { return interior_.size(); }
 
-  /// Weighs the equations and conditions for unknowns of the present size, or at least `floor`.
+  /// Weighs the equations and conditions for unknowns of the present size about their centres, or
+  /// at least `floor`.
   void measure(std::span<const double> floor);
   const std::vector<double>& sizes() const { return sizes_; }
 
@@ -72,6 +76,8 @@ class Collocation {
   bool solve(std::span<const problem::Statement> equations, int most_steps);
   double size_of(expr::Field field) const;
   train::ResidualTerm scaled_term(const expr::Expr& formula, problem::Points points) const;
+  train::ResidualTerm equation_term(const expr::Expr& formula, problem::Points points) const;
+  double narrow_residual() const;
   std::vector<train::ResidualTerm> condition_terms(const Layout& layout, bool weighted) const;
 
   Layout layout_;

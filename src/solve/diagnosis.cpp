@@ -37,17 +37,50 @@ std::vector<double> weighted_residuals(const Network& network, const ResidualTer
   return residuals;
 }
 
+/// The formula where each unknown rests at its centre.
+expr::Expr source_of(const train::Model& model, const expr::Expr& formula) {
+  return expr::replace_fields(formula, [&](const expr::Field& field) {
+    return expr::Expr(expr::total(field.orders) == 0 ? model.scales.unknown_centre[field.unknown]
+                                                     : 0);
+  });
+}
+
 double sum_of_squares(std::span<const double> values) {
   return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
 }
 
 }  // namespace
 
+/// The integral of the equations' residuals over the narrow cells, and the RMS of the conditions'.
+double Collocation::narrow_residual() const {
+  if (layout_.grading == nullptr || layout_.grading->test_points().size() == 0) return 0;
+  const problem::Problem& problem = network_.model.problem;
+  const problem::Points& points = layout_.grading->test_points();
+  double sum = 0;
+  for (const Statement& equation : problem.equations) {
+    const std::vector<double> residuals =
+        weighted_residuals(network_, scaled_term(equation.formula, points));
+    if (!has_derivative(equation)) sum += std::sqrt(sum_of_squares(residuals));
+    for (size_t i = 0; i < residuals.size(); ++i)
+      sum += std::abs(residuals[i]) * points.weights()[i];
+  }
+  if (problem.dimension() == 1 || network_.model.method == problem::Method::trial) return sum;
+  for (const problem::Condition& condition : problem.conditions) {
+    std::vector<expr::Point> face(points.list().begin(), points.list().end());
+    for (expr::Point& point : face) point = problem::held(point, condition.part.site);
+    const ResidualTerm term = scaled_term(
+        condition.formula, problem::Points(std::move(face))
+                               .with_weights({points.weights().begin(), points.weights().end()}));
+    sum += std::sqrt(sum_of_squares(weighted_residuals(network_, term)));
+  }
+  return sum;
+}
+
 Diagnosis Collocation::diagnose() const {
   const problem::Problem& problem = network_.model.problem;
   const int dimension = problem.dimension();
   const int count = dimension == 1 || !layout_.is_sine()
-                        ? 2 * layout_.units()
+                        ? 2 * layout_.units_off_lines()
                         : std::max(least_test_points, layout_.units());
   std::vector<expr::Point> angles(count);
   for (int i = 0; i < count; ++i) angles[i] = problem::halton(first_test_index + i, dimension);
@@ -55,11 +88,14 @@ Diagnosis Collocation::diagnose() const {
   const problem::Points unseen = layout_.sample_at(problem, {}, angles);
   std::vector<ResidualTerm> terms;
   for (const Statement& equation : problem.equations) {
-    // A source that varies fast is larger than the terms of a slow error.
-    ResidualTerm term = scaled_term(equation.formula, unseen);
+    // A source that varies fast is larger than the terms of a slow error. A narrow one is
+    // larger still, but excuses nothing elsewhere.
+    ResidualTerm term = equation_term(equation.formula, unseen);
     const double source = std::sqrt(sum_of_squares(
-        weighted_residuals(network_, {expr::without_fields(equation.formula), term.points})));
-    terms.push_back(times(std::move(term), std::isfinite(source) && source > 1 ? 1 / source : 1));
+        weighted_residuals(network_, {source_of(network_.model, equation.formula), term.points})));
+    terms.push_back(
+        times(std::move(term),
+              layout_.grading == nullptr && std::isfinite(source) && source > 1 ? 1 / source : 1));
   }
   const auto residuals_at = [&](const problem::Points& points) {  // as [equation, point]
     std::vector<double> all;
@@ -79,6 +115,8 @@ Diagnosis Collocation::diagnose() const {
        condition_terms(layout_.grown(test_growth, diagnosis.anisotropy), false)) {
     squares += sum_of_squares(weighted_residuals(network_, term));
   }
+  diagnosis.narrow_residual = narrow_residual();
+  squares += std::pow(diagnosis.narrow_residual, 2);
   if (!std::isfinite(squares)) return diagnosis;
   diagnosis.residual = std::sqrt(squares);
 

@@ -5,6 +5,7 @@
 
 #include "reprise/problem/grids.h"
 #include "reprise/problem/samples.h"
+#include "reprise/problem/variation.h"
 
 namespace reprise::solve {
 namespace {
@@ -26,8 +27,8 @@ constexpr double stalled_ratio = 0.5, worse_ratio = 3;
 /// A reference that ran out of work may understate its error by this factor.
 constexpr double reference_safety = 10;
 
-/// An unknown this far below its expected size is 0 but for rounding.
-constexpr double zero_size = 1e-11;
+/// A spike of an unknown is this many times its range elsewhere, and this part of its size.
+constexpr double spike_ratio = 10, spike_noise = 1e-7;
 
 /// Networks can agree on a wrong answer, such as 0, but not with a small residual as well. A small
 /// residual is mostly fine ripples, which make a far smaller error.
@@ -39,21 +40,44 @@ double least_error_for(double residual) {
 }  // namespace
 
 ErrorEstimator::ErrorEstimator(const train::Model& model, const reference::Reference& reference,
-                               bool skip_corners)
+                               bool skip_corners, const problem::Points& in_features)
     : points_(assessment_points(model.problem, skip_corners)),
-      expected_sizes_(model.scales.unknown) {
+      feature_weights_(in_features.weights().begin(), in_features.weights().end()),
+      scales_(model.scales) {
+  if (in_features.size() > 0) {
+    std::vector<expr::Point> all(points_.list().begin(), points_.list().end());
+    all.insert(all.end(), in_features.list().begin(), in_features.list().end());
+    points_ = problem::Points(std::move(all));
+  }
   if (reference.kind == reference::Kind::none) return;
   const Values& values = reference_.emplace(reference.values(points_));
   reference_error_ = 0;
   for (std::size_t k = 0; k < values.size(); ++k) {
-    reference_error_ = std::max(reference_error_, reference.unknown_errors[k] / size_of(values, k));
+    const double error = reference.unknown_errors[k];
+    reference_error_ = std::max(reference_error_, error / size_of(values, k, error));
   }
 }
 
-/// An unknown that is 0 but for rounding has no size of its own.
-double ErrorEstimator::size_of(const Values& values, std::size_t unknown) const {
-  const double size = problem::finite_rms(values[unknown]);
-  return size > zero_size * expected_sizes_[unknown] ? size : expected_sizes_[unknown];
+double ErrorEstimator::rms(std::span<const double> values) const {
+  const std::size_t even = values.size() - feature_weights_.size();
+  double narrow = 0;
+  for (std::size_t i = even; i < values.size(); ++i)
+    narrow += std::pow(values[i] * feature_weights_[i - even], 2);
+  return std::hypot(problem::finite_rms(values.first(even)), std::sqrt(narrow));
+}
+
+double ErrorEstimator::size_of(const Values& values, std::size_t unknown,
+                               double uncertainty) const {
+  const auto even = std::span(values[unknown]).first(points_.size() - feature_weights_.size());
+  const double size = problem::variation(even, scales_, static_cast<int>(unknown), uncertainty);
+  if (feature_weights_.empty()) return size;
+  // An unknown may vary in the features alone, far beyond its range elsewhere.
+  const double level = even[even.size() / 2];
+  std::vector<double> changes = values[unknown];
+  for (double& change : changes) change -= level;
+  const double least_spike =
+      std::max(spike_ratio * problem::finite_range(even), spike_noise * (std::abs(level) + size));
+  return problem::finite_peak(changes) > least_spike ? rms(changes) : size;
 }
 
 double ErrorEstimator::distance(const Values& values, const Values& from) const {
@@ -65,15 +89,16 @@ double ErrorEstimator::distance(const Values& values, const Values& from) const 
     const auto finite =
         std::ranges::count_if(differences, [](double d) { return std::isfinite(d); });
     if (2 * finite < std::ssize(differences)) return HUGE_VAL;
-    worst = std::max(worst, problem::finite_rms(differences) / size_of(from, k));
+    const double difference = rms(differences);
+    worst = std::max(worst, difference / size_of(from, k, difference));
   }
   return worst;
 }
 
-double ErrorEstimator::estimate(Attempt& attempt, bool converged) {
+double ErrorEstimator::estimate(Attempt& attempt, bool converged, double least) {
   Values values = values_of(attempt.network, points_);
   const network::Activation activation = attempt.network.model.shape.activation;
-  double error = 1, at_least = least_error_for(attempt.residual);
+  double error = 1, at_least = std::max(least, least_error_for(attempt.residual));
   for (const EarlierFit& earlier : earlier_fits_) {
     // The gap is about the error of the worse. Among like networks errors fall with residuals.
     const double gap = distance(values, earlier.values);

@@ -13,20 +13,23 @@ namespace reprise::solve {
 class ErrorEstimator {
  public:
   /// Where conditions disagree the solution may jump, so `skip_corners` leaves those points out.
+  /// The weighted points `in_features` are judged too, since the solution may be as narrow there.
   ErrorEstimator(const train::Model& model, const reference::Reference& reference,
-                 bool skip_corners);
+                 bool skip_corners, const problem::Points& in_features);
 
   /// Sets the attempt's error from its network and residual, and keeps it to compare later ones
   /// with. Returns what the estimate would be without the reference. An attempt that has not
-  /// `converged` may be a mere copy of an earlier one, so its agreement proves nothing.
-  double estimate(Attempt& attempt, bool converged);
+  /// `converged` may be a mere copy of an earlier one, so its agreement proves nothing. Without the
+  /// reference, the estimate is at least `least`.
+  double estimate(Attempt& attempt, bool converged, double least);
 
   /// The same for a copy of `original`, whose own error is `original_error`.
   double estimate_copy(Attempt& attempt, const Values& original, double original_error);
 
   const problem::Points& points() const { return points_; }
 
-  /// The relative RMS difference of the worst unknown; infinite if it is not finite.
+  /// The RMS difference of the worst unknown, relative to its variation; infinite if it is not
+  /// finite.
   double distance(const Values& values, const Values& from) const;
 
   /// Relative, of the worst unknown; infinite without a reference.
@@ -39,11 +42,13 @@ class ErrorEstimator {
     network::Activation activation;
   };
 
-  double size_of(const Values& values, std::size_t unknown) const;
+  double rms(std::span<const double> values) const;
+  double size_of(const Values& values, std::size_t unknown, double uncertainty) const;
   void bound_by_reference(Attempt& attempt, const Values& values, double own_estimate) const;
 
-  problem::Points points_;
-  std::vector<double> expected_sizes_;
+  problem::Points points_;  // those in features come last
+  std::vector<double> feature_weights_;
+  problem::Scales scales_;
   std::optional<Values> reference_;
   double reference_error_ = HUGE_VAL;
   std::vector<EarlierFit> earlier_fits_;

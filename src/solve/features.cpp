@@ -92,7 +92,7 @@ std::vector<FeatureDraw> feature_draws(int units, int dimension) {
 }
 
 std::vector<Unit> tanh_features(const Layout& layout) {
-  const int count = layout.units();
+  const int count = layout.units_off_lines();
   std::vector<Unit> units{{{}, 1}};  // the network has no output bias
   if (layout.dimension == 1) {
     const double spacings = count - 2 - 2 * ghost_units;
@@ -160,7 +160,18 @@ void recover_tanh_features(Layout& layout, std::span<const Unit> units) {
 }  // namespace
 
 std::vector<Unit> features_of(const Layout& layout) {
-  return layout.is_sine() ? sine_features(layout) : tanh_features(layout);
+  if (layout.is_sine()) return sine_features(layout);
+  std::vector<Unit> units = tanh_features(layout);
+  for (int axis = 0; axis < layout.dimension; ++axis) {
+    const std::optional<Layout> line = layout.line(axis);
+    if (!line) continue;
+    units[0].bias = 2;  // so that `recovered_from` does not take it for a layout without lines
+    const std::vector<Unit> along = tanh_features(*line);
+    for (const Unit& unit : std::span(along).subspan(1)) {
+      units.emplace_back(Unit{{}, unit.bias}).slopes[axis] = unit.slopes[0];
+    }
+  }
+  return units;
 }
 
 std::optional<Layout> Layout::recovered_from(const Network& network) {

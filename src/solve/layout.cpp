@@ -27,13 +27,31 @@ double Layout::degrees_of_freedom(const expr::Site& site) const {
   return count;
 }
 
+std::optional<Layout> Layout::line(int axis) const {
+  if (is_sine() || grading == nullptr || !grading->line(axis)) return std::nullopt;
+  Layout along(activation, 1);
+  along.meshes[0] = grading->line(axis)->mesh;
+  along.resolution[0] = line_growth * grading->line(axis)->units;
+  return along;
+}
+
 int Layout::units() const {
+  int count = units_off_lines();
+  for (int axis = 0; axis < dimension; ++axis) {
+    if (const auto along = line(axis))
+      count += along->units_off_lines() - 1;  // but for its constant
+  }
+  return count;
+}
+
+int Layout::units_off_lines() const {
   const int beyond = dimension == 1 && !is_sine() ? 2 * ghost_units : 0;
   return 2 * static_cast<int>(std::ceil(degrees_of_freedom({}) / 2)) + beyond;
 }
 
 Layout Layout::grown(double factor, const Point& anisotropy) const {
   Layout result = *this;
+  result.line_growth *= std::pow(factor, 1.0 / dimension);
   const double offset = is_sine() ? (dimension + 1) / 2.0 : 0;
   for (int axis = 0; axis < dimension; ++axis) {
     result.resolution[axis] =

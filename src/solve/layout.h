@@ -6,7 +6,7 @@
 
 #include "reprise/problem/points.h"
 #include "reprise/solve/solve.h"
-#include "solve/mesh.h"
+#include "solve/grading.h"
 
 namespace reprise::solve {
 
@@ -14,7 +14,8 @@ namespace reprise::solve {
 ///
 /// The frequencies of sin units fill an ellipsoid. They converge like polynomials, or
 /// faster. Tanh units are spread by a mesh on each axis, and are as steep as it is fine there.
-/// They suit layers, corners and solutions of many scales.
+/// They suit layers, corners and solutions of many scales. Where the data have narrow features, a
+/// line of tanh units is added along each axis that crosses them.
 struct Layout {
   /// A small one to begin with.
   Layout(network::Activation kind, int variables);
@@ -29,8 +30,16 @@ struct Layout {
   expr::Point resolution{};
   std::array<Mesh, expr::max_variables> meshes;
 
+  /// Null unless the data have narrow features. It must outlive the layout.
+  const Grading* grading = nullptr;
+  double line_growth = 1;  // the factor on the units of its lines
+
+  /// The line of units along one axis, as a layout in one variable, if there is one.
+  std::optional<Layout> line(int axis) const;
+
   bool is_sine() const { return activation == network::Activation::sin; }
   int units() const;
+  int units_off_lines() const;
 
   /// How many independent functions the units give when the site's variables are held.
   double degrees_of_freedom(const expr::Site& site) const;
@@ -51,6 +60,9 @@ struct Layout {
 
   /// The place on an axis's mesh that an angle stands for.
   double place_of(double angle) const;
+
+  /// Rising coordinates along each axis that lie about as far apart as the units.
+  std::vector<std::vector<double>> unit_coordinates(const problem::Domain& domain) const;
 };
 
 }  // namespace reprise::solve

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "reprise/expr/calculus.h"
-#include "reprise/problem/grids.h"
+#include "reprise/problem/features.h"
 
 namespace reprise::solve {
 namespace {
@@ -31,6 +31,17 @@ constexpr double partial_growth = 1.2, partial_cut = 0.4;
 /// In one variable, a step controller for a residual that falls at `window_order`.
 constexpr double window_order = 14, window_safety = 0.9;
 constexpr double strongest_cut = 0.25, mildest_cut = 0.7, most_window_growth = 2;
+
+/// After so many rejections in a row inside a narrow feature, an unknown is followed only down to
+/// this part of its size.
+constexpr int most_rejections = 3;
+constexpr double noisy_depth = 1e-4;
+
+/// The relative residual that rounding leaves, for each time that a number exceeds its changes.
+constexpr double residual_rounding = 1e-14;
+
+/// A change is weighed as if it were at least this part of the value.
+constexpr double least_change = 1e-7;
 
 using problem::Problem;
 using problem::Statement;
@@ -91,12 +102,13 @@ Values piecewise_values(const Windows& windows, int axis, const problem::Points&
 
 class Marcher {
  public:
-  Marcher(const train::Model& model, const problem::TimeAxis& time, Layout layout, double accuracy,
-          Budget& budget)
+  Marcher(const train::Model& model, const problem::TimeAxis& time, Layout layout,
+          Accuracy accuracy, std::span<const double> stops, Budget& budget)
       : model_(model),
         time_(time),
         layout_(std::move(layout)),
         accuracy_(accuracy),
+        stops_(stops),
         budget_(budget) {}
 
   /// From the start to one end of the axis. Returns the time reached.
@@ -105,16 +117,27 @@ class Marcher {
     floor_ = sizes_;
     for (double& size : floor_) size *= depth();
     earlier_ = nullptr;
+    int rejections = 0;
     double time = time_.start, width = length() / first_windows;
     const double narrowest = length() * (is_ordinary() ? narrowest_ordinary : narrowest_partial);
     while (time != end && width > narrowest && budget_.seconds_left() > 0) {
-      const double left = std::abs(end - time);
+      const double stop = next_stop(time, end), left = std::abs(stop - time);
       const double next =
-          left < last_stretch * width ? end : time + std::copysign(width, end - time);
+          left < last_stretch * width ? stop : time + std::copysign(width, end - time);
       if (next == time) break;
       const auto [accepted, growth] = try_window(time, next);
-      width = std::min(std::abs(next - time) * growth, length() / fewest_windows);
+      // A stop just ahead says nothing of how wide a window may be.
+      const double tried =
+          accepted && next == stop ? std::max(left, width / growth) : std::abs(next - time);
+      width = std::min(tried * growth, length() / fewest_windows);
       if (accepted) time = next;
+      const bool in_feature =
+          stop_spacing(stop, end > time_.start) < problem::narrow_cell * length();
+      rejections = accepted || !in_feature ? 0 : rejections + 1;
+      // A source's own rounding cannot be followed, however small the unknown still is.
+      for (std::size_t k = 0; rejections == most_rejections && k < floor_.size(); ++k) {
+        floor_[k] = std::max(floor_[k], noisy_depth * model_.scales.unknown[k]);
+      }
     }
     return time;
   }
@@ -135,18 +158,47 @@ class Marcher {
     return train::make_model(problem, model_.recipe, earlier_ ? later : model_.method, scales);
   }
 
+  double next_stop(double time, double end) const {
+    if (end > time) {
+      const auto after = std::ranges::upper_bound(stops_, time);
+      return after == stops_.end() ? end : *after;
+    }
+    const auto from = std::ranges::lower_bound(stops_, time);
+    return from == stops_.begin() ? end : from[-1];
+  }
+
+  /// From a stop to the one before it.
+  double stop_spacing(double stop, bool forward) const {
+    return std::abs(stop - next_stop(stop, forward ? -HUGE_VAL : HUGE_VAL));
+  }
+
+  /// The relative residual that a window may have. Rounding sets a limit: that of the time where
+  /// stops are close, and that of an unknown beside its offset.
+  double allowed(const Collocation& window, const Values& start, double from, double to) const {
+    const double stop = next_stop(from, to > from ? HUGE_VAL : -HUGE_VAL);
+    double ratio = std::abs(from) / stop_spacing(stop, to > from);
+    for (std::size_t k = 0; k < start.size(); ++k)
+      ratio = std::max(ratio, std::abs(start[k][0]) / window.sizes()[k]);
+    return accuracy_.slack * std::max(accuracy_.residual, residual_rounding * ratio);
+  }
+
   double length() const { return 2 * model_.scales.radius[time_.axis]; }
   bool is_ordinary() const { return layout_.dimension == 1; }
 
   /// How far into a decay an unknown keeps its relative accuracy, since it may grow again. Marches
   /// of different accuracies differ in this too, and so disagree where it was not far enough.
-  double depth() const { return std::pow(accuracy_, 4); }
+  double depth() const { return std::pow(accuracy_.slack * accuracy_.residual, 4); }
 
   /// The relative residual over the accuracy.
-  double excess(Collocation& window) const {
-    window.measure(floor_);
+  double excess(Collocation& window, double from, double to) const {
+    std::vector<double> floor = floor_;
+    const Values start =
+        values_of(window.network(), problem::Points(std::vector{expr::Point{from}}));
+    for (std::size_t k = 0; k < floor.size(); ++k)
+      floor[k] = std::max(floor[k], least_change * std::abs(start[k][0]));
+    window.measure(floor);
     window.measure_derivatives(length());
-    return window.diagnose().residual / accuracy_;
+    return window.diagnose().residual / allowed(window, start, from, to);
   }
 
   /// Whether the window was accepted, and how much wider the next may be.
@@ -159,10 +211,10 @@ class Marcher {
     const bool converged = window.solve(window_steps);
     std::pair result(converged, converged ? partial_growth : partial_cut);
     if (is_ordinary()) {
-      double over = excess(window);
+      double over = excess(window, from, to);
       if (over > 1 && converged) {  // perhaps only weighed for the wrong sizes
         window.solve(reweighed_steps);
-        over = excess(window);
+        over = excess(window, from, to);
       }
       result = {over <= 1, std::clamp(window_safety * std::pow(over, -1.0 / window_order),
                                       strongest_cut, over <= 1 ? most_window_growth : mildest_cut)};
@@ -178,7 +230,8 @@ class Marcher {
   const train::Model& model_;
   problem::TimeAxis time_;
   Layout layout_;
-  double accuracy_;
+  Accuracy accuracy_;
+  std::span<const double> stops_;
   Budget& budget_;
   const Network* earlier_ = nullptr;
   std::vector<double> sizes_, floor_;
@@ -192,8 +245,8 @@ bool is_ordinary_start(const Problem& problem) {
 }
 
 March march(const train::Model& model, const problem::TimeAxis& time, const Layout& layout,
-            double accuracy, Budget& budget) {
-  Marcher marcher(model, time, layout, accuracy, budget);
+            Accuracy accuracy, std::span<const double> stops, Budget& budget) {
+  Marcher marcher(model, time, layout, accuracy, stops, budget);
   const problem::Axis& range = model.problem.domain[time.axis];
   March result;
   for (const double end : {range.low, range.high}) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "reprise/problem/time_axis.h"
@@ -21,6 +22,11 @@ struct March {
   std::optional<double> stuck_at;
 };
 
+/// The relative residual of each window, as far as rounding allows, and a factor on either limit.
+struct Accuracy {
+  double residual = 0, slack = 1;
+};
+
 /// Whether an evolution problem has one variable, and a condition for each order of each unknown.
 /// With fewer, as in a disc, what picks the solution lies elsewhere, and windows would not feel it.
 bool is_ordinary_start(const problem::Problem& problem);
@@ -28,8 +34,9 @@ bool is_ordinary_start(const problem::Problem& problem);
 /// Solves window after window, each from the end of the one before. Over a long time one loss has
 /// many minima, and barely feels errors that grow later; over a short one it has neither fault.
 /// In one variable, each window's relative residual is under `accuracy`. In more, `layout` gives
-/// the resolution of the other axes, and windows need only converge.
+/// the resolution of the other axes, and windows need only converge. No window
+/// passes one of the rising `stops`.
 March march(const train::Model& model, const problem::TimeAxis& time, const Layout& layout,
-            double accuracy, Budget& budget);
+            Accuracy accuracy, std::span<const double> stops, Budget& budget);
 
 }  // namespace reprise::solve

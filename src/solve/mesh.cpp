@@ -65,6 +65,13 @@ double Mesh::slope(double place) const {
   return (at(place + step) - at(place - step)) / (2 * step);
 }
 
+double Mesh::place_of(double value) const {
+  const auto after = std::upper_bound(nodes_.begin() + 1, nodes_.end() - 1, value);
+  const double within = (value - after[-1]) / (*after - after[-1]);
+  return (static_cast<double>(after - nodes_.begin() - 1) + within) /
+         static_cast<double>(nodes_.size() - 1);
+}
+
 Mesh Mesh::refined(std::span<const double> monitor) const {
   const double mean =
       std::reduce(monitor.begin(), monitor.end()) / static_cast<double>(monitor.size());

@@ -18,6 +18,9 @@ class Mesh {
   double at(double place) const;
   double slope(double place) const;
 
+  /// The inverse of `at`.
+  double place_of(double value) const;
+
   /// Moves resolution to where a monitor function, given on equal intervals of places, is high.
   Mesh refined(std::span<const double> monitor) const;
 

@@ -11,6 +11,9 @@
 #include <utility>
 
 #include "reprise/problem/samples.h"
+#include "reprise/problem/spikes.h"
+#include "reprise/problem/well_posed.h"
+#include "solve/advice.h"
 #include "solve/error_estimator.h"
 #include "solve/march.h"
 #include "solve/width_sequence.h"
@@ -45,6 +48,19 @@ constexpr double test_march_factor = 30;
 /// The tanh units of the first copy of a march.
 constexpr double units_per_window = 10, fewest_copy_units = 40, most_copy_units = 1000;
 
+/// Where the data's line of units is this much finer than elsewhere, a window needs no units.
+constexpr double covered_by_line = 0.05;
+
+/// The points that stand for a window's samples, and those that tell an unknown's size.
+constexpr int window_samples = 16, size_samples = 64;
+
+/// The error that a residual in a narrow feature may cause, if the units cannot follow the feature.
+/// It is a load's largest effect on a cantilever, in the units of the relative residual.
+constexpr double error_per_narrow_residual = 100;
+
+/// Sines that cannot follow a feature go on while a level gains this much outside it.
+constexpr double least_blind_gain = 0.9;
+
 /// The resolution in time of a window in several variables.
 constexpr double window_sine_degree = 6, window_tanh_count = 8;
 
@@ -73,13 +89,15 @@ constexpr int most_hopeless_attempts = 5;
 double fit_work(double columns) { return 6 * std::pow(columns, 3); }
 
 reference::Reference reference_within(const problem::Problem& problem, double accuracy,
-                                      double seconds) {
+                                      const Budget& budget) {
   std::stop_source alarm;
   const std::jthread timer([&](const std::stop_token& done) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, done, std::chrono::duration<double>(seconds),
-                                           [] { return false; });
+    while (!done.stop_requested() && budget.seconds_left() > 0) {
+      std::condition_variable_any().wait_for(lock, done, std::chrono::milliseconds(10),
+                                             [] { return false; });
+    }
     alarm.request_stop();
   });
   return reference::numerical_reference(problem, alarm.get_token(), accuracy);
@@ -90,13 +108,16 @@ class Search {
   Search(const problem::Problem& problem, const Options& options)
       : problem_(problem),
         options_(options),
-        budget_(options.seconds),
+        budget_(options.seconds, options.is_stopped),
         linear_(is_linear(problem)),
         time_(problem::time_axis(problem)),
+        features_(find_features(problem)),
+        grading_(problem.domain, features_, options.tolerance),
         penalty_(train::make_model(problem, {}, Method::penalty)),
         trial_(trial_model()),
-        estimator_(penalty_, find_reference(), !trial_),
-        sequences_(make_sequences(penalty_, trial_ ? &*trial_ : nullptr)) {
+        estimator_(penalty_, find_reference(), !trial_, grading_.test_points()),
+        sequences_(make_sequences(penalty_, trial_ ? &*trial_ : nullptr,
+                                  grading_.is_needed() ? &grading_ : nullptr)) {
     for (const double size : penalty_.scales.unknown)
       least_sizes_.push_back(least_relative_size * size);
   }
@@ -109,7 +130,7 @@ class Search {
       if (sequence == nullptr) break;
       fit_next_level(*sequence);
     }
-    explain();
+    conclude();
     return std::move(solution_);
   }
 
@@ -127,8 +148,9 @@ class Search {
     const double began = budget_.elapsed();
     solution_.reference.note = "none was asked for";
     if (options_.use_reference) {
-      solution_.reference = reference_within(problem_, options_.tolerance / reference_margin,
-                                             options_.seconds / reference_time_divisor);
+      solution_.reference =
+          reference_within(problem_, options_.tolerance / reference_margin,
+                           Budget(options_.seconds / reference_time_divisor, options_.is_stopped));
     }
     solution_.reference_seconds = budget_.elapsed() - began;
     return solution_.reference;
@@ -140,25 +162,36 @@ class Search {
     const Layout layout(Activation::sin, 1);
     const double accuracy =
         std::clamp(march_per_tolerance * options_.tolerance, finest_march, coarsest_march);
-    Budget half(budget_.seconds_left() / 2);
-    const March fine = march(*sequences_[0].model, time, layout, accuracy, half);
+    Budget half(budget_.seconds_left() / 2, options_.is_stopped);
+    const March fine =
+        march(*sequences_[0].model, time, layout, {accuracy}, features_.breaks[0], half);
     if (fine.stuck_at) {
       stuck_ = fmt::format("the solution seems to blow up or cease to exist near {} = {:.6g}",
                            problem_.domain[0].name, *fine.stuck_at);
     }
     if (!fine.solution) return;
-    const March coarse =
-        march(*sequences_[0].model, time, layout, test_march_factor * accuracy, half);
+    const March coarse = march(*sequences_[0].model, time, layout, {accuracy, test_march_factor},
+                               features_.breaks[0], half);
     if (!coarse.solution) return;
     Values values = fine.solution(estimator_.points());
     const double error = estimator_.distance(coarse.solution(estimator_.points()), values);
-    marched_ = {fine.solution, std::move(values), error};
+    marched_ = {fine.solution, std::move(values), error, {{}}};
+    std::vector<double> breaks{0};  // but for those where the data's own line of units is finer
+    for (std::size_t i = 1; i < fine.breaks.size(); ++i) {
+      const problem::Axis window{"", fine.breaks[i - 1], fine.breaks[i]};
+      for (const double place : coordinates(window, window_samples, problem::GridKind::uniform)) {
+        marched_->samples[0].push_back(
+            std::lerp(problem_.domain[0].low, problem_.domain[0].high, place));
+      }
+      const double fineness = grading_.fineness({marched_->samples[0].back()});
+      if (window.high == 1 || fineness > covered_by_line) breaks.push_back(window.high);
+    }
     for (WidthSequence& sequence : sequences_) {
       sequence.copies = true;
       if (sequence.layout.is_sine()) continue;
-      sequence.layout.meshes[0] = Mesh::through(fine.breaks);
+      sequence.layout.meshes[0] = Mesh::through(breaks);
       sequence.layout.resolution[0] =
-          std::clamp(units_per_window * static_cast<double>(fine.breaks.size()), fewest_copy_units,
+          std::clamp(units_per_window * static_cast<double>(breaks.size()), fewest_copy_units,
                      most_copy_units);
       sequence.last_work = fit_work(sequence.layout.units()) + 1e7;
     }
@@ -181,6 +214,7 @@ class Search {
           sequence.layout.activation != layout->activation || work > 4 * budget_.affordable()) {
         continue;
       }
+      layout->grading = sequence.layout.grading;
       sequence.layout = *layout;
       sequence.last_work = work;
       sequence.cost_factor /= library_discount;
@@ -193,13 +227,17 @@ class Search {
     // No width mends a solution that blows up, or one that rounding alone throws off its course.
     const bool chaotic =
         marched_ && marched_->error > options_.tolerance && own_error_ < 2 * marched_->error;
-    const bool hopeless =
-        chaotic || (!stuck_.empty() && solution_.attempts > most_hopeless_attempts);
+    const bool hopeless = chaotic || ((!stuck_.empty() || features_.unresolved > 1) &&
+                                      solution_.attempts > most_hopeless_attempts);
     if (hopeless && estimator_.reference_error() > options_.tolerance) return true;
     const double goal =
         options_.tolerance * (budget_.work() < cheap_search ? cheap_goal : costly_goal);
     return solution_.best.error <= goal || own_error_ < settled_agreement * options_.tolerance ||
            budget_.seconds_left() < 0;
+  }
+
+  bool is_blind(const Layout& layout) const {
+    return layout.is_sine() && grading_.is_beyond_sines();
   }
 
   struct Fit {
@@ -247,7 +285,8 @@ class Search {
       Layout window = sequence.layout;
       window.resolution[time_->axis] = window.is_sine() ? window_sine_degree : window_tanh_count;
       window.meshes[time_->axis] = {};
-      const March marched = march(penalty_, *time_, window, 0, budget_);
+      window.grading = nullptr;
+      const March marched = march(penalty_, *time_, window, {}, {}, budget_);
       if (marched.solution) return fit_from(sequence, marched.solution);
     }
     const int turn = restarts_++;
@@ -284,58 +323,92 @@ class Search {
     sequence.diagnosis = next.diagnosis;
     sequence.last_work = std::max(work, 4 * std::pow(sequence.layout.units(), 3)) + 1e6;
     sequence.work += budget_.work() - before;
-    record(next.attempt, next.converged);
+    record(next, sequence.layout);
     sequence.error = std::min(sequence.error, next.attempt.error);
+    // Only the reference can tell that what sines miss does not matter, and more of them help only
+    // while the residual lies elsewhere.
+    sequence.finished =
+        !marched_ && is_blind(sequence.layout) &&
+        (estimator_.reference_error() > options_.tolerance ||
+         sequence.gain * (1 - next.diagnosis.narrow_residual / next.attempt.residual) <
+             least_blind_gain);
   }
 
-  void record(Attempt& attempt, bool converged) {
-    own_error_ = std::min(
-        own_error_, marched_ ? estimator_.estimate_copy(attempt, marched_->values, marched_->error)
-                             : estimator_.estimate(attempt, converged && stuck_.empty()));
+  void record(Fit& fit, const Layout& layout) {
+    Attempt& attempt = fit.attempt;
+    const bool follows_features = problem_.dimension() == 1 && layout.line(0);
+    double least = features_.unresolved + (follows_features ? 1 : error_per_narrow_residual) *
+                                              fit.diagnosis.narrow_residual;
+    if (is_blind(layout)) least = std::max(least, 1.0);
+    own_error_ =
+        std::min(own_error_,
+                 marched_ ? estimator_.estimate_copy(attempt, marched_->values,
+                                                     marched_->error + features_.unresolved)
+                          : estimator_.estimate(attempt, fit.converged && stuck_.empty(), least));
     if (attempt.residual < least_residual_) {
       least_residual_ = attempt.residual;
       best_iterate_ = approximation_of(attempt.network);
       sizes_ = least_sizes_;
-      const Values values = best_iterate_(problem_.domain.scattered(64));
-      for (std::size_t k = 0; k < values.size(); ++k) sizes_[k] += problem::finite_peak(values[k]);
+      const Values values = best_iterate_(problem_.domain.scattered(size_samples));
+      for (std::size_t k = 0; k < values.size(); ++k)
+        sizes_[k] += size_about_centre(penalty_, values[k], k);
     }
     const auto rank = [](const Attempt& a) { return std::pair(a.error, a.residual); };
-    if (solution_.attempts++ == 0 || rank(attempt) < rank(solution_.best)) solution_.best = attempt;
+    if (solution_.attempts++ == 0 || rank(attempt) < rank(solution_.best)) {
+      solution_.best = attempt;
+      best_layout_ = layout;
+    }
     if (options_.progress) options_.progress(attempt);
   }
 
-  void explain() {
-    std::vector<std::string>& notes = solution_.notes;
-    const Values values = values_of(solution_.best.network, problem_.domain.scattered(16));
-    const auto is_zero = [](const auto& unknown) { return problem::finite_peak(unknown) == 0; };
-    if (solution_.best.error <= options_.tolerance) {
-      if (!linear_ && std::ranges::all_of(values, is_zero)) {
-        notes.emplace_back("the solution found is 0; give a `guess` to look for another");
-      }
-    } else if (!stuck_.empty()) {
-      notes.push_back(stuck_);
-    } else if (marched_ && marched_->error > options_.tolerance) {
-      notes.emplace_back(
-          "small errors grow too fast over this domain, as they do in chaos; shorten it");
-    } else if (own_error_ <= options_.tolerance) {
-      notes.emplace_back(
-          "the networks agree with one another but not with the classical reference; if the "
-          "problem has several solutions, pick one with a `guess`");
-    } else if (!linear_ && !(least_residual_ < far_residual)) {
-      notes.emplace_back(
-          "no network came near to meeting the equations; there may be no solution, or a `guess` "
-          "may lead to it");
-    } else {
-      notes.emplace_back(
-          "the solution has features finer than the networks that fit in the time; raise --seconds "
-          "or --tolerance");
+  /// Raises the best network's error by what no agreement can reveal, and gives the reason.
+  std::string doubt() {
+    Attempt& best = solution_.best;
+    const Approximation solution = approximation_of(best.network);
+    if (const auto fault = find_ill_posedness(problem_, solution)) {
+      best.error = std::max(best.error, 1.0);
+      return "the problem is ill posed: " + fault->cause;
     }
+    if (best.by_reference || best.error >= 1) return "";  // the reference has allowed for the rest
+    const problem::Spike spike = find_missed_spike(
+        problem_, solution,
+        marched_ ? marched_->samples : best_layout_->unit_coordinates(problem_.domain));
+    best.error = std::max(best.error, spike.missed);
+    return spike.missed > options_.tolerance ? spike.cause : "";
+  }
+
+  void conclude() {
+    Shortfall shortfall;
+    shortfall.doubt = doubt();
+    if (solution_.best.error <= options_.tolerance) {
+      const Values values =
+          values_of(solution_.best.network, problem_.domain.scattered(size_samples));
+      const auto is_zero = [](const auto& unknown) { return problem::finite_peak(unknown) == 0; };
+      if (!linear_ && std::ranges::all_of(values, is_zero)) {
+        solution_.notes.emplace_back("the solution found is 0; give a `guess` to look for another");
+      }
+      return;
+    }
+    if (options_.is_stopped()) return;
+    if (features_.unresolved >
+        std::max(options_.tolerance, std::min(solution_.best.error, 1.0) / 2))
+      shortfall.doubt = describe_unresolved(problem_, features_);
+    shortfall.blow_up = stuck_;
+    if (!features_.cells.empty())
+      shortfall.narrowest = describe_narrowest(problem_.domain, features_);
+    shortfall.is_linear = linear_;
+    shortfall.has_reference = estimator_.reference_error() < solution_.best.error / 2;
+    shortfall.errors_grow = marched_ && marched_->error > options_.tolerance;
+    shortfall.networks_agree = own_error_ <= options_.tolerance;
+    shortfall.came_near = least_residual_ < far_residual;
+    solution_.notes.push_back(advice_for(shortfall));
   }
 
   struct Marched {
     Approximation solution;
     Values values;  // at the estimator's points
     double error;
+    std::vector<std::vector<double>> samples;  // about where the windows took theirs
   };
 
   const problem::Problem& problem_;
@@ -344,11 +417,14 @@ class Search {
   Solution solution_;
   bool linear_;
   std::optional<problem::TimeAxis> time_;
+  problem::Features features_;
+  Grading grading_;
   train::Model penalty_;
   std::optional<train::Model> trial_;
   ErrorEstimator estimator_;
   std::vector<WidthSequence> sequences_;
   std::optional<Marched> marched_;
+  std::optional<Layout> best_layout_;
   std::string stuck_;
   int restarts_ = 0;
 

@@ -49,10 +49,11 @@ bool WidthSequence::widen(const Budget& budget) {
   return true;
 }
 
-std::vector<WidthSequence> make_sequences(const train::Model& penalty, const train::Model* trial) {
+std::vector<WidthSequence> make_sequences(const train::Model& penalty, const train::Model* trial,
+                                          const Grading* grading) {
   const int dimension = penalty.problem.dimension();
-  const Layout sines(network::Activation::sin, dimension),
-      tanhs(network::Activation::tanh, dimension);
+  Layout sines(network::Activation::sin, dimension), tanhs(network::Activation::tanh, dimension);
+  sines.grading = tanhs.grading = grading;
   // In space, tanh units are too few to resolve what sines cannot.
   if (trial == nullptr)
     return {{&penalty, sines, 1}, {&penalty, tanhs, dimension > 2 ? last_resort : close_rival}};

@@ -31,7 +31,8 @@ struct WidthSequence {
 };
 
 /// The one most likely to win comes first. `trial` is null if there is no trial solution.
-std::vector<WidthSequence> make_sequences(const train::Model& penalty, const train::Model* trial);
+std::vector<WidthSequence> make_sequences(const train::Model& penalty, const train::Model* trial,
+                                          const Grading* grading);
 
 /// Divides the work among the sequences, with more for one that is ahead or gaining fast. Null once
 /// all are finished.

@@ -246,6 +246,7 @@ Problem parse_problem(const ProblemTable& table, std::set<std::string>& used) {
   builder.set_domain(table.domain);
   for (const Value& equation : table.equations) builder.add_equation(equation);
   for (const Value& condition : table.conditions) builder.add_condition(condition);
+  problem.differentiated = builder.scope.differentiated;
   problem.exact = builder.solutions(table.exact, "exact");
   problem.guess = builder.solutions(table.guess, "guess");
   for (const auto& [name, parameter] : builder.scope.parameters) {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "reprise/problem/kinks.h"
 #include "reprise/train/residuals.h"
 
 namespace reprise::train {
@@ -14,6 +15,7 @@ Model make_model(const problem::Problem& problem, const Recipe& recipe, problem:
 Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method,
                  problem::Scales scales) {
   problem::Form form = solution_form(problem, method, scales);
+  check_smooth(problem, method, form);
   return {problem, recipe, method, shape_of(problem, recipe), std::move(scales), std::move(form)};
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "reprise/problem/features.h"
 #include "reprise/problem/final_grid.h"
 #include "reprise/problem/variation.h"
 
@@ -65,6 +66,13 @@ std::vector<ResidualTerm> Validator::make_terms(const Model& model,
     ++unknown;
     terms.push_back(std::move(error));
   }
+  // The grid may miss a narrow feature of the data, just as the training points did.
+  const problem::Points narrow =
+      points_in_features(model.problem.domain, find_features(model.problem));
+  for (std::size_t e = 0; e < equation_count_ && narrow.size() > 0; ++e) {
+    narrow_terms_.push_back(terms.size());
+    terms.push_back({model.problem.equations[e].formula, narrow, 0, {}, true});
+  }
   return terms;
 }
 
@@ -75,6 +83,10 @@ std::vector<FinalErrors> Validator::measure(const double* weights) {
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     FinalErrors& errors = measured[lane];
     errors.residual = PooledRms(residuals_, 0, equation_count_)(lane) * std::sqrt(equation_count_);
+    for (const std::size_t term : narrow_terms_) {
+      errors.residual =
+          std::hypot(errors.residual, std::sqrt(residuals_.sum_of_squares(term)[lane]));
+    }
     errors.rms = PooledRms(residuals_, equation_count_, variations_.size())(lane);
     if (std::isnan(errors.rms)) continue;
     errors.relative_rms = errors.max_error = 0;

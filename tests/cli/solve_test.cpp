@@ -2,8 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <csignal>
 
 #include "support.h"
+#include "support/processes.h"
 
 namespace reprise::testing {
 namespace {
@@ -64,6 +66,63 @@ TEST(SolveCommand, ExitsWithThreeAndKeepsItsBest) {
   EXPECT_EQ(missed.status, 3);
   EXPECT_THAT(missed.err, HasSubstr("missed the tolerance"));
   EXPECT_NEAR(last_number(folder.run({"eval", "u.h5", "--at", "x=0,t=1"}).out), 0.37, 0.1);
+}
+
+TEST(SolveCommand, WritesItsBestWhenInterrupted) {
+  const Folder folder;
+  folder.write("jump.toml", R"toml([problem.jump]
+unknowns = ["u"]
+domain = ["0 <= x <= 1", "0 <= y <= 1"]
+equations = ["u_xx + u_yy = 0"]
+conditions = ["u(0, y) = 0", "u(1, y) = 0", "u(x, 0) = 0", "u(x, 1) = 1"]
+)toml");
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const Process process = folder.start({"solve", "jump.toml", "-o", "out.h5", "-v", "--force",
+                                          "--no-reference", "--tolerance=1e-12", "--seconds=200"});
+    await(process, [&] {
+      return std::filesystem::exists(process.err) && std::filesystem::file_size(process.err) > 0;
+    });
+    kill(process.id, signal);
+    const Outcome outcome = process.wait();
+    EXPECT_EQ(outcome.status, 75);
+    EXPECT_THAT(outcome.err, HasSubstr("The best network so far"));
+    EXPECT_EQ(folder.run({"eval", "out.h5", "--at", "x=0.5,y=0.5"}).status, 0);
+    std::filesystem::remove(folder / "out.h5");
+  }
+}
+
+TEST(SolveCommand, RefusesAnIllPosedProblemAsTheOtherCommandsDo) {
+  const Folder folder;
+  folder.write("back.toml", R"toml([problem.back]
+unknowns = ["u"]
+domain = ["0 <= x <= 1", "0 <= t <= 0.1"]
+equations = ["u_t = u_xx"]
+conditions = ["u(0, t) = 0", "u(1, t) = 0", "u(x, 0.1) = sin(pi*x) + 1e-7*sin(5*pi*x)"]
+)toml");
+  for (const Arguments& command :
+       {Arguments{"check", "back.toml"}, Arguments{"run", "back.toml", "-o", "out.h5"},
+        Arguments{"solve", "back.toml", "-o", "out.h5"}}) {
+    const Outcome outcome = folder.run(command);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("diffusion runs backward"));
+  }
+}
+
+TEST(RunCommand, TheUnseenResidualShowsAPulseBetweenThePoints) {
+  const Folder folder;
+  folder.write("dose.toml", R"toml(study = { seeds = 1, epochs = 50, methods = ["trial"] }
+optimizer.name = "lm"
+[problem.dose]
+unknowns = ["u"]
+domain = ["0 <= t <= 1"]
+equations = ["u' = 1e6*exp(-((t - 0.31415)*1e6)^2)"]
+conditions = ["u(0) = 1"]
+)toml");
+  ASSERT_EQ(folder.run({"run", "dose.toml", "-o", "out.h5"}).status, 0);
+  // The network is flat, so these are the RMS of the pulse and of the step that it makes.
+  EXPECT_NEAR(folder.numbers("out.h5", "final_residual")[0], std::sqrt(1e6 * std::sqrt(M_PI / 2)),
+              5);
+  EXPECT_NEAR(folder.numbers("out.h5", "final_rms")[0], std::sqrt(M_PI * (1 - 0.31415)), 0.01);
 }
 
 TEST(SolveCommand, RefusesBadRequestsAndTouchesNothing) {

@@ -5,6 +5,7 @@
 
 #include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
+#include "reprise/expr/enclosure.h"
 #include "reprise/expr/parser.h"
 #include "reprise/expr/printer.h"
 #include "reprise/expr/program.h"
@@ -200,6 +201,28 @@ TEST(Properties, DamagedTextIsParsedOrRefusedWithARemedy) {
     refused += support::refusal_of([&] { parsed(text); }) == "accepted" ? 0 : 1;
   });
   EXPECT_GT(refused, 200);
+}
+
+TEST(Property, AnEnclosureHoldsEveryValueAndShrinksWithItsCell) {
+  Random random(7);
+  for (int trial = 0; trial < 300; ++trial) {
+    Scope scope{variables};
+    const Sample sample = random_sample(random, 4, false);
+    Enclosure enclosure(parse({sample.text}, scope));
+    for (const double width : {3.0, 0.1, 1e-7}) {
+      const double x = random.uniform(-2, 2), y = random.uniform(-2, 2);
+      const Interval range = enclosure.on({{{x, x + width}, {y, y + width}}}).range;
+      const double slack = 1e-12 * (1 + range.magnitude());
+      for (int i = 0; i < 10; ++i) {
+        const Real value =
+            sample.value(x + random.uniform(0, width), y + random.uniform(0, width), 0);
+        EXPECT_TRUE(range.low - slack <= value && value <= range.high + slack) << sample.text;
+      }
+      if (width < 1e-6) {
+        EXPECT_LT(range.width(), 1e-3 * (1 + range.magnitude())) << sample.text;
+      }
+    }
+  }
 }
 
 }  // namespace

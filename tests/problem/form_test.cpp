@@ -7,6 +7,7 @@
 
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
+#include "reprise/problem/kinks.h"
 #include "reprise/problem/samples.h"
 #include "support/studies.h"
 
@@ -37,7 +38,9 @@ Problem problem_of(const Case& given) {
 }
 
 Form trial_form(const Problem& problem) {
-  return solution_form(problem, Method::trial, unit_scales(problem));
+  Form form = solution_form(problem, Method::trial, unit_scales(problem));
+  check_smooth(problem, Method::trial, form);
+  return form;
 }
 
 /// The form with smooth functions of every variable in place of the network's outputs.
@@ -164,6 +167,10 @@ TEST(Form, RefusesWhatNoPolynomialCanMeet) {
 TEST(Form, RefusesAKinkThatTheEquationWouldNotSee) {
   expect_refusal({"", square, {"u(x, 0) = abs(x - 0.5)"}}, HasSubstr("at x = 0.5"));
   expect_refusal({"", square, {"u(x, 0) = sign(x - 0.3)"}}, HasSubstr("at x = 0.3"));
+  expect_refusal({"", square, {"u(x, 0) = sqrt((x - 0.3)^2)"}}, HasSubstr("at x = 0.3"));
+  expect_refusal({"", square, {"u(x, 0) = asin(sin(pi*x))"}}, HasSubstr("at x = 0.5"));
+  expect_refusal({"", square, {"u(x, 0) = heaviside(1e-12 - (x - 0.3)^2)"}},
+                 HasSubstr("at x = 0.299999"));
   EXPECT_NO_THROW(trial_form(problem_of({"", square, {"u(x, 0) = abs(x - 0.5)^3 + abs(x + 1)"}})));
   EXPECT_NO_THROW(trial_form(problem_of({"", square, {"u(0, y) = abs(y - 0.5)"}})));
 }

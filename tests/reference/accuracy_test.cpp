@@ -145,6 +145,56 @@ TEST(Accuracy, OrdinaryEquationsOfHardKinds) {
                 {line, "x*u'' + u' - 4*x*u = 4*x^3*exp(x^2)", "u(1) = exp(1)", "exp(x^2)"});
 }
 
+TEST(Accuracy, FeaturesBetweenAnyEvenPointsAreResolved) {
+  expect_solves("dose", {"0 <= t <= 3600", "u' = exp(-((t - 1234.5)/0.05)^2)/(0.05*sqrt(pi))",
+                         "u(0) = 1", "1.5 + erf((t - 1234.5)/0.05)/2"});
+  expect_solves(
+      "point load",
+      {line, "u'' = 1e-7/((x - 0.3141)^2 + 1e-14)",
+       "u(0) = 0.3141*atan(0.3141e7); u(1) = 0.6859*atan(0.6859e7) - 1e-7*log(0.6859/0.3141)",
+       "(x - 0.3141)*atan((x - 0.3141)*1e7) - 5e-8*log(((x - 0.3141)^2 + 1e-14)/0.3141^2)"});
+  expect_solves("blow", {strip, "u_tt = u_xx + 1e6/cosh((t - 0.4321)*1e6)^2",
+                         "u_x(0, t) = 0; u_x(1, t) = 0; u(x, 0) = 0; u_t(x, 0) = 0",
+                         "t - 0.4321 + abs(t - 0.4321)"});
+}
+
+TEST(Accuracy, AWallOfTwoMaterials) {
+  const std::string k = "(1.38 + 398.62*(1 + tanh((y - 0.5)/1e-5))/2)";
+  const Reference wall = numerical_reference(
+      Case{square, "diff(" + k + "*u_x, x) + diff(" + k + "*u_y, y) = 0",
+           "u(x, 0) = 293.15; 400*u_y(x, 1) = 200; u_x(0, y) = 0; u_x(1, y) = 0"}
+          .problem());
+  ASSERT_EQ(wall.kind, Kind::collocation) << wall.note;
+  // The resistance of the sharp wall, less what the smooth step takes off it.
+  const double resistance =
+      0.5 / 1.38 + 0.5 / 400 - 1e-5 / 2 * std::log(400 / 1.38) * (1 / 1.38 - 1 / 400.0);
+  EXPECT_NEAR(value_at(wall, {0.5, 1}), 293.15 + 200 * resistance, 1e-4);
+}
+
+TEST(Accuracy, IsRelativeToTheSignalAndNotToItsOffset) {
+  for (const Case& text :
+       {Case{"0 <= t <= 20", "u'' + 25*(u - 101325) = 0", "u(0) = 101325.125; u'(0) = 0",
+             "101325 + cos(5*t)/8"},
+        Case{strip, "u_t = u_xx/pi^2", "u_x(0, t) = 0; u_x(1, t) = 0; u(x, 0) = 1e6 + cos(9*pi*x)",
+             "1e6 + cos(9*pi*x)*exp(-81*t)"}}) {
+    const problem::Problem problem = text.problem();
+    const Measurement result = measure(problem, exact_values(problem));
+    EXPECT_LT(result.reference.error, 2e-8) << text.equations;
+    EXPECT_LE(result.understatement, 2);
+  }
+}
+
+TEST(Accuracy, TheOrderOfTheEquationsDoesNotMatter) {
+  const std::string of_u = "u_xx + u_yy = -2*pi^2*cos(pi*x)*cos(pi*y)",
+                    of_v = "v_xx + v_yy = -2*pi^2*sin(pi*x)*sin(pi*y)";
+  for (const std::string& equations : {of_u + ";" + of_v, of_v + ";" + of_u}) {
+    expect_solves("two potentials",
+                  {square, equations,
+                   no_flux + "; u(0, 0) = 0; v(0, y) = 0; v(1, y) = 0; v(x, 0) = 0; v(x, 1) = 0",
+                   "cos(pi*x)*cos(pi*y) - 1; sin(pi*x)*sin(pi*y)", "u;v"});
+  }
+}
+
 TEST(Accuracy, JumpsAndNarrowPulsesInSourcesAreFound) {
   expect_solves("jump", {line, "u'' = sign(x - 0.3)", "u(0) = -0.045; u(1) = 0.245",
                          "(x - 0.3)*abs(x - 0.3)/2"});

@@ -10,34 +10,11 @@
 
 #include "reprise/problem/grids.h"
 #include "reprise/reference/reference.h"
-#include "support/studies.h"
+#include "support/short_problem.h"
 
 namespace reprise::reference {
 
-/// A problem in short. Semicolons part the entries of each list.
-struct Case {
-  std::string domain, equations, conditions;
-  std::string exact = {};
-  std::string unknowns = "u";
-  std::string guess = {};
-
-  problem::Problem problem() const {
-    std::string toml;
-    const auto add = [&](const char* key, const std::string& entries) {
-      if (entries.empty()) return;
-      toml += fmt::format("{} = [\"", key);
-      for (const char c : entries) toml += c == ';' ? "\", \"" : std::string(1, c);
-      toml += "\"]\n";
-    };
-    add("unknowns", unknowns);
-    add("domain", domain);
-    add("equations", equations);
-    add("conditions", conditions);
-    add("exact", exact);
-    add("guess", guess);
-    return support::problem_from(toml);
-  }
-};
+using Case = support::ShortProblem;
 
 inline const std::string line = "0 <= x <= 1";
 inline const std::string square = "0 <= x <= 1; 0 <= y <= 1";

@@ -121,6 +121,20 @@ TEST(Honesty, SaysWhyThereIsNoReference) {
               HasSubstr("call for 2 conditions along x, and it has 1"));
 }
 
+TEST(Honesty, WhatNoMeshCanSampleGivesNoReference) {
+  EXPECT_THAT(why_none({strip, "u_t = 1 + 1e8/cosh((t - 0.3 - x/3)/1e-8)", "u(x, 0) = x"}),
+              HasSubstr("too fine to sample"));
+  EXPECT_THAT(why_none({line, "(1 + 1e7*exp(-((u - 0.3)/1e-7)^2))*u' = 1", "u(0) = 0"}),
+              HasSubstr("peak too narrow"));
+}
+
+TEST(Honesty, AnIllPosedProblemGivesNoReference) {
+  EXPECT_THAT(why_none({strip, "u_t + u_x = 0", "u(x, 0) = sin(x); u(1, t) = sin(1 - t)"}),
+              HasSubstr("outflow"));
+  EXPECT_THAT(why_none({strip, "u_t + 1e-3*u_xx = 0", "u(x, 0) = x; u(0, t) = 0; u(1, t) = 1"}),
+              HasSubstr("backward"));
+}
+
 TEST(Honesty, AFlowThatCannotConserveMassGivesNoReference) {
   EXPECT_THAT(
       why_none({square, "u_xx + u_yy = p_x; v_xx + v_yy = p_y; u_x + v_y = 1",

@@ -31,11 +31,19 @@ struct Parameter {
   bool used = false;  // by any formula parsed so far
 };
 
+/// A formula whose derivative was taken. Only a domain can tell whether it jumps.
+struct Differentiated {
+  Expr formula;
+  int axis;
+  Place place;
+};
+
 /// The names that a formula may use.
 struct Scope {
   std::vector<std::string> variables;
   std::vector<std::string> unknowns{};
   std::map<std::string, Parameter, std::less<>> parameters{};
+  std::vector<Differentiated> differentiated{};  // by the formulas parsed so far
 };
 
 /// These all throw InputError, pointing at the character at fault.

@@ -34,6 +34,9 @@ std::optional<std::string> singular_edge(const Problem& problem);
 /// Whether the solution has more waves than the training grid can follow.
 std::optional<Finding> too_few_points(const Problem& problem);
 
+/// Whether the data have a step or a pulse that falls between the training points.
+std::optional<Finding> unsampled_feature(const Problem& problem);
+
 /// Refuses a coefficient, a condition or a guess that is not finite where it is trained.
 void check_finite(const Problem& problem);
 
@@ -43,7 +46,8 @@ Warnings check_exact(const Problem& problem);
 /// Warns of corners where conditions disagree with one another, or with an equation.
 Warnings check_corners(const Problem& problem);
 
-/// All the checks above.
+/// All the checks above, and those of kinks.h and well_posed.h. An ill-posed problem is only warned
+/// of if it has `exact`, against which errors are still true, or if it merely lacks a condition.
 Warnings check(const Problem& problem);
 
 }  // namespace reprise::problem

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "reprise/problem/problem.h"
 
 namespace reprise::problem {
-
-/// A solution's values at some points, as [unknown][point].
-using SolutionValues = std::function<std::vector<std::vector<double>>(const Points&)>;
 
 /// Where final errors are taken: `dense_grid`, except along an axis on which over a tenth of its
 /// coordinates are training coordinates, or on which it does not resolve the solution. Such an axis

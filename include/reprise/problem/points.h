@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -45,6 +46,9 @@ class Points {
   std::vector<std::vector<double>> axes_;
   std::vector<double> weights_;
 };
+
+/// A solution's values at some points, as [unknown][point].
+using SolutionValues = std::function<std::vector<std::vector<double>>(const Points&)>;
 
 /// The point with the site's variables held.
 expr::Point held(expr::Point point, const expr::Site& site);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reprise/base/error.h"
-#include "reprise/expr/expression.h"
+#include "reprise/expr/parser.h"
 #include "reprise/problem/domain.h"
 
 namespace reprise::problem {
@@ -43,6 +43,9 @@ struct Problem {
   /// Empty, or one formula without fields for each unknown.
   std::vector<Statement> exact;
   std::vector<Statement> guess;
+
+  /// The formulas of which the equations and conditions take derivatives, step by step.
+  std::vector<expr::Differentiated> differentiated;
 
   std::vector<int> points;  // one count an axis
   GridKind grid = GridKind::uniform;

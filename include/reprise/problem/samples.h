@@ -15,6 +15,9 @@ double finite_peak(std::span<const double> values);
 /// The largest of the finite values less the smallest; 0 if there are none.
 double finite_range(std::span<const double> values);
 
+/// The median of the absolute values, with 0 for those that are not finite. There must be some.
+double median_size(std::vector<double> values);
+
 /// A field of a formula, and the formula's derivative by it.
 struct FieldTerm {
   expr::Field field;
@@ -22,5 +25,11 @@ struct FieldTerm {
 };
 
 std::vector<FieldTerm> terms_of(const expr::Expr& formula);
+
+/// The order of the highest derivative in a formula.
+int total_order(const expr::Expr& formula);
+
+/// The largest parts of a formula that hold no unknown, with divisors turned over.
+std::vector<expr::Expr> coefficients_of(const expr::Expr& formula);
 
 }  // namespace reprise::problem

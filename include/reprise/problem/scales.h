@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "reprise/problem/problem.h"
@@ -24,6 +25,9 @@ struct Scales {
 
 /// Beside an offset, a difference under this part of it may be only rounding.
 inline constexpr double offset_rounding = 1e-13;
+
+/// The problem for each unknown less its centre.
+Problem centred(Problem problem, std::span<const double> centres);
 
 /// `network.scale = "none"`: the paper's.
 Scales unit_scales(const Problem& problem);

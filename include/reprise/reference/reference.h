@@ -33,9 +33,9 @@ struct Reference {
 inline constexpr double default_accuracy = 1e-7;
 
 /// A classical solution, which never reads `exact`. It is refined until each unknown's RMS error
-/// is `accuracy` times its own RMS, or its allowance of work is spent: `error` tells how far it
-/// got. The same problem gives the same bits on every rank, unless a stop ends the refinement
-/// early. Gives none, rather than throwing, where it fails.
+/// is `accuracy` times its standard deviation, or its allowance of work is spent: `error` tells how
+/// far it got. The same problem gives the same bits on every rank, unless a stop ends the
+/// refinement early. Gives none, rather than throwing, where it fails.
 Reference numerical_reference(const problem::Problem& problem, const std::stop_token& stop = {},
                               double accuracy = default_accuracy);
 

@@ -24,7 +24,7 @@ struct Attempt {
   /// On unseen points, relative to the size of the terms.
   double residual = 0;
 
-  /// An estimate of the relative RMS error of the worst unknown.
+  /// An estimate of the RMS error of the worst unknown, relative to its variation.
   double error = 0;
 
   /// Whether the classical reference gave that estimate, or else agreement with other networks.
@@ -40,6 +40,9 @@ struct Options {
   std::optional<Network> head_start{};
 
   std::function<void(const Attempt&)> progress{};
+
+  /// Asked often, from two threads. Once it gives true, the search ends with the best so far.
+  std::function<bool()> is_stopped = [] { return false; };
 };
 
 struct Solution {

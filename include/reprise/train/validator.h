@@ -46,7 +46,8 @@ class Validator {
   std::vector<ResidualTerm> make_terms(const Model& model, const reference::Reference& reference);
 
   std::size_t equation_count_;
-  std::vector<double> variations_;  // of each unknown; empty without a reference
+  std::vector<double> variations_;         // of each unknown; empty without a reference
+  std::vector<std::size_t> narrow_terms_;  // the equations inside the data's narrow features
   Residuals residuals_;
 };
 

@@ -1,0 +1,26 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reprise/problem/checks.h"
+#include "reprise/problem/features.h"
+
+namespace reprise::problem {
+
+std::optional<Finding> unsampled_feature(const Problem& problem) {
+  const Features features = find_features(problem);
+  const auto is_missed = [&](const expr::Box& cell) {
+    for (int axis = 0; axis < problem.dimension(); ++axis) {
+      const double part = cell[axis].width() / problem.domain[axis].width();
+      if (part < narrow_cell && part * problem.points[axis] < 1) return true;
+    }
+    return false;
+  };
+  if (std::ranges::none_of(features.cells, is_missed)) return std::nullopt;
+  return Finding{fmt::format("the data change sharply {}, between the training points",
+                             describe_narrowest(problem.domain, features)),
+                 "Training will not see that, though the final errors do. Raise `points`, widen "
+                 "the feature, or use `reprise solve`."};
+}
+
+}  // namespace reprise::problem

@@ -1,0 +1,149 @@
+#include "reprise/problem/features.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "problem/complaints.h"
+#include "problem/subdivision.h"
+#include "reprise/expr/calculus.h"
+#include "reprise/problem/kinks.h"
+#include "reprise/problem/samples.h"
+
+namespace reprise::problem {
+namespace {
+
+using expr::Expr;
+
+/// Points in a cell, for each variable; and in all cells, as far as each can still have one.
+constexpr std::size_t points_per_variable = 12, most_feature_points = 20'000;
+
+/// The axis along which a cell is narrowest, and its part of that axis.
+std::pair<double, int> narrowest_side(const Domain& domain, const expr::Box& cell) {
+  std::pair<double, int> narrowest{HUGE_VAL, 0};
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    narrowest = std::min(narrowest, {cell[axis].width() / domain[axis].width(), axis});
+  }
+  return narrowest;
+}
+
+/// A thin layer in which the highest derivative's coefficient nearly vanishes matters as much as a
+/// pulse in its reciprocal.
+void add_leading_reciprocals(const Expr& equation, std::vector<Expr>& functions) {
+  const int highest = total_order(equation);
+  for (const auto& [field, coefficient] : terms_of(equation)) {
+    if (expr::total(field.orders) == highest && !coefficient.has_fields())
+      functions.push_back(1 / coefficient);
+  }
+}
+
+}  // namespace
+
+double volume_fraction(const Domain& domain, const expr::Box& cell) {
+  double fraction = 1;
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    fraction *= cell[axis].width() / domain[axis].width();
+  }
+  return fraction;
+}
+
+Features find_features(const Domain& domain, std::span<const Expr> functions) {
+  Features features;
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    std::vector<double>& breaks = features.breaks.emplace_back(
+        features.kinks.emplace_back(singular_points(functions, axis, domain[axis])));
+    breaks.insert(breaks.begin(), domain[axis].low);
+    breaks.push_back(domain[axis].high);
+  }
+  const std::vector<std::vector<double>> first_breaks = features.breaks;
+  std::map<std::vector<double>, expr::Box> narrow;  // by their corners, since functions share cells
+  for (const Expr& function : functions) {
+    if (function.is_constant()) continue;
+    const Subdivision found = subdivide(domain, function, first_breaks);
+    if (found.unresolved > features.unresolved) {
+      features.unresolved = found.unresolved;
+      features.unresolved_at = found.unresolved_at;
+    }
+    for (const expr::Box& cell : found.cells) {
+      std::vector<double> corners;
+      for (int axis = 0; axis < domain.dimension(); ++axis) {
+        for (auto* list : {&features.breaks[axis], &corners})
+          list->insert(list->end(), {cell[axis].low, cell[axis].high});
+      }
+      if (narrowest_side(domain, cell).first < narrow_cell) narrow.emplace(corners, cell);
+    }
+  }
+  for (const auto& entry : narrow) features.cells.push_back(entry.second);
+  for (std::vector<double>& breaks : features.breaks) {
+    std::ranges::sort(breaks);
+    breaks.erase(std::unique(breaks.begin(), breaks.end()), breaks.end());
+  }
+  return features;
+}
+
+Features find_features(const Problem& problem) {
+  std::vector<Expr> functions;
+  const auto add = [&](const Expr& formula) {
+    std::ranges::copy(coefficients_of(formula), std::back_inserter(functions));
+  };
+  for (const Statement& equation : problem.equations) {
+    add(equation.formula);
+    add_leading_reciprocals(equation.formula, functions);
+  }
+  for (const Statement& guess : problem.guess) add(guess.formula);
+  for (const Condition& condition : problem.conditions) {
+    add(expr::hold(condition.formula, condition.part.site));
+  }
+  std::ranges::sort(functions, {}, &Expr::fingerprint);
+  functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
+  return find_features(problem.domain, functions);
+}
+
+Points points_in_features(const Domain& domain, const Features& features, std::size_t count) {
+  const std::size_t cells = features.cells.size();
+  if (cells == 0) return {};
+  const std::size_t each = std::max<std::size_t>(1, count / cells);
+  const std::size_t stride = std::max<std::size_t>(1, cells / count);
+  std::vector<expr::Point> points;
+  std::vector<double> weights;
+  for (std::size_t c = 0; c < cells; c += stride) {
+    const expr::Box& cell = features.cells[c];
+    for (std::size_t i = 0; i < each; ++i) {
+      expr::Point point = halton(static_cast<int>(points.size()), domain.dimension());
+      // Evenly spaced across the cell, where the feature is.
+      point[narrowest_side(domain, cell).second] = (double(i) + 0.5) / double(each);
+      for (int axis = 0; axis < domain.dimension(); ++axis) {
+        point[axis] = std::lerp(cell[axis].low, cell[axis].high, point[axis]);
+      }
+      points.push_back(point);
+      weights.push_back(std::sqrt(volume_fraction(domain, cell) * double(stride) / double(each)));
+    }
+  }
+  return Points(std::move(points)).with_weights(std::move(weights));
+}
+
+Points points_in_features(const Domain& domain, const Features& features) {
+  const std::size_t cells = features.cells.size();
+  return points_in_features(
+      domain, features,
+      std::max(cells, std::min(most_feature_points, points_per_variable * domain.size() * cells)));
+}
+
+std::string describe_narrowest(const Domain& domain, const Features& features) {
+  const expr::Box& cell = *std::ranges::min_element(
+      features.cells, {}, [&](const expr::Box& each) { return narrowest_side(domain, each); });
+  const int axis = narrowest_side(domain, cell).second;
+  const double width = cell[axis].width();
+  const double unit = std::pow(10, std::ceil(std::log10(width)));
+  return fmt::format("near {} = {:.12g}, within about {:.1g}", domain[axis].name,
+                     std::round(cell[axis].middle() / unit) * unit + 0.0, width);
+}
+
+std::string describe_unresolved(const Problem& problem, const Features& features) {
+  return fmt::format("its data have a layer or pulses too fine to sample, for example near {}",
+                     describe(problem, features.unresolved_at));
+}
+
+}  // namespace reprise::problem

@@ -1,0 +1,133 @@
+#include "reprise/problem/features.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "reprise/expr/program.h"
+#include "reprise/problem/checks.h"
+#include "reprise/problem/kinks.h"
+#include "support/refusals.h"
+#include "support/short_problem.h"
+
+namespace reprise::problem {
+namespace {
+
+using std::numbers::pi;
+using ::testing::Contains;
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+const Domain unit_line({{"x", 0, 1}}), unit_square({{"x", 0, 1}, {"y", 0, 1}});
+
+expr::Expr formula_of(const std::string& text, double width = 1) {
+  expr::Scope scope{{"x", "y"}};
+  scope.parameters["w"].value = width;
+  scope.parameters["z"].definition = {"(x - 0.3719)/w"};
+  return expr::parse({text}, scope);
+}
+
+Features features_of(const Domain& domain, const expr::Expr& formula) {
+  return find_features(domain, {&formula, 1});
+}
+
+double integral_in_features(const Domain& domain, const expr::Expr& whole, const expr::Expr& part) {
+  const Points points = points_in_features(domain, features_of(domain, whole));
+  const std::vector<double> values = expr::evaluate(part, points.list());
+  double sum = 0;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    sum += values[i] * std::pow(points.weights()[i], 2);
+  return sum;
+}
+
+TEST(Features, HoldThePulseHoweverItIsSpeltAndWhateverItRidesOn) {
+  const std::vector<std::pair<std::string, double>> areas{
+      {"exp(-z^2)", std::sqrt(pi)},
+      {"e^(-z*z)", std::sqrt(pi)},
+      {"sech(z)^2", 2},
+      {"1/(1 + z^2)", pi},
+      {"erf(z + 1) - erf(z - 1)", 4},
+      {"1/(1 + exp(-z - 1)) - 1/(1 + exp(1 - z))", 2},
+      {"heaviside(z) - heaviside(z - 1)", 1},
+      {"max(0, 1 - abs(z))", 1},
+      {"sqrt(max(0, 1 - z^2))", pi / 2},
+      {"exp(-sqrt(z^2))", 2},
+      {"exp((cos(z*w) - 1)/w^2)", std::sqrt(2 * pi)},
+      {"cos(z*w)^(1/w^2)", std::sqrt(2 * pi)}};
+  for (const auto& [text, area] : areas) {
+    for (const double width : {1e-4, 1e-7}) {
+      const expr::Expr pulse = formula_of(text, width);
+      const expr::Expr whole = formula_of("100*sin(3*x)") + pulse;
+      EXPECT_NEAR(integral_in_features(unit_line, whole, pulse) / width, area, 0.05 * area)
+          << text << ", " << width;
+      EXPECT_LT(features_of(unit_line, whole).unresolved, 1e-9) << text << ", " << width;
+    }
+  }
+}
+
+TEST(Features, HoldASpotInThePlane) {
+  for (const std::string text : {"exp(-z^2 - ((y - 0.6)/w)^2)", "exp(-z^2)*exp(-((y - 0.6)/w)^2)",
+                                 "heaviside(1 - z^2 - ((y - 0.6)/w)^2)"}) {
+    const expr::Expr spot = formula_of(text, 1e-6);
+    EXPECT_NEAR(integral_in_features(unit_square, spot, spot) / 1e-12, pi, 1) << text;
+  }
+}
+
+TEST(Features, SmoothDataAndSingularEdgesNeedNoCells) {
+  for (const std::string text :
+       {"sin(pi*x)*exp(-y)", "1/x", "1/x^2 + log(y)", "sqrt(x*(1 - x))", "1/sqrt(x^2 + y^2)",
+        "abs(x - y)", "heaviside(x + y - 0.7)", "x^7/(1 + y^2)"}) {
+    const Features features = features_of(unit_square, formula_of(text));
+    EXPECT_EQ(features.cells.size(), 0) << text;
+    EXPECT_LT(features.unresolved, 1e-9) << text;
+  }
+}
+
+TEST(Features, AThinLayerAcrossTheAxesIsUnresolved) {
+  for (const std::string text : {"1 + sech((x - y)/w)/w", "1 + exp(-((x^2 + y^2 - 0.5)/w)^2)/w",
+                                 "1 + (heaviside(x - y) - heaviside(x - y - w))/w"}) {
+    EXPECT_GT(features_of(unit_square, formula_of(text, 1e-7)).unresolved, 1) << text;
+  }
+}
+
+TEST(Features, KinksAreFoundToRounding) {
+  const auto kinks = [](const std::string& text) {
+    return features_of(unit_line, formula_of(text, 1e-9)).kinks[0];
+  };
+  const auto at = [](double x) { return DoubleNear(x, 1e-13); };
+  EXPECT_THAT(kinks("abs(sin(3*pi*x))"), ElementsAre(at(1 / 3.0), at(2 / 3.0)));
+  EXPECT_THAT(kinks("sign(1 - z^2)"), ElementsAre(at(0.3719 - 1e-9), at(0.3719 + 1e-9)));
+  EXPECT_THAT(kinks("atan(tan(pi*x))"), ElementsAre(at(0.5)));
+  EXPECT_THAT(kinks("abs(x + 1) + sqrt(x)"), ElementsAre());
+}
+
+TEST(Features, CheckWarnsOfOneBetweenTheTrainingPoints) {
+  const support::ShortProblem dose{"0 <= t <= 3600", "u' = exp(-((t - 1234.5)/0.05)^2)",
+                                   "u(0) = 1"};
+  EXPECT_THAT(check(dose.problem()), Contains(HasSubstr("change sharply near t = 1234")));
+}
+
+TEST(Kinks, ADerivativeThatWouldLoseAnImpulseIsRefused) {
+  const auto beam = [](const std::string& stiffness) {
+    const Problem problem =
+        support::ShortProblem{"0 <= x <= 1", "diff((" + stiffness + ")*u'', x, 2) = 1",
+                              "u(0) = 0; u'(0) = 0; u''(1) = 0; u'''(1) = 0"}
+            .problem();
+    return support::refusal_of([&] { check_differentiated(problem); });
+  };
+  for (const std::string stiffness :
+       {"1 + 5*abs(x - 0.4)", "max(1, 2.5*x)", "1 + sqrt((x - 0.4)^2)",
+        "2 + (x - 0.4)/abs(x - 0.4)", "2 + atan(1/(x - 0.4))", "1e6 + abs(x - 0.4)"}) {
+    EXPECT_THAT(beam(stiffness), HasSubstr("kink or jump at x = 0.4")) << stiffness;
+  }
+  for (const std::string stiffness :
+       {"1 + abs(x - 0.4)^3", "1 + max(0, x - 0.4)^2", "abs(x + 1)",
+        "1 + sqrt((x - 0.4)^2 + 1e-16)", "1 + sin(x - 0.4)/(x - 0.4)"}) {
+    EXPECT_EQ(beam(stiffness), "accepted") << stiffness;
+  }
+}
+
+}  // namespace
+}  // namespace reprise::problem
