@@ -101,9 +101,15 @@ struct Loops {
       for (Vector& sum : point) sum = splat(0);
     }
     const double* coefficients = pass.coefficients.data();
-    for (std::size_t unit = 0; unit < tile.units * width; unit += width) {
-      Vector group[DerivativeBatch::group];
-      if constexpr (Activates) factors.activate(unit, group, s);
+    Vector group[DerivativeBatch::group] = {}, next[DerivativeBatch::group] = {};
+    if constexpr (Activates) factors.activate(0, next, s);
+    for (std::size_t unit = width, end = tile.units * width; unit <= end; unit += width) {
+      // A unit ahead, so that the sums never wait for a division.
+      if constexpr (Activates) {
+        REPRISE_UNROLL
+        for (int p = 0; p < Points; ++p) group[p] = next[p];
+        if (unit < end) factors.activate(unit, next, s + tile.unit_stride);
+      }
       REPRISE_UNROLL
       for (int p = 0; p < Points; ++p) {
         Vector basis[count];
