@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(reprise VERSION 0.1.0 LANGUAGES C CXX
+project(reprise VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Parameter studies of weight reuse in neural solvers of differential equations")
 
 set(CMAKE_CXX_STANDARD 20)

@@ -23,6 +23,7 @@
 #include "reprise/store/solution.h"
 #include "reprise/study/names.h"
 #include "reprise/train/trainer.h"
+#include "threads_option.h"
 
 namespace reprise::cli {
 namespace {
@@ -35,6 +36,7 @@ struct SolveOptions {
   std::vector<std::string> overrides, libraries;
   bool force = false, verbose = false, no_reference = false;
   solve::Options options;
+  int threads = 0;
 };
 
 int index_of_problem(const study::Study& study, const std::string& name) {
@@ -187,6 +189,7 @@ ExitStatus run_solve(const SolveOptions& request) {
   const auto seconds = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   };
+  use_threads(request.threads);
   const auto [study, index] = load_for_solving(request);
   const problem::Problem& problem = study.settings.front().problems[index];
   std::vector<std::filesystem::path> inputs{request.study};
@@ -256,7 +259,7 @@ Action declare_solve(CLI::App& command) {
                   "The RMS error to reach, over the standard deviation")
       ->check(between(1e-14, 0.5))
       ->capture_default_str();
-  command.add_option("--seconds", request->options.seconds, "The time allowed")
+  command.add_option("--seconds", request->options.seconds, "The time allowed, as on one core")
       ->check(between(0.01, 1e6))
       ->capture_default_str();
   command
@@ -267,6 +270,8 @@ Action declare_solve(CLI::App& command) {
       ->allow_extra_args(false);
   command.add_flag("--no-reference", request->no_reference,
                    "Judge without the classical reference");
+  add_threads_option(command, request->threads,
+                     "Threads for the least squares; all cores by default");
   command.add_flag("--force", request->force, "Replace an output that holds other results");
   command.add_flag("-v,--verbose", request->verbose, "Show every network tried");
   return [request] { return run_solve(*request); };

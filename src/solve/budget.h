@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "reprise/base/threads.h"
+
 namespace reprise::solve {
 
 /// The time allowed, and the work done so far.
@@ -14,7 +16,12 @@ class Budget {
       : seconds_(seconds), is_stopped_(std::move(is_stopped)) {}
 
   double seconds_left() const { return is_stopped_() ? -1 : seconds_ - elapsed(); }
-  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  /// As if on one core, so that threads change when the work ends but not what is done.
+  double elapsed() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count() +
+           seconds_saved_by_threads() - saved_before_;
+  }
 
   /// Floating-point operations, by a count that is the same on any machine.
   double work() const { return work_; }
@@ -36,6 +43,7 @@ class Budget {
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
+  double saved_before_ = seconds_saved_by_threads();
   double seconds_;
   std::function<bool()> is_stopped_;
   double work_ = 0, largest_ = least_timed_work, rate_ = first_rate;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds reprise and repeats the measurements of the docs. Use a quiet machine; all take an hour.
-# Usage: tests/benchmarks/run.sh [epoch|sizes|kernel|commands|solve|deepxde|reuse|cluster|report|paper]...
+# Usage: tests/benchmarks/run.sh [deep|epoch|sizes|kernel|commands|solve|deepxde|reuse|cluster|report|paper]...
 # JAX, SymPy, and for `deepxde` DeepXDE with PyTorch, are installed into build/venv.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -14,11 +14,15 @@ pip install --quiet jax==0.10.2 h5py scipy sympy
 cmake --preset release --log-level=WARNING
 cmake --build --preset release --parallel "$(nproc)" --target reprise intake
 
-(($# > 0)) || set -- epoch sizes kernel commands solve deepxde reuse cluster report paper
+(($# > 0)) || set -- deep epoch sizes kernel commands solve deepxde reuse cluster report paper
 for part in "$@"; do
   echo "== $part"
   case $part in
-    epoch) $here/side_by_side.py "$program" ;;
+    deep) for each in jax lm scaling threads; do $here/deep.py "$program" $each; done ;;
+    epoch)
+      $here/side_by_side.py "$program"
+      $here/side_by_side.py "$program" --problems diffusion potential --scattered
+      ;;
     sizes)
       for size in --hidden={7,32,100} --grid={7,15,40}; do
         echo "$size"
