@@ -98,13 +98,16 @@ std::string Diagnoser::of_large_error(const KindSummary& kind) {
   if (const std::optional<problem::Finding>& few = known(kind.kind).too_few_points) {
     return fmt::format("The problem has {}. {}", few->cause, few->remedy);
   }
+  const std::string raise_points = problem_of(results_, kind.kind).sample
+                                       ? "Raise problem.NAME.sample.interior"
+                                       : "Raise problem.NAME.points";
   if (kind.residual_ratio > overfit_ratio) {
-    return "There are too few points: the networks fit them, and miss the equation between them. "
-           "Raise problem.NAME.points.";
+    return "There are too few points: the networks fit them, and miss the equation between them. " +
+           raise_points + ".";
   }
   if (!is_unsolved(kind)) {
-    return "The curves are taken at too few points to show the error. Raise problem.NAME.points, "
-           "or error.points.";
+    return "The curves are taken at too few points to show the error. " + raise_points +
+           ", or error.points.";
   }
   const auto converged =
       std::ranges::count(rows_of(results_, kind.kind), Status::converged, &Row::status);

@@ -119,7 +119,8 @@ double kind_bytes(const study::Study& study, const study::Kind& kind) {
   const train::Model model = model_of(study, kind);
   const Extent extent(study, kind);
   const double loss = part_bytes(model, Part::loss);
-  const auto lanes = double(train::lane_count(model.shape, training_mode(model.recipe)));
+  const auto lanes =
+      double(train::lane_count(model.shape, training_mode(model.problem, model.recipe)));
   double bytes = extent.start_bytes + lanes * (extent.run_bytes + extent.source_bytes);
   if (kind.stage >= 0) {
     const double panel = std::min<double>(kind.members.count, reuse::largest_panel);

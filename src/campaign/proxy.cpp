@@ -53,7 +53,7 @@ bool has_long_form(const train::Model& model) {
 std::unique_ptr<train::Residuals> build(const train::Model& model, Part part,
                                         const GridCounts& grid) {
   const problem::Points points = model.problem.domain.grid(grid, model.problem.grid);
-  const train::Mode mode = training_mode(model.recipe);
+  const train::Mode mode = training_mode(model.problem, model.recipe);
   if (part == Part::loss) return std::make_unique<train::Objective>(model, points, mode);
   if (part == Part::fitted_loss) return std::make_unique<train::Objective>(model, points);
   std::vector<train::ResidualTerm> terms;

@@ -25,7 +25,8 @@ constexpr double seconds_per_operation = 2e-11;
 /// finished waits for others to reach the journal.
 std::size_t lanes_of(const study::Study& study, const study::Kind& kind) {
   const train::Recipe& recipe = study.settings[kind.setting].recipe;
-  return lane_count(train::shape_of(target_of(study, kind), recipe), train::training_mode(recipe));
+  const problem::Problem& target = target_of(study, kind);
+  return lane_count(train::shape_of(target, recipe), train::training_mode(target, recipe));
 }
 
 std::size_t most_in_task(const study::Study& study, const study::Kind& kind, std::size_t lanes) {

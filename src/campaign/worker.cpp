@@ -99,7 +99,7 @@ class Worker {
     outcome.setup_epochs = start.setup_epochs;
     outcome.step_scale = start.step_scale;
     outcome.library_epochs = evolved ? evolution_cost(spec) : 0;
-    return {std::move(start.weights), start.step_scale};
+    return {.weights = std::move(start.weights), .step_scale = start.step_scale, .seed = spec.seed};
   }
 
   store::Bytes train(const Task& task, farm::TaskMonitor& monitor) {

@@ -29,15 +29,23 @@ struct CheckOptions {
   bool keys = false;
 };
 
+std::string describe_points(const problem::Problem& problem) {
+  if (!problem.sample) return fmt::format("{} points", fmt::join(problem.points, "x"));
+  const auto& [kind, interior, boundary, initial, every] = *problem.sample;
+  std::string text = fmt::format("{} {} points", interior, study::name_of(kind));
+  if (boundary > 0) text += fmt::format(" + {} on the boundary", boundary);
+  if (initial > 0) text += fmt::format(" + {} at the start", initial);
+  return every == 0 ? text : fmt::format("{}, drawn every {}", text, counted(every, "epoch"));
+}
+
 void print_problem(const problem::Problem& problem) {
   std::vector<std::string> ranges;
   ranges.reserve(problem.domain.size());
   for (const auto& [name, low, high] : problem.domain) {
     ranges.push_back(fmt::format("{:g} <= {} <= {:g}", low, name, high));
   }
-  fmt::print("{}: {}, on {}, {} points, {}\n", problem.name,
-             is_linear(problem) ? "linear" : "nonlinear", fmt::join(ranges, ", "),
-             fmt::join(problem.points, "x"),
+  fmt::print("{}: {}, on {}, {}, {}\n", problem.name, is_linear(problem) ? "linear" : "nonlinear",
+             fmt::join(ranges, ", "), describe_points(problem),
              problem.exact.empty() ? "no exact solution given" : "exact solution given");
 }
 

@@ -31,6 +31,7 @@ class Marquardt final : public Optimizer {
       const std::optional<GaussNewtonStep> next = model.damped_step(damping_);
       if (next && accept(*next, slope)) return StepResult::moved;
     }
+    damping_ = 0;  // to begin again, if the loss should change
     return StepResult::no_lower_loss;
   }
 

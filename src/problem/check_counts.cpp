@@ -85,6 +85,7 @@ bool stays_off_zero(const Problem& problem, const Expr& formula) {
 /// in for a condition, and an algebraic constraint lowers their number.
 bool is_regular(const Problem& problem, const std::vector<int>& orders) {
   Problem dense = problem;
+  dense.sample.reset();
   dense.points = {1001};
   dense.grid = GridKind::uniform;
   if (problem.equations.size() != orders.size() || !is_finite_on_grid(dense)) return false;

@@ -138,6 +138,8 @@ std::optional<Finding> too_few_points(const Problem& problem) {
   const auto equations = linearised(problem);
   const Points samples = problem.domain.scattered(coefficient_samples);
   std::vector<std::string> causes;
+  double all_waves = 1, fewest_scattered = 1, advised_scattered = 1;
+  const double per_wave = problem.dimension() == 1 ? advised_per_wave : advised_per_wave_on_grids;
   std::vector<double> advised(problem.points.begin(), problem.points.end());
   for (int axis = 0; axis < problem.dimension(); ++axis) {
     const std::vector<int> orders = orders_along(problem, axis);
@@ -148,11 +150,21 @@ std::optional<Finding> too_few_points(const Problem& problem) {
     }
     const Axis& range = problem.domain[axis];
     const double waves = std::max(driven[axis], ringing) * range.width() / (2 * std::numbers::pi);
+    all_waves *= std::max(1.0, waves);
+    fewest_scattered *= std::max(1.0, fewest_per_wave * waves);
+    advised_scattered *= std::round(std::max(1.0, waves)) * per_wave;
     if (problem.points[axis] >= fewest_per_wave * waves) continue;
     causes.push_back(fmt::format("{} points along {} for about {:.0f} waves", problem.points[axis],
                                  range.name, std::max(1.0, waves)));
-    const double per_wave = problem.dimension() == 1 ? advised_per_wave : advised_per_wave_on_grids;
     advised[axis] = std::round(std::max(1.0, waves)) * per_wave;
+  }
+  if (problem.sample) {  // whose points serve every axis at once
+    if (problem.sample->interior >= fewest_scattered) return std::nullopt;
+    return Finding{
+        fmt::format("too few points: there are {} for about {:.0f} waves", problem.sample->interior,
+                    all_waves),
+        fmt::format("Set sample.interior = {:.0f}, with a few hidden units for each wave.",
+                    advised_scattered)};
   }
   if (causes.empty()) return std::nullopt;
   return Finding{fmt::format("too few points: there are {}", fmt::join(causes, ", and ")),

@@ -117,4 +117,16 @@ Points Domain::scattered(int count, int first) const {
   return Points(std::move(points));
 }
 
+Points Domain::sample(const BoundaryPart& part, int count, const UnitSequence& next) const {
+  std::vector<expr::Point> points(count);
+  for (expr::Point& point : points) {
+    const expr::Point unit = next();
+    for (int axis = 0, used = 0; axis < dimension(); ++axis) {
+      const Axis& range = axes_[axis];
+      point[axis] = part.fixes(axis) ? *part.site[axis] : range.low + range.width() * unit[used++];
+    }
+  }
+  return Points(std::move(points));
+}
+
 }  // namespace reprise::problem

@@ -104,7 +104,8 @@ Points final_grid(const Problem& problem, const SolutionValues& solution) {
   };
   for (int axis = 0; axis < problem.dimension(); ++axis) {
     const Axis& range = problem.domain[axis];
-    if (!is_seen(lines[axis], coordinates(range, problem.points[axis], problem.grid), range)) {
+    if (problem.sample ||
+        !is_seen(lines[axis], coordinates(range, problem.points[axis], problem.grid), range)) {
       continue;
     }
     // Two coordinates in each training cell see a residual that vanishes at its ends as it is.

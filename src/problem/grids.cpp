@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <numeric>
 #include <set>
 #include <utility>
 
 #include "reprise/expr/calculus.h"
+#include "reprise/problem/sampling.h"
 
 namespace reprise::problem {
 
@@ -15,10 +17,12 @@ Points even_grid(const Problem& problem, int count, GridKind kind) {
 }
 
 Points training_grid(const Problem& problem) {
+  if (problem.sample) return draw_interior(problem, problem.sample->interior, 0, 0);
   return problem.domain.grid(problem.points, problem.grid);
 }
 
 Points cell_centres(const Problem& problem) {
+  if (problem.sample) return problem.domain.scattered(problem.sample->interior);
   std::vector<std::vector<double>> axes = training_grid(problem).axes();
   for (std::vector<double>& axis : axes) {
     if (axis.size() == 1) continue;
@@ -34,6 +38,7 @@ Points dense_grid(const Problem& problem) {
 }
 
 std::vector<Points> condition_points(const Problem& problem, const Points& grid) {
+  if (problem.sample) return draw_boundary(problem, grid);
   std::vector<Points> result;
   std::set<std::pair<int, expr::Point>> valued;  // unknown and point
   for (const Condition& condition : problem.conditions) {
@@ -57,7 +62,8 @@ Points unseen_points(const Problem& problem) {
   for (int& count : cells) {
     count = count * (cells.size() == 1 ? 2 : 1) + (problem.grid == GridKind::midpoints ? 1 : 0);
   }
-  return problem.domain.grid(cells, GridKind::midpoints);
+  if (!problem.sample) return problem.domain.grid(cells, GridKind::midpoints);
+  return problem.domain.scattered(std::reduce(cells.begin(), cells.end(), 1, std::multiplies()));
 }
 
 Points assessment_points(const Problem& problem, bool skip_corners) {

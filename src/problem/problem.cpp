@@ -30,6 +30,10 @@ std::uint64_t fingerprint(const Problem& problem) {
   digest.add(problem.domain.size()).add(problem.unknowns.size()).add(problem.grid);
   for (const Axis& axis : problem.domain) digest.add(axis.low).add(axis.high);
   for (const int count : problem.points) digest.add(count);
+  if (const std::optional<Sample>& sample = problem.sample) {
+    digest.add(sample->kind).add(sample->interior).add(sample->boundary).add(sample->initial);
+    digest.add(sample->every);
+  }
   const auto add = [&](const auto& list) {
     digest.add(list.size());
     for (const Statement& statement : list) digest.add(statement.formula.fingerprint());

@@ -78,6 +78,28 @@ void write_parameters(Netcdf& file, const study::Study& study) {
         [](const problem::Statement& each) { return each.text.c_str(); });
 }
 
+/// Only a study that has a sample gets these tables.
+void write_samples(Netcdf& file, const study::Study& study) {
+  const auto kinds = for_problems(study, [](const auto&, const problem::Problem& of) {
+    return of.sample ? int(of.sample->kind) : -1;
+  });
+  if (std::ranges::max(kinds) < 0) return;
+  const auto write = [&](const char* name, const char* description,
+                         const std::vector<int>& values) {
+    file.write({name, {"settings", "problems"}, description}, values);
+  };
+  const auto counts = [&](int problem::Sample::*member) {
+    return for_problems(study, [&](const auto&, const problem::Problem& of) {
+      return of.sample.value_or(problem::Sample()).*member;
+    });
+  };
+  write("sample_code", "Scattered points: sobol, random or adaptive as 0 to 2, or -1", kinds);
+  write("sample_interior", "Scattered points inside", counts(&problem::Sample::interior));
+  write("sample_boundary", "Scattered points on the boundary", counts(&problem::Sample::boundary));
+  write("sample_initial", "Scattered points at the start", counts(&problem::Sample::initial));
+  write("sample_every", "Epochs between draws, or 0", counts(&problem::Sample::every));
+}
+
 void write_problems(Netcdf& file, const study::Study& study) {
   using problem::Problem;
   const Problem* const first = study.settings.front().problems.data();
@@ -99,7 +121,8 @@ void write_problems(Netcdf& file, const study::Study& study) {
   along_variables("problem_high", "End of the domain", nan,
                   [](const Problem& of, int axis) { return of.domain[axis].high; });
   along_variables("problem_points", "Training points", 0,
-                  [](const Problem& of, int axis) { return of.points[axis]; });
+                  [](const Problem& of, int axis) { return of.sample ? 0 : of.points[axis]; });
+  write_samples(file, study);
   write_lists(file,
               {"problem_unknown", {"settings", "problems", "unknowns"}, "Name of the unknown"},
               for_problems(study, [](const auto&, const Problem& of) { return of.unknowns; }), {});

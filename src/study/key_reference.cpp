@@ -53,7 +53,9 @@ std::string limits_table() {
   row("Problems, counting each swept value of their keys", limits::problems);
   row("Variables of a problem", expr::max_variables);
   row("Unknowns of a problem", limits::unknowns);
-  row("Points of a training grid, or of `error.points`", limits::points);
+  row("Points of a training grid, of each count of a `sample`, or of `error.points`",
+      limits::points);
+  row("Interior points of an adaptive `sample`", limits::adaptive_points);
   row("Hidden layers", limits::layers);
   row("Weights of a network", limits::weights);
   row("Weights of a network under `lm`", limits::lm_weights);

@@ -14,31 +14,6 @@ namespace {
 
 using train::Recipe;
 
-/// Declares a key. `fallback` is TOML, or empty for none; `store` is a member or a function.
-template <typename Target, typename T, typename Store>
-Key<Target> key(const std::string& section, const std::string& name, const Type<T>& type,
-                const std::string& fallback, const std::string& help, Store store) {
-  Key<Target> declared{{section, name, type.description, std::nullopt, help}, {}};
-  if (!fallback.empty()) declared.fallback = parse_value(fallback, {});
-  declared.read = [type, store, name = declared.full_name()](const Value& value, Target& target) {
-    try {
-      if constexpr (std::is_member_object_pointer_v<Store>) {
-        target.*store = type.read(value);
-      } else {
-        store(target, type.read(value));
-      }
-    } catch (const Mismatch& mismatch) {
-      throw refusal(name, type.description, mismatch);
-    }
-  };
-  return declared;
-}
-
-Type<int> count(int least, int most) {
-  const Type<std::int64_t> wide = whole(least, most);
-  return {wide.description, [=](const Value& value) { return static_cast<int>(wide.read(value)); }};
-}
-
 Type<std::vector<std::int64_t>> seeds() {
   const auto number = whole(1, limits::seeds);
   const auto list = list_of(whole(0, 999'999'999'999'999), Items::distinct);
@@ -224,11 +199,19 @@ const std::vector<Key<ProblemTable>>& problem_keys() {
                  "Training points an axis, ends included; a list has one count for each axis.",
                  [](Table& table, const std::pair<std::vector<int>, Place>& given) {
                    std::tie(table.points, table.points_place) = given;
+                   table.sample.reset();
                  }),
       key<Table>("problem", "grid", auto_or_choice<problem::GridKind>(), R"("auto")",
                  "How they are spaced. `midpoints` keeps the equations off the boundary, as 1/r at "
                  "0 needs. `auto` is `midpoints` in such a case, and otherwise `uniform`.",
                  &Table::grid),
+      key<Table>(
+          "problem", "sample", inline_table("{ interior = 1000 }"), "",
+          "Scattered training points, in place of `points` and `grid`. It may also give "
+          "`boundary`, `initial`, `kind` and `every`; see [training.md](training.md#points).",
+          [](Table& table, const Value& own) {
+            read_sample(own, table.sample ? *table.sample : table.sample.emplace());
+          }),
       key<Table>("problem", "guess", list_of(formula(), Items::any), "",
                  "A rough solution for each unknown, to pick the branch where a nonlinear problem "
                  "has several.",
@@ -236,9 +219,11 @@ const std::vector<Key<ProblemTable>>& problem_keys() {
       key<Table>("problem", "exact", list_of(formula(), Items::any), "",
                  "The solution for each unknown. Without it a numerical reference is computed.",
                  &Table::exact),
-      key<Table>("problem", "extends", text("a problem's name"), "",
-                 "Inherits all of that problem but `exact` and `vary`. Parameters merge by name.",
-                 &Table::extends),
+      key<Table>(
+          "problem", "extends", text("a problem's name"), "",
+          "Inherits all of that problem but `exact` and `vary`. Parameters and `sample` merge by "
+          "name.",
+          &Table::extends),
       key<Table>("problem", "vary", table_of(varied_values()), "",
                  "Makes a problem of each combination of parameter values, named like "
                  "`NAME[R=1,k=2]`. A range may add `spacing = \"log\"`.",

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "reprise/study/study.h"
+#include "study/sample.h"
+#include "study/types.h"
 #include "study/value.h"
 
 namespace reprise::study {
@@ -29,6 +31,33 @@ struct Key : KeyInfo {
   std::function<void(const Value&, Target&)> read;
 };
 
+/// Declares a key. `fallback` is TOML, or empty for none; `store` is a member or a function.
+template <typename Target, typename T, typename Store>
+Key<Target> key(const std::string& section, const std::string& name, const Type<T>& type,
+                const std::string& fallback, const std::string& help, Store store) {
+  Key<Target> declared{{section, name, type.description, std::nullopt, help}, {}};
+  if (!fallback.empty()) declared.fallback = parse_value(fallback, {});
+  declared.read = [type, store, name = declared.full_name()](const Value& value, Target& target) {
+    try {
+      if constexpr (std::is_member_object_pointer_v<Store>) {
+        target.*store = type.read(value);
+      } else {
+        store(target, type.read(value));
+      }
+    } catch (const Mismatch& mismatch) {
+      throw refusal(name, type.description, mismatch);
+    }
+  };
+  return declared;
+}
+
+template <typename Target>
+std::vector<std::string> names_of(const std::vector<Key<Target>>& keys) {
+  std::vector<std::string> all(keys.size());
+  std::ranges::transform(keys, all.begin(), &KeyInfo::name);
+  return all;
+}
+
 /// A [problem.NAME] table, with its formulas still as text.
 struct ProblemTable {
   std::string name;
@@ -40,6 +69,7 @@ struct ProblemTable {
   std::vector<int> points;
   Place points_place;
   std::optional<problem::GridKind> grid;  // empty for "auto"
+  std::optional<SampleTable> sample;
 };
 
 /// A [[transfer]] block, with its problems still as names.

@@ -38,9 +38,17 @@ void require_table(const Value& value, const std::string& header) {
 
 void check_table(const Value& table, const std::string& section, const std::string& header) {
   require_table(table, header);
-  const std::vector<std::string> known = key_names(section);
-  for (const Value& item : table.items) {
-    if (std::ranges::count(known, item.key) == 0) refuse_key(item, header + ".", known);
+  check_keys(table, header, key_names(section));
+}
+
+void check_one_kind_of_points(const Value& table) {
+  if (table.find("sample") == nullptr) return;
+  for (const char* name : grid_keys) {
+    if (const Value* other = table.find(name)) {
+      throw InputError(other->key_place,
+                       fmt::format("problem {} has both `{}` and `sample`", table.key, name),
+                       "Remove one: `sample` takes the place of a grid.");
+    }
   }
 }
 
@@ -61,17 +69,26 @@ void check_problems(const Value& section) {
                        suggestion(table.key, in_file, "problems"));
     }
     check_table(table, "problem", "problem." + table.key);
+    check_one_kind_of_points(table);
   }
 }
 
 void fill_table(Value& table, const KeyInfo& key, const Place& file) {
   if (!key.fallback || table.find(key.name) != nullptr) return;
+  if (table.find("sample") != nullptr && std::ranges::count(grid_keys, key.name) > 0) return;
   Value fallback = *key.fallback;
   fallback.place = table.added ? file : table.place;
   table.assign({key.name}, fallback);
 }
 
 }  // namespace
+
+void check_keys(const Value& table, const std::string& header,
+                const std::vector<std::string>& known) {
+  for (const Value& item : table.items) {
+    if (std::ranges::count(known, item.key) == 0) refuse_key(item, header + ".", known);
+  }
+}
 
 void check_layout(const Value& document) {
   std::vector<std::string> sections{"sweep"};

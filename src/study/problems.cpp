@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 
@@ -116,6 +117,28 @@ void avoid_singular_edge(std::span<problem::Problem> members, std::vector<std::s
   }
 }
 
+void warn_of_points(const ProblemTable& table, const problem::Problem& member,
+                    std::vector<std::string>& warnings) {
+  const auto warn = [&](const Place& place, const std::string& cause) {
+    warnings.push_back(located(place, fmt::format("problem {}: {}", table.name, cause)));
+  };
+  if (table.sample && member.sample) {
+    if (table.sample->boundary && member.sample->boundary == 0)
+      warn(table.sample->place, "sample.boundary has no effect, since no face takes those points");
+    if (table.sample->initial && member.sample->initial == 0)
+      warn(table.sample->place, "sample.initial has no effect, since no face takes those points");
+    return;
+  }
+  // Other programs count the points of the whole domain, and grids this large are rarely meant.
+  constexpr double large_grid = 100'000;
+  const double total = std::pow(table.points[0], member.dimension());
+  if (table.points.size() > 1 || member.dimension() == 1 || total < large_grid) return;
+  warn(table.points_place,
+       fmt::format("`points` counts along each axis, so the grid has {0}. For {1} in all, write "
+                   "sample = {{ interior = {1} }}.",
+                   counted(total, "point"), table.points[0]));
+}
+
 void add_members(const ProblemTable& table, Problems::List& problems, std::set<std::string>& used) {
   ProblemTable member = table;
   std::vector<std::size_t> sizes, indices(table.vary.size());
@@ -195,7 +218,9 @@ Catalogue read_problems(const Value& section) {
   for (const ProblemTable* table : in_order(tables)) {
     const std::size_t first = problems.size();
     add_members(*table, problems, usage[table->name]);
-    if (!table->grid) avoid_singular_edge(std::span(problems).subspan(first), catalogue.choices);
+    warn_of_points(*table, problems[first], catalogue.warnings);
+    if (!table->grid && !table->sample)
+      avoid_singular_edge(std::span(problems).subspan(first), catalogue.choices);
     for (int index = static_cast<int>(first); index < std::ssize(problems); ++index) {
       catalogue.indices[table->name].push_back(index);
       if (table->vary.empty()) continue;

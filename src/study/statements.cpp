@@ -86,10 +86,12 @@ std::vector<int> points_by_axis(const ProblemTable& table) {
   double total = 1;
   for (const int count : points) total *= count;
   if (total > limits::points) {
-    throw InputError(table.points_place,
-                     fmt::format("a grid of {} is past the limit of {}", counted(total, "point"),
-                                 grouped(limits::points)),
-                     "Lower `points`, which counts the points along each axis.");
+    throw InputError(
+        table.points_place,
+        fmt::format("a grid of {} is past the limit of {}", counted(total, "point"),
+                    grouped(limits::points)),
+        "Lower `points`, which counts the points along each axis, or give a number for "
+        "the whole domain, as in sample = { interior = 1000 }.");
   }
   return points;
 }
@@ -241,12 +243,13 @@ Problem parse_problem(const ProblemTable& table, std::set<std::string>& used) {
   problem.name = table.name;
   problem.place = table.place;
   problem.unknowns = builder.scope.unknowns;
-  problem.points = points_by_axis(table);
+  if (!table.sample) problem.points = points_by_axis(table);
   problem.grid = table.grid.value_or(problem::GridKind::uniform);
   builder.set_domain(table.domain);
   for (const Value& equation : table.equations) builder.add_equation(equation);
   for (const Value& condition : table.conditions) builder.add_condition(condition);
   problem.differentiated = builder.scope.differentiated;
+  if (table.sample) apply_sample(*table.sample, problem);
   problem.exact = builder.solutions(table.exact, "exact");
   problem.guess = builder.solutions(table.guess, "guess");
   for (const auto& [name, parameter] : builder.scope.parameters) {

@@ -86,6 +86,15 @@ std::vector<SweptKey> read_sweep(const Value& document, Study& study) {
     warn_if_overruled(keys.back(), document, study);
     count *= static_cast<double>(list.items.size());
   }
+  for (const SweptKey& swept : keys) {
+    if (swept.recipe_key != nullptr || swept.path[2] != "sample") continue;
+    for (const char* name : grid_keys) {
+      if (const Value* other = sweep->find(to_toml(Path{"problem", swept.path[1], name}))) {
+        throw InputError(other->key_place, fmt::format("both `{}` and `sample` are swept", name),
+                         "Sweep one: `sample` takes the place of a grid.");
+      }
+    }
+  }
   if (count > limits::settings) {
     throw InputError(sweep->place,
                      fmt::format("{} are past the limit of {}", counted(count, "setting"),
@@ -102,7 +111,7 @@ Catalogue swept_problems(const Value& document, const std::vector<SweptKey>& key
   changed.assign({"problem"}, *document.find("problem"));
   for (std::size_t k = 0; k < keys.size(); ++k) {
     if (keys[k].recipe_key == nullptr)
-      changed.assign(keys[k].path, keys[k].list->items[indices[k]]);
+      override_key(changed, keys[k].path, keys[k].list->items[indices[k]]);
   }
   check_layout(changed);
   return read_problems(*changed.find("problem"));

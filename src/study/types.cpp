@@ -50,6 +50,11 @@ Type<std::int64_t> whole(std::int64_t least, std::int64_t most) {
           }};
 }
 
+Type<int> count(int least, int most) {
+  const Type<std::int64_t> wide = whole(least, most);
+  return {wide.description, [=](const Value& value) { return static_cast<int>(wide.read(value)); }};
+}
+
 Type<double> real(char opening, double low, double high, char closing) {
   return {std::isinf(high) ? fmt::format("a number above {}", low)
                            : fmt::format("a number in {}{}, {}{}", opening, low, high, closing),
@@ -90,6 +95,13 @@ Type<Value> text(std::string description) {
 Type<Value> formula() {
   return {"a number or a formula", [](const Value& value) {
             if (!value.is(Value::Kind::text)) number_in(value);
+            return value;
+          }};
+}
+
+Type<Value> inline_table(const std::string& example) {
+  return {fmt::format("a table such as `{}`", example), [](const Value& value) {
+            if (!value.is(Value::Kind::table)) throw Mismatch{&value};
             return value;
           }};
 }

@@ -27,6 +27,7 @@ struct Type {
 };
 
 Type<std::int64_t> whole(std::int64_t least, std::int64_t most);
+Type<int> count(int least, int most);
 
 /// Finite, and within an interval such as "(0, 1]".
 Type<double> real(char opening, double low, double high, char closing);
@@ -38,6 +39,7 @@ Type<int> word(const std::vector<std::string>& choices);
 /// These check the value, and keep it for its place.
 Type<Value> text(std::string description);
 Type<Value> formula();
+Type<Value> inline_table(const std::string& example);
 
 /// One of an enumeration's names, from the value `first` on.
 template <typename Enum>

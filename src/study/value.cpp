@@ -126,7 +126,7 @@ void apply_override(const std::string& assignment, Value& document) {
   if (path.size() > 2 && path[0] == "sweep") {  // a shell takes the quotes off the swept key
     path = {"sweep", to_toml(Path(path.begin() + 1, path.end()))};
   }
-  document.assign(path, parse_value(assignment.substr(sign + 1), place));
+  override_key(document, path, parse_value(assignment.substr(sign + 1), place));
   flatten_sweep(document);
 }
 
@@ -180,6 +180,15 @@ Value& Value::item(const std::string& name, const Place& origin) {
 }
 
 void Value::assign(const Path& path, const Value& value) { assign_within(*this, path, value); }
+
+void override_key(Value& document, const Path& path, const Value& value) {
+  document.assign(path, value);
+  if (path.size() < 3 || path[0] != "problem") return;
+  std::erase_if(document.item(path[0], {}).item(path[1], {}).items, [&](const Value& other) {
+    return path[2] == "sample" ? std::ranges::count(grid_keys, other.key) > 0
+                               : path[2] == "points" && other.key == "sample";
+  });
+}
 
 Value parse_document(const Source& source) {
   const Converter converter{{source.file}, true};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,13 @@ struct Value {
   /// or else into every table.
   void assign(const Path& path, const Value& value);
 };
+
+/// The keys of a problem whose place `sample` takes.
+inline constexpr std::array grid_keys{"points", "grid"};
+
+/// Assigns within a document, as --set and a sweep do. A problem's `sample` and its `points`
+/// replace each other.
+void override_key(Value& document, const Path& path, const Value& value);
 
 /// The file's tables, with the overrides applied, and with each key of `sweep` as one dotted text.
 Value parse_document(const Source& source);

@@ -39,16 +39,22 @@ struct Trainer::State {
       : model(std::move(given)),
         reference(std::move(solution)),
         error_count(reference.kind == reference::Kind::none ? 0 : model.shape.outputs),
-        objective(model, training_grid(model.problem), training_mode(model.recipe),
+        objective(model, training_grid(model.problem), training_mode(model.problem, model.recipe),
                   measures_apart(model.recipe) ? std::vector<ResidualTerm>() : errors()),
-        validator(model, reference, lanes_for(model.recipe)),
+        validator(model, reference, training_mode(model.problem, model.recipe).lanes),
         error_meter(make_error_meter()),
         rms(error_meter ? PooledRms(*error_meter, 0, error_count)
-                        : PooledRms(objective, objective.first_measured(), error_count)) {}
+                        : PooledRms(objective, objective.first_measured(), error_count)) {
+    if (!Resampler::is_needed(model.problem)) return;
+    resampler.emplace(model, [this](const problem::Points& points) {
+      return measures_apart(model.recipe) ? std::vector<ResidualTerm>()
+                                          : error_terms(model, reference, points);
+    });
+  }
 
   std::optional<Residuals> make_error_meter() const {
     if (!measures_apart(model.recipe) || error_count == 0) return std::nullopt;
-    return Residuals(model, errors(), training_mode(model.recipe));
+    return Residuals(model, errors(), training_mode(model.problem, model.recipe));
   }
 
   std::vector<ResidualTerm> errors() const {
@@ -69,6 +75,7 @@ struct Trainer::State {
   Validator validator;
   std::optional<Residuals> error_meter;  // unless the objective measures the errors on its way
   PooledRms rms;
+  std::optional<Resampler> resampler;
   FaultFinder find_fault{model};
 };
 
@@ -76,7 +83,7 @@ struct Trainer::State {
 bool Trainer::State::note_divergence(std::span<Run> runs, const Training& training) {
   bool alive = false;
   for (size_t lane = 0; lane < runs.size(); ++lane) {
-    if (!std::isfinite(objective.loss(lane)) && runs[lane].status != Status::diverged) {
+    if (!std::isfinite(training.objective().loss(lane)) && runs[lane].status != Status::diverged) {
       runs[lane].status = Status::diverged;
       // A gradient that is not finite leaves no weights to examine, and mostly does so at once.
       const network::Weights weights = training.weights(lane);
@@ -91,15 +98,20 @@ bool Trainer::State::note_divergence(std::span<Run> runs, const Training& traini
 /// Writes the present state to the kept epochs [first, end). Diverged runs keep their NaN.
 void Trainer::State::record(std::span<Run> runs, const Training& training, size_t first,
                             size_t end) {
-  if (error_meter) error_meter->evaluate(training.all_weights(), nullptr);
+  const Objective& present = training.objective();
+  if (error_meter) {
+    error_meter->evaluate(training.all_weights(), nullptr);
+  } else if (resampler) {
+    rms = PooledRms(present, present.first_measured(), error_count);
+  }
   for (size_t lane = 0; lane < runs.size(); ++lane) {
     Run& run = runs[lane];
     if (run.status == Status::diverged) continue;
 
     for (size_t kept = first; kept < end; ++kept) {
       run.rms[kept] = static_cast<float>(rms(lane));
-      run.e_de[kept] = static_cast<float>(objective.e_de(lane));
-      run.e_bc[kept] = static_cast<float>(objective.e_bc(lane));
+      run.e_de[kept] = static_cast<float>(present.e_de(lane));
+      run.e_bc[kept] = static_cast<float>(present.e_bc(lane));
     }
   }
 }
@@ -107,7 +119,7 @@ void Trainer::State::record(std::span<Run> runs, const Training& training, size_
 void Trainer::State::conclude(std::span<Run> runs, const Training& training) {
   const std::vector<FinalErrors> measured = validator.measure(training.all_weights());
   simd::Buffer gradient(simd::round_up(model.shape.weight_count() * objective.lanes()));
-  objective.evaluate(training.all_weights(), gradient.data());
+  training.objective().evaluate(training.all_weights(), gradient.data());
   for (size_t lane = 0; lane < runs.size(); ++lane) {
     Run& run = runs[lane];
     run.final_weights.assign(model.shape.weight_count(), FinalErrors::unknown);
@@ -118,7 +130,7 @@ void Trainer::State::conclude(std::span<Run> runs, const Training& training) {
     }
     if (run.status == Status::no_gradient) run.fault = find_fault(run.final_weights);
     run.errors = measured[lane];
-    run.errors.training_residual = std::sqrt(objective.e_de(lane));
+    run.errors.training_residual = std::sqrt(training.objective().e_de(lane));
     run.errors.steepness = std::ranges::max(unit_steepness(model, run.final_weights));
   }
 }
@@ -161,8 +173,11 @@ std::vector<Run> Trainer::train(std::span<const network::Weights> starts, const 
   std::vector<Run> runs;
   for (size_t first = 0; first < starts.size(); first += lanes()) {
     std::vector<RunState> states;
-    for (size_t i = first; i < std::min(first + lanes(), starts.size()); ++i)
-      states.push_back({{starts[i], step_scales.empty() ? 1 : step_scales[i]}});
+    for (size_t i = first; i < std::min(first + lanes(), starts.size()); ++i) {
+      states.push_back({{.weights = starts[i],
+                         .step_scale = step_scales.empty() ? 1 : step_scales[i],
+                         .seed = static_cast<std::int64_t>(i)}});
+    }
     std::vector<Run> trained = resume(states, schedule, stop);
     if (trained.empty()) return {};
     std::ranges::move(trained, std::back_inserter(runs));
@@ -185,7 +200,8 @@ std::vector<Run> Trainer::resume(std::span<const RunState> states, const Schedul
     run.reference_error = state_->reference.error;
     trainings.push_back(state.training);
   }
-  Training training(state_->objective, model().recipe.optimizer, trainings);
+  Training training(state_->objective, model().recipe.optimizer, trainings,
+                    state_->resampler ? &*state_->resampler : nullptr);
   trainings.clear();
   if (!state_->train(runs, std::move(training), schedule, stop, observe)) runs.clear();
   return runs;
@@ -194,7 +210,8 @@ std::vector<Run> Trainer::resume(std::span<const RunState> states, const Schedul
 double epoch_operations(const Model& model) {
   const optim::Settings& optimizer = model.recipe.optimizer;
   const Objective objective(model, training_grid(model.problem));
-  return traits_of(optimizer).step_operations(optimizer, objective.cost());
+  return traits_of(optimizer).step_operations(optimizer, objective.cost()) +
+         resampling_operations(model.problem, objective.cost());
 }
 
 }  // namespace reprise::train

@@ -1,13 +1,18 @@
 #include "reprise/train/training.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace reprise::train {
 
 Training::Training(Objective& objective, const optim::Settings& settings,
-                   std::span<const TrainingState> states)
-    : objective_(objective),
+                   std::span<const TrainingState> states, const Resampler* resampler)
+    : settings_(settings),
+      resampler_(resampler),
+      seed_(states[0].seed),
       epoch_(states[0].epoch),
+      waits_for_draw_(states[0].waits_for_draw),
+      objective_(&objective),
       weights_(states[0].weights.size() * objective.lanes()) {
   // Spare lanes repeat the last run, so that they never take a slower path than it.
   const std::size_t lanes = objective.lanes();
@@ -16,26 +21,60 @@ Training::Training(Objective& objective, const optim::Settings& settings,
   };
   for (std::size_t i = 0; i < weights_.size(); ++i)
     weights_[i] = state_in(i % lanes).weights.at(i / lanes);
-  optimizer_ = make_optimizer(settings, objective, weights_);
+  if (resampler_ != nullptr) {
+    use_points(epoch_ == 0 ? resampler_->draw(seed_, 0, states[0].weights)
+                           : problem::Points(states[0].points));
+  }
+  start_optimizer();
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     optimizer_->scale_first_steps(lane, state_in(lane).step_scale);
     if (!state_in(lane).optimizer.empty()) optimizer_->restore(lane, state_in(lane).optimizer);
   }
 }
 
+void Training::use_points(problem::Points points) {
+  points_ = std::move(points);
+  drawn_objective_.reset();  // first, so that two are never held
+  drawn_objective_ = resampler_->objective_at(points_);
+  objective_ = drawn_objective_.get();
+}
+
+void Training::start_optimizer() { optimizer_ = make_optimizer(settings_, *objective_, weights_); }
+
+/// The optimiser goes on as from a checkpoint: it keeps what it has learnt, and takes the loss and
+/// the gradient anew.
+void Training::redraw() {
+  std::vector<std::vector<double>> saved(objective_->lanes());
+  for (std::size_t lane = 0; lane < saved.size(); ++lane) saved[lane] = optimizer_->save(lane);
+  optimizer_.reset();
+  use_points(resampler_->draw(seed_, epoch_, weights(0)));
+  start_optimizer();
+  for (std::size_t lane = 0; lane < saved.size(); ++lane) optimizer_->restore(lane, saved[lane]);
+  waits_for_draw_ = false;
+}
+
 optim::StepResult Training::advance() {
-  const optim::StepResult result = optimizer_->step();
-  if (result != optim::StepResult::moved) objective_.evaluate(weights_.data(), nullptr);
+  const int interval = resampler_ == nullptr ? 0 : resampler_->interval();
+  if (interval > 0 && epoch_ > 0 && epoch_ % interval == 0) redraw();
   ++epoch_;
-  return result;
+  if (waits_for_draw_) return optim::StepResult::moved;
+  const optim::StepResult result = optimizer_->step();
+  if (result != optim::StepResult::moved) objective_->evaluate(weights_.data(), nullptr);
+  waits_for_draw_ = interval > 0 && result == optim::StepResult::no_lower_loss;
+  return waits_for_draw_ ? optim::StepResult::moved : result;
 }
 
 network::Weights Training::weights(std::size_t lane) const {
-  return simd::lane_of(weights_, lane, objective_.lanes());
+  return simd::lane_of(weights_, lane, objective_->lanes());
 }
 
 TrainingState Training::save(std::size_t lane) const {
-  return {weights(lane), 1, epoch_, optimizer_->save(lane)};
+  return {.weights = weights(lane),
+          .epoch = epoch_,
+          .optimizer = optimizer_->save(lane),
+          .seed = seed_,
+          .points = {points_.list().begin(), points_.list().end()},
+          .waits_for_draw = waits_for_draw_};
 }
 
 }  // namespace reprise::train

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reprise/problem/points.h"
+#include "reprise/problem/sequence.h"
 
 namespace reprise::problem {
 
@@ -78,6 +79,10 @@ class Domain {
   /// Points spread evenly inside, on no face and no grid, so that no wave vanishes on all.
   /// They are terms of one sequence, from `first` on.
   Points scattered(int count, int first = 0) const;
+
+  /// Points on a part of the boundary, or inside if that fixes nothing, spread as those of the
+  /// sequence are. The sequence has the dimension of the part.
+  Points sample(const BoundaryPart& part, int count, const UnitSequence& next) const;
 
  private:
   static constexpr double rounding = 1e-12;  // in widths

@@ -11,14 +11,15 @@ namespace reprise::problem {
 /// `count` points along every axis.
 Points even_grid(const Problem& problem, int count, GridKind kind = GridKind::uniform);
 
-/// Where the equations are trained.
+/// Where the equations are trained. Of a sample, the first draw of seed 0.
 Points training_grid(const Problem& problem);
 
 /// Where each condition is trained: the grid's points on its face. Where two value conditions on
-/// one unknown meet, the first listed takes the point.
+/// one unknown meet, the first listed takes the point. A sample has points of its own there.
 std::vector<Points> condition_points(const Problem& problem, const Points& grid);
 
-/// The centres of the training grid's cells, where the error is taken epoch by epoch.
+/// The centres of the training grid's cells, where the error is taken epoch by epoch. For a
+/// sample, as many scattered points as it has, which no draw holds.
 Points cell_centres(const Problem& problem);
 
 /// About as many points as the training grid has, and off it, where starting weights are tried.

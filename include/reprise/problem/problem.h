@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,18 @@ struct Condition : Statement {
 /// The paper's methods 1 and 2.
 enum class Method { penalty, trial };
 
+enum class SampleKind { sobol, random, adaptive };
+
+/// Scattered training points.
+struct Sample {
+  SampleKind kind = SampleKind::sobol;
+  int interior = 0, boundary = 0, initial = 0;
+  int every = 0;  // epochs between draws; 0 for a single draw
+
+  /// Sobol points are the same for all seeds, as a grid is, so that runs can share a vector.
+  bool follows_seed() const { return kind != SampleKind::sobol; }
+};
+
 /// A differential equation on a domain, with its parameters already put in.
 struct Problem {
   std::string name;
@@ -49,6 +62,9 @@ struct Problem {
 
   std::vector<int> points;  // one count an axis
   GridKind grid = GridKind::uniform;
+
+  /// Takes the place of the grid, which then only tells the points' number and usual spacing.
+  std::optional<Sample> sample;
 
   /// For the result file's tables. A parameter that depends on a variable is not constant.
   std::map<std::string, Statement> parameters;

@@ -28,6 +28,8 @@ inline constexpr auto names<problem::Method> = words("penalty", "trial");
 template <>
 inline constexpr auto names<problem::GridKind> = words("uniform", "chebyshev", "midpoints");
 template <>
+inline constexpr auto names<problem::SampleKind> = words("sobol", "random", "adaptive");
+template <>
 inline constexpr auto names<reference::Kind> = words("none", "exact", "integration", "collocation");
 template <>
 inline constexpr auto names<network::Activation> = words("sigmoid", "tanh", "sin");

@@ -21,11 +21,18 @@ inline Mode training_mode(const Recipe& recipe) {
   return mode;
 }
 
+/// The same, but with one lane if each run has points of its own.
+inline Mode training_mode(const problem::Problem& problem, const Recipe& recipe) {
+  Mode mode = training_mode(recipe);
+  if (problem.sample && problem.sample->follows_seed()) mode.lanes = Lanes::one;
+  return mode;
+}
+
 /// A model's loss: E = E_DE + eta E_BC, with each equation and condition divided by its scale.
 class Objective final : public Residuals {
  public:
-  /// The equations hold at `points`, and under `penalty` the conditions at those points moved onto
-  /// their faces. The `measured` terms have no weight, and ride along with each evaluation.
+  /// The equations hold at `points`, and under `penalty` the conditions at the `condition_points`
+  /// of those. The `measured` terms have no weight, and ride along with each evaluation.
   Objective(const Model& model, const problem::Points& points, const Mode& mode = {},
             std::vector<ResidualTerm> measured = {});
 

@@ -25,7 +25,8 @@ using EpochObserver =
     std::function<void(int epoch, const std::function<RunState(std::size_t)>& state_of)>;
 
 /// Trains one model from any number of starting weights. Setting one up costs as much as a
-/// training or two, so keep it. A run's bits depend on nothing but the model and its start.
+/// training or two, so keep it. A run's bits depend on nothing but the model, its start and
+/// its seed.
 class Trainer {
  public:
   Trainer(Model model, reference::Reference reference);
@@ -35,7 +36,7 @@ class Trainer {
 
   /// One run for each start, in order; none at all if stopped, which takes at most an epoch.
   /// A start that is not finite gives a diverged run. Step scales, one for each start or none,
-  /// are those of TrainingState.
+  /// are those of TrainingState, and a start's index is its seed there.
   std::vector<Run> train(std::span<const network::Weights> starts, const Schedule& schedule,
                          const std::stop_token& stop = {},
                          std::span<const double> step_scales = {});

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "reprise/optim/algorithms.h"
 #include "reprise/train/objective.h"
+#include "reprise/train/resampler.h"
 
 namespace reprise::train {
 
@@ -16,20 +18,29 @@ struct TrainingState {
   double step_scale = 1;  // at epoch 0: see Optimizer::scale_first_steps
   int epoch = 0;
   std::vector<double> optimizer{};  // empty at epoch 0
+
+  // With a resampler
+  std::int64_t seed = 0;
+  std::vector<expr::Point> points{};  // inside the domain; empty at epoch 0
+  bool waits_for_draw = false;        // since no step lowers the loss at these points
 };
 
 /// Runs that train side by side, one in each lane of an objective.
 class Training {
  public:
-  /// The states are of one epoch, and at most as many as the lanes. The objective must outlive
-  /// this. Between calls it was last evaluated at the present weights.
+  /// The states are of one epoch, and at most as many as the lanes. A resampler's objectives take
+  /// the place of the given one, and have as many lanes. Both must outlive this.
   Training(Objective& objective, const optim::Settings& settings,
-           std::span<const TrainingState> states);
+           std::span<const TrainingState> states, const Resampler* resampler = nullptr);
 
-  /// One epoch. Only optimisers of one lane can fail to move.
+  /// One epoch, after a new draw if that is due. Only optimisers of one lane can fail to move. With
+  /// another draw to come, an epoch that finds no lower loss counts as a move.
   optim::StepResult advance();
 
   int epoch() const { return epoch_; }
+
+  /// That of the last epoch, which was last evaluated at the present weights.
+  Objective& objective() const { return *objective_; }
 
   /// As [weight][lane].
   const double* all_weights() const { return weights_.data(); }
@@ -38,8 +49,18 @@ class Training {
   TrainingState save(std::size_t lane) const;
 
  private:
-  Objective& objective_;
+  void use_points(problem::Points points);
+  void start_optimizer();
+  void redraw();
+
+  optim::Settings settings_;
+  const Resampler* resampler_;
+  std::int64_t seed_;
   int epoch_;
+  bool waits_for_draw_;
+  problem::Points points_;
+  std::unique_ptr<Objective> drawn_objective_;
+  Objective* objective_;
   simd::Buffer weights_;
   std::unique_ptr<optim::Optimizer> optimizer_;
 };

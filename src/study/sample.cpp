@@ -1,0 +1,78 @@
+#include "study/sample.h"
+
+#include <fmt/format.h>
+
+#include "reprise/base/spelling.h"
+#include "reprise/problem/sampling.h"
+#include "reprise/study/limits.h"
+#include "study/keys.h"
+#include "study/layout.h"
+
+namespace reprise::study {
+namespace {
+
+/// Epochs between adaptive draws. A draw costs as much as ten or twenty gradients.
+constexpr int usual_interval = 100;
+
+/// By default a face has at least one point for so many inside.
+constexpr int interior_per_face_point = 10;
+
+const std::vector<Key<SampleTable>>& sample_keys() {
+  const auto own = [](const char* name, const auto& type, auto member) {
+    return key<SampleTable>("problem.NAME.sample", name, type, "", "", member);
+  };
+  static const std::vector keys{
+      own("interior", count(2, limits::points), &SampleTable::interior),
+      own("boundary", count(1, limits::points), &SampleTable::boundary),
+      own("initial", count(1, limits::points), &SampleTable::initial),
+      own("kind", choice<problem::SampleKind>(), &SampleTable::kind),
+      own("every", count(0, limits::epochs), &SampleTable::every),
+  };
+  return keys;
+}
+
+void check_adaptive(const problem::Sample& sample, const Place& place) {
+  if (sample.every == 0) {
+    throw InputError(place, "with every = 0, an adaptive sample would never adapt",
+                     R"(Give `every` a number of epochs, or set kind = "sobol".)");
+  }
+  if (sample.interior > limits::adaptive_points) {
+    throw InputError(
+        place,
+        fmt::format("an adaptive sample of {} is past the limit of {}",
+                    counted(sample.interior, "point"), grouped(limits::adaptive_points)),
+        R"(Lower `interior`, or set kind = "sobol".)");
+  }
+}
+
+}  // namespace
+
+void read_sample(const Value& table, SampleTable& sample) {
+  check_keys(table, "sample", names_of(sample_keys()));
+  sample.place = table.place;
+  read_table(sample_keys(), table, sample);
+}
+
+void apply_sample(const SampleTable& sample, problem::Problem& problem) {
+  if (!sample.interior) {
+    throw InputError(sample.place, "`sample` has no count of points inside the domain",
+                     "Give one, as in sample = { interior = 1000 }.");
+  }
+  const int interior = *sample.interior;
+  const bool adapts = sample.kind == problem::SampleKind::adaptive;
+  problem.points = problem::comparable_grid(interior, problem.dimension());
+  problem.grid = problem::GridKind::midpoints;
+
+  const problem::SampledParts parts = problem::sampled_parts(problem);
+  const int on_face = std::max(interior / interior_per_face_point, interior / problem.points[0]);
+  const auto total = [&](const std::optional<int>& given, const std::vector<expr::Site>& faces) {
+    const auto least = static_cast<int>(faces.size());
+    return least == 0 ? 0 : std::max(least, given.value_or(least * on_face));
+  };
+  problem.sample = {sample.kind, interior, total(sample.boundary, parts.boundary),
+                    total(sample.initial, parts.initial),
+                    sample.every.value_or(adapts ? usual_interval : 0)};
+  if (adapts) check_adaptive(*problem.sample, sample.place);
+}
+
+}  // namespace reprise::study
