@@ -10,7 +10,6 @@
 #include "reprise/problem/grids.h"
 #include "reprise/problem/restrictions.h"
 #include "reprise/problem/time_axis.h"
-#include "reprise/study/limits.h"
 #include "reprise/train/objective.h"
 #include "verdicts.h"
 
@@ -117,9 +116,9 @@ std::string Diagnoser::of_large_error(const KindSummary& kind) {
   }
   const study::Kind& planned = results_.plan().kinds[kind.kind];
   const train::Recipe& recipe = results_.study().settings[planned.setting].recipe;
-  const bool offers_lm = recipe.optimizer.algorithm != optim::Algorithm::lm &&
+  const bool offers_lm = !traits_of(recipe.optimizer).dense &&
                          train::shape_of(problem_of(results_, kind.kind), recipe).weight_count() <=
-                             study::limits::lm_weights;
+                             std::size_t(entry_of(optim::Algorithm::lm).most_weights);
   return fmt::format("Training fell short. Raise study.epochs or network.hidden{}.",
                      offers_lm ? R"(, or try optimizer.name = "lm")" : "");
 }

@@ -237,7 +237,8 @@ bool is_small(const study::Study& study, const study::Plan& plan) {
 std::string keys_to_lower(const study::Study& study, const study::Kind& kind) {
   const train::Recipe& recipe = study.settings[kind.setting].recipe;
   std::vector<std::string> keys{
-      "network.hidden", fmt::format("problem.{}.points", family_of(target_of(study, kind)))};
+      "network.hidden", fmt::format("problem.{}.{}", family_of(target_of(study, kind)),
+                                    target_of(study, kind).sample ? "sample.interior" : "points")};
   if (recipe.error_points.kind == train::ErrorPoints::Kind::even) keys.emplace_back("error.points");
   if (recipe.optimizer.algorithm == optim::Algorithm::lbfgs) keys.emplace_back("optimizer.history");
   std::vector<std::string> choices;

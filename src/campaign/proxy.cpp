@@ -52,7 +52,10 @@ bool has_long_form(const train::Model& model) {
 
 std::unique_ptr<train::Residuals> build(const train::Model& model, Part part,
                                         const GridCounts& grid) {
-  const problem::Points points = model.problem.domain.grid(grid, model.problem.grid);
+  const problem::Domain& domain = model.problem.domain;
+  const problem::Points points = model.problem.sample && part != Part::final_errors
+                                     ? domain.scattered(int(count_of(grid)))
+                                     : domain.grid(grid, model.problem.grid);
   const train::Mode mode = training_mode(model.problem, model.recipe);
   if (part == Part::loss) return std::make_unique<train::Objective>(model, points, mode);
   if (part == Part::fitted_loss) return std::make_unique<train::Objective>(model, points);

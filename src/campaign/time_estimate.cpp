@@ -84,15 +84,14 @@ double epoch_ratio(const optim::Settings& optimizer, const optim::LossCost& cost
 }
 
 /// Trains the proxy, and gives the weights that it reached.
-network::Weights time_epochs(const train::Model& proxy, train::Objective& objective, int epochs,
-                             Timing& timing) {
-  const optim::Settings& optimizer = proxy.recipe.optimizer;
+network::Weights time_epochs(const train::Model& proxy, const optim::Settings& optimizer,
+                             train::Objective& objective, Timing& timing) {
   const double budget = traits_of(optimizer).elementwise ? pilot_seconds : converging_pilot_seconds;
   train::Training training(objective, optimizer,
                            std::array{train::TrainingState{random_weights(proxy.shape, 0)}});
   const double began = processor_seconds();
-  for (bool moving = true;
-       moving && training.epoch() < std::max(epochs, 1) && processor_seconds() - began < budget;) {
+  for (bool moving = true; moving && training.epoch() < std::max(optimizer.epochs, 1) &&
+                           processor_seconds() - began < budget;) {
     // The clock costs as much as a short epoch, so it is read after ever more of them.
     for (int count = training.epoch() / 2; count >= 0 && moving; --count)
       moving = training.advance() == optim::StepResult::moved;
@@ -149,14 +148,24 @@ Timing measure(const study::Study& study, const Group& group) {
     *seconds = std::min(seconds_of(evaluate), seconds_of(evaluate)) * more * wider;
   }
 
-  const double more = prepare(Part::loss);
+  const double before_loss = timing.set_up, more = prepare(Part::loss);
+  const double draw_seconds = (timing.set_up - before_loss) / 2;
   proxy.problem.points = thinned(model.problem.points, most_points);
+  if (proxy.problem.sample) proxy.problem.sample->interior = int(count_of(proxy.problem.points));
   timing.lanes = double(residuals->lanes());
-  const network::Weights trained = time_epochs(proxy, dynamic_cast<train::Objective&>(*residuals),
-                                               study.schedule.epochs, timing);
-  const double ratio = epoch_ratio(model.recipe.optimizer, residuals->cost(), more, wider);
-  timing.epoch *= ratio;
-  if (wider > 1) timing.converges_after = study::limits::epochs;
+  const optim::Settings& optimizer = model.recipe.optimizer;
+  network::Weights trained;
+  double mean_epoch = 0;
+  for (const optim::Settings& stage : stages_of(optimizer)) {
+    trained = time_epochs(proxy, stage, dynamic_cast<train::Objective&>(*residuals), timing);
+    mean_epoch += timing.epoch * epoch_ratio(stage, residuals->cost(), more, wider) *
+                  std::max(stage.epochs, 1) / std::max(optimizer.epochs, 1);
+  }
+  const double ratio = epoch_ratio(optimizer, residuals->cost(), more, wider);
+  const int interval = model.problem.sample ? model.problem.sample->every : 0;
+  timing.epoch = mean_epoch + (interval > 0 ? draw_seconds / interval : 0);
+  if (wider > 1 || interval > 0 || !optimizer.stages.empty())
+    timing.converges_after = study::limits::epochs;
 
   reuse::Starter starter(proxy);
   for (const auto& [way, count] : group.sources) {
@@ -235,9 +244,9 @@ std::vector<std::pair<Timing, double>> time_groups(const study::Study& study,
   std::vector<std::pair<Timing, double>> timings(groups.size());
   std::map<std::tuple<optim::Algorithm, std::size_t, bool>, const Group*> last_measured;
   for (const Group* group : order) {
-    const Group*& similar =
-        last_measured[{study.settings[group->first->setting].recipe.optimizer.algorithm,
-                       group->sources.size(), group->members > 0}];
+    const Group*& similar = last_measured[{
+        stages_of(study.settings[group->first->setting].recipe.optimizer).back().algorithm,
+        group->sources.size(), group->members > 0}];
     if (similar == nullptr || processor_seconds() < deadline) {
       timings[group - groups.data()] = {measure(study, *group), 1};
       similar = group;

@@ -41,11 +41,12 @@ class Elementwise : public Optimizer {
       std::copy_n(last, weights_.size() - whole, weights_.begin() + whole);
     }
     losses_ = loss_.evaluate(weights_.data(), gradient_.data());
+    ++steps_;
     return StepResult::moved;
   }
 
   std::vector<double> save(std::size_t lane) const final {
-    std::vector<double> saved{first_of_lane_[lane], second_of_lane_[lane]};
+    std::vector<double> saved{first_of_lane_[lane], second_of_lane_[lane], steps_};
     for (std::size_t i = lane; i < weights_.size(); i += lanes_)
       saved.insert(saved.end(), {first_[i], second_[i]});
     return saved;
@@ -56,7 +57,8 @@ class Elementwise : public Optimizer {
       first_of_lane_[i] = saved[0];
       second_of_lane_[i] = saved[1];
     }
-    for (std::size_t i = lane, next = 2; i < weights_.size(); i += lanes_, next += 2) {
+    steps_ = saved[2];
+    for (std::size_t i = lane, next = 3; i < weights_.size(); i += lanes_, next += 2) {
       first_[i] = saved[next];
       second_[i] = saved[next + 1];
     }
@@ -71,6 +73,7 @@ class Elementwise : public Optimizer {
   const Settings settings_;
   const std::size_t lanes_;
   simd::Buffer gradient_;
+  double steps_ = 0;
 
   /// A rule's state: two numbers for each weight, and two for each lane.
   simd::Buffer first_, second_;
@@ -139,17 +142,21 @@ class Adam final : public Elementwise {
  public:
   Adam(const Settings& settings, Loss& loss, std::span<double> weights)
       : Elementwise(settings, loss, weights) {
-    first_of_lane_[0] = second_of_lane_[0] = 1;
+    std::ranges::fill(first_of_lane_, 1);
+    std::ranges::fill(second_of_lane_, 1);
   }
 
  private:
   void begin_step(std::span<const double> /*losses*/) override {
     std::ranges::fill(first_of_lane_, first_of_lane_[0] * settings_.beta1);
     std::ranges::fill(second_of_lane_, second_of_lane_[0] * settings_.beta2);
+    if (settings_.decay == 1 || settings_.epochs < 2) return;
+    rate_ = settings_.learning_rate *
+            std::pow(settings_.decay, std::min(1.0, steps_ / (settings_.epochs - 1)));
   }
 
   void update(std::size_t first, std::size_t count, double* weights) override {
-    const Vector rate = splat(settings_.learning_rate / (1 - first_of_lane_[0]));
+    const Vector rate = splat(rate_ / (1 - first_of_lane_[0]));
     const Vector unbias = splat(1 / (1 - second_of_lane_[0])), epsilon = splat(settings_.epsilon);
     const Vector mean_share = splat(1 - settings_.beta1), square_share = splat(1 - settings_.beta2);
     for (std::size_t i = 0; i < count; i += width) {
@@ -162,6 +169,8 @@ class Adam final : public Elementwise {
       store(square, &second_[first + i]);
     }
   }
+
+  double rate_ = settings_.learning_rate;
 };
 
 Optimizer* new_elementwise(const Settings& settings, Loss* loss, std::span<double> weights) {
@@ -214,6 +223,7 @@ const Traits adam_traits{
         [](const Settings& settings, Fingerprint& digest) {
           digest.add(settings.learning_rate).add(settings.beta1).add(settings.beta2);
           digest.add(settings.epsilon);
+          if (settings.decay != 1) digest.add(settings.decay).add(settings.epochs);
         },
     .step_operations = elementwise_operations,
     .memory = elementwise_memory,

@@ -43,7 +43,7 @@ std::string limits_table() {
   std::string text =
       "\n## Limits\n\nInput past a limit is refused before any training.\n\n| Of | Limit "
       "|\n|---|---|\n";
-  const auto row = [&](const char* what, double limit) {
+  const auto row = [&](std::string_view what, double limit) {
     text += fmt::format("| {} | {} |\n", what, grouped(limit));
   };
   row("Bytes in a study file", limits::file_bytes);
@@ -58,7 +58,11 @@ std::string limits_table() {
   row("Interior points of an adaptive `sample`", limits::adaptive_points);
   row("Hidden layers", limits::layers);
   row("Weights of a network", limits::weights);
-  row("Weights of a network under `lm`", limits::lm_weights);
+  for (const optim::AlgorithmEntry& entry : optim::algorithms) {
+    if (entry.most_weights < limits::weights)
+      row(fmt::format("Weights of a network under `{}`", entry.name), entry.most_weights);
+  }
+  row("Stages of an optimiser", limits::stages);
   row("Order of a derivative", expr::max_order);
   row("Brackets, signs, powers and parameters inside one another", expr::max_nesting);
   row("Operations of a formula that each take the result of the last", expr::max_depth);

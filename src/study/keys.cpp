@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "reprise/study/limits.h"
+#include "study/optimizer_keys.h"
 #include "study/schedule.h"
 #include "study/types.h"
 #include "study/vary.h"
@@ -22,15 +23,6 @@ Type<std::vector<std::int64_t>> seeds() {
             std::vector<std::int64_t> all(number.read(value));
             std::iota(all.begin(), all.end(), 0);
             return all;
-          }};
-}
-
-/// One of some words, as its index less their number, or else a count.
-Type<int> word_or_count(const std::vector<std::string>& words, int least, int most) {
-  const Type<int> named = word(words), number = count(least, most);
-  return {named.description + ", or " + number.description,
-          [=, size = static_cast<int>(words.size())](const Value& value) {
-            return value.is(Value::Kind::text) ? named.read(value) - size : number.read(value);
           }};
 }
 
@@ -74,13 +66,15 @@ Type<std::optional<Enum>> auto_or_choice() {
           }};
 }
 
-/// An optimiser's constant, whose default is that of optim::Settings.
-template <typename T>
-Key<Recipe> constant(const std::string& name, const Type<T>& type, T optim::Settings::*member,
-                     const std::string& help) {
-  static const optim::Settings defaults;
-  return key<Recipe>("optimizer", name, type, fmt::format("{}", defaults.*member), help,
-                     [member](Recipe& recipe, T value) { recipe.optimizer.*member = value; });
+/// Puts them before the keys of `error`.
+std::vector<Key<Recipe>> with_optimizer_keys(std::vector<Key<Recipe>> keys) {
+  for (const Key<optim::Settings>& own : optimizer_keys()) {
+    const auto read = [&own](const Value& value, Recipe& recipe) {
+      own.read(value, recipe.optimizer);
+    };
+    keys.insert(std::ranges::find(keys, "error", &KeyInfo::section), {own, read});
+  }
+  return keys;
 }
 
 }  // namespace
@@ -117,9 +111,8 @@ const std::vector<Key<Study>>& study_keys() {
 }
 
 const std::vector<Key<Recipe>>& recipe_keys() {
-  using optim::Settings;
   using ErrorKind = train::ErrorPoints::Kind;
-  static const std::vector keys{
+  static const std::vector keys = with_optimizer_keys({
       key<Recipe>("study", "penalty", positive(), "10",
                   "The weight of the conditions in the loss of the `penalty` method.",
                   &Recipe::penalty),
@@ -141,37 +134,18 @@ const std::vector<Key<Recipe>>& recipe_keys() {
           "Of the network's arithmetic in training. Weights, long sums and final errors "
           "stay in float64.",
           [](Recipe& recipe, network::Precision precision) { recipe.precision = precision; }),
-      key<Recipe>("optimizer", "name", choice<optim::Algorithm>(), R"("rprop+")",
-                  "Three kinds of RPROP, Adam, L-BFGS, or Levenberg-Marquardt.",
-                  [](Recipe& recipe, optim::Algorithm name) { recipe.optimizer.algorithm = name; }),
-      constant("initial_step", positive(), &Settings::initial_step,
-               "RPROP: each weight's first step."),
-      constant("grow", real('(', 1, 100, ']'), &Settings::grow,
-               "RPROP: multiplies a step while its gradient keeps its sign."),
-      constant("shrink", real('(', 0, 1, ')'), &Settings::shrink,
-               "RPROP: multiplies a step when its gradient changes sign."),
-      constant("min_step", real('[', 0, 1, ']'), &Settings::min_step, "RPROP: the smallest step."),
-      constant("max_step", positive(), &Settings::max_step, "RPROP: the largest step."),
-      constant("learning_rate", positive(), &Settings::learning_rate, "Adam: the step size."),
-      constant("beta1", real('[', 0, 1, ')'), &Settings::beta1,
-               "Adam: decay of the mean gradient."),
-      constant("beta2", real('[', 0, 1, ')'), &Settings::beta2,
-               "Adam: decay of the mean squared gradient."),
-      constant("epsilon", positive(), &Settings::epsilon, "Adam: added to the divisor of a step."),
-      constant("history", count(1, 1000), &Settings::history, "L-BFGS: past steps remembered."),
-      constant("damping", positive(), &Settings::damping,
-               "Levenberg-Marquardt: the first damping, relative to the largest diagonal entry of "
-               "J'J."),
-      key<Recipe>("error", "points", word_or_count({"midpoints", "training"}, 2, limits::points),
-                  R"("midpoints")",
-                  "Where each epoch's RMS is taken: the centres of the training grid's cells, "
-                  "that grid itself, or N points an axis.",
-                  [](Recipe& recipe, int points) {
-                    recipe.error_points = {
-                        points < 0 ? static_cast<ErrorKind>(points + 2) : ErrorKind::even,
-                        std::max(points, 0)};
-                  }),
-  };
+      key<Recipe>(
+          "error", "points", word_or_count({"midpoints", "training"}, 2, limits::points),
+          R"("midpoints")",
+          "Where each epoch's RMS is taken: the centres of the training grid's cells, "
+          "that grid itself, or N points an axis. Under `sample`, `midpoints` means as many "
+          "scattered points that training never sees.",
+          [](Recipe& recipe, int points) {
+            recipe.error_points = {
+                points < 0 ? static_cast<ErrorKind>(points + 2) : ErrorKind::even,
+                std::max(points, 0)};
+          }),
+  });
   return keys;
 }
 

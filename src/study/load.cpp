@@ -25,29 +25,41 @@ Place place_of(const Value& document, const std::string& section, const std::str
   return (swept == nullptr ? document.find(section)->find(name) : swept)->place;
 }
 
+void check_optimizer(const optim::Settings& settings, double weights, const Value& document) {
+  for (const optim::Settings& stage : stages_of(settings)) {
+    if (const optim::AlgorithmEntry& entry = entry_of(stage.algorithm);
+        weights > entry.most_weights) {
+      throw InputError(
+          place_of(document, "network", "hidden"),
+          fmt::format("a network of {} is past the limit of {} for {}", counted(weights, "weight"),
+                      grouped(entry.most_weights), entry.title),
+          "It keeps a square matrix of them. Use fewer units in network.hidden, or the "
+          "optimiser `lbfgs`.");
+    }
+    if (stage.min_step > stage.max_step) {
+      throw InputError(place_of(document, "optimizer", "max_step"),
+                       "optimizer.max_step is below optimizer.min_step",
+                       "Raise the one, or lower the other.");
+    }
+  }
+}
+
 void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
                   const Value& document) {
-  const bool dense = traits_of(recipe.optimizer).dense;
-  const double most = dense ? limits::lm_weights : limits::weights;
-  if (const auto weights = static_cast<double>(train::shape_of(problem, recipe).weight_count());
-      weights > most) {
-    throw InputError(
-        place_of(document, "network", "hidden"),
-        fmt::format("a network of {} is past the limit of {}{}", counted(weights, "weight"),
-                    grouped(most), dense ? " for Levenberg-Marquardt" : ""),
-        "Use fewer units in network.hidden.");
+  const auto weights = static_cast<double>(train::shape_of(problem, recipe).weight_count());
+  if (weights > limits::weights) {
+    throw InputError(place_of(document, "network", "hidden"),
+                     fmt::format("a network of {} is past the limit of {}",
+                                 counted(weights, "weight"), grouped(limits::weights)),
+                     "Use fewer units in network.hidden.");
   }
+  check_optimizer(recipe.optimizer, weights, document);
   if (const double points = std::pow(recipe.error_points.count, problem.dimension());
       points > limits::points) {
     throw InputError(place_of(document, "error", "points"),
                      fmt::format("problem {}: {} for the error are past the limit of {}",
                                  problem.name, counted(points, "point"), grouped(limits::points)),
                      "Lower error.points, which counts the points along each axis.");
-  }
-  if (recipe.optimizer.min_step > recipe.optimizer.max_step) {
-    throw InputError(place_of(document, "optimizer", "max_step"),
-                     "optimizer.max_step is below optimizer.min_step",
-                     "Raise the one, or lower the other.");
   }
 }
 
@@ -69,18 +81,23 @@ void check_recipes(const Study& study, const Value& document) {
 /// Warns of a constant that belongs to another optimiser, such as a learning rate under RPROP.
 void warn_of_idle_constants(const Value& document, Study& study) {
   for (const Key<train::Recipe>& key : recipe_keys()) {
-    if (key.section != "optimizer" || key.name == "name") continue;
-    const bool given = study.settings[0].swept.contains(key.full_name()) ||
-                       document.find("optimizer")->find(key.name)->number != key.fallback->number;
+    if (key.section != "optimizer" || key.name == "stages") continue;
+    const bool given =
+        study.settings[0].swept.contains(key.full_name()) ||
+        to_toml(*document.find("optimizer")->find(key.name)) != to_toml(*key.fallback);
     const auto matters = [&](const Setting& setting) {
-      train::Recipe reset = setting.recipe;
-      key.read(*key.fallback, reset);
-      return train::fingerprint(reset, {}) != train::fingerprint(setting.recipe, {});
+      if (key.name == "name" && setting.recipe.optimizer.stages.empty()) return true;
+      Setting reset = setting;
+      key.read(*key.fallback, reset.recipe);
+      settle_stages(document, study.schedule.epochs, reset);
+      return train::fingerprint(reset.recipe, {}) != train::fingerprint(setting.recipe, {});
     };
     if (!given || std::ranges::any_of(study.settings, matters)) continue;
-    study.warnings.push_back(
-        located(place_of(document, key.section, key.name),
-                fmt::format("{} has no effect on the chosen optimizer.name", key.full_name())));
+    study.warnings.push_back(located(
+        place_of(document, key.section, key.name),
+        fmt::format("{} has no effect on the chosen {}", key.full_name(),
+                    study.settings[0].recipe.optimizer.stages.empty() ? "optimizer.name"
+                                                                      : "optimizer.stages")));
   }
 }
 

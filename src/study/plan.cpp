@@ -266,8 +266,16 @@ double rough_cost(const Study& study, const Kind& kind) {
   const problem::Problem& problem = target_of(study, kind);
   const train::Recipe& recipe = study.settings[kind.setting].recipe;
   const double weights = train::shape_of(problem, recipe).weight_count();
-  double cost = weights * (traits_of(recipe.optimizer).dense ? weights + 10 : 10);
-  for (const int count : problem.points) cost *= count;
+  double points = 1;
+  for (const int count : problem.points) points *= count;
+  const double gradient = 10 * weights * points;
+  const optim::Traits optimizer = traits_of(recipe.optimizer);
+  const optim::Algorithm last = stages_of(recipe.optimizer).back().algorithm;
+  const double cost =
+      last == optim::Algorithm::lm ? gradient + weights * weights * points
+      : optimizer.dense            ? optimizer.step_operations(
+                                         recipe.optimizer, {points, weights, gradient / 3, gradient, gradient})
+                        : gradient;
   // Judging the final weights on the dense grid costs about as much as so many epochs.
   constexpr int verdict_epochs = 100;
   return cost * (kind.epochs + verdict_epochs) * (kind.stage < 0 ? 1 : kind.members.count);

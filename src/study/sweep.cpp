@@ -8,6 +8,7 @@
 #include "reprise/study/limits.h"
 #include "study/keys.h"
 #include "study/layout.h"
+#include "study/optimizer_keys.h"
 #include "study/types.h"
 #include "study/vary.h"
 
@@ -139,6 +140,18 @@ void add_value(const SweptKey& key, const Value& value, Setting& setting) {
 
 }  // namespace
 
+void settle_stages(const Value& document, int epochs, Setting& setting) {
+  const Key<train::Recipe>& stages = *find_key(recipe_keys(), "optimizer.stages");
+  const Value* given = document.find(stages.section)->find(stages.name);
+  if (const auto swept = setting.swept.find(stages.full_name()); swept != setting.swept.end()) {
+    given =
+        &*std::ranges::find(document.find("sweep")->find(swept->first)->items, swept->second.text,
+                            [](const Value& each) { return to_toml(each); });
+  }
+  stages.read(*given, setting.recipe);
+  share_epochs(setting.recipe.optimizer, epochs, given->place);
+}
+
 Catalogue read_settings(const Value& document, Study& study) {
   const std::vector<SweptKey> keys = read_sweep(document, study);
   train::Recipe unswept;
@@ -161,6 +174,7 @@ Catalogue read_settings(const Value& document, Study& study) {
       add_value(keys[k], keys[k].list->items[indices[k]], setting);
       if (keys[k].recipe_key != nullptr) of_problems[k] = 0;
     }
+    settle_stages(document, study.schedule.epochs, setting);
     const auto [entry, fresh] = shared.try_emplace(of_problems);
     if (fresh) {
       Catalogue own = swept_problems(document, keys, indices);

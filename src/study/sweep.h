@@ -10,4 +10,7 @@ namespace reprise::study {
 /// Returns the problems of the first; those of the others have the same names.
 Catalogue read_settings(const Value& document, Study& study);
 
+/// Reads a setting's stages again, so that they inherit its swept keys, and shares out the epochs.
+void settle_stages(const Value& document, int epochs, Setting& setting);
+
 }  // namespace reprise::study

@@ -85,6 +85,14 @@ Type<int> word(const std::vector<std::string>& choices) {
           }};
 }
 
+Type<int> word_or_count(const std::vector<std::string>& words, int least, int most) {
+  const Type<int> named = word(words), number = count(least, most);
+  return {named.description + ", or " + number.description,
+          [=, size = static_cast<int>(words.size())](const Value& value) {
+            return value.is(Value::Kind::text) ? named.read(value) - size : number.read(value);
+          }};
+}
+
 Type<Value> text(std::string description) {
   return {std::move(description), [](const Value& value) {
             if (!value.is(Value::Kind::text)) throw Mismatch{&value, "Write it in quotes."};

@@ -36,6 +36,9 @@ Type<double> positive();
 /// The index of one of some words.
 Type<int> word(const std::vector<std::string>& choices);
 
+/// One of some words, as its index less their number, or else a count.
+Type<int> word_or_count(const std::vector<std::string>& words, int least, int most);
+
 /// These check the value, and keep it for its place.
 Type<Value> text(std::string description);
 Type<Value> formula();

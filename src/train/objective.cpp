@@ -44,6 +44,26 @@ Objective::Objective(const Model& model, const std::vector<LossTerm>& terms, con
       equation_count_(model.problem.equations.size()) {
   for (std::size_t i = 0; i < terms.size(); ++i)
     terms_.push_back({mean_factor(terms[i], terms), sum_of_squares(i).data()});
+  if (!traits_of(model.recipe.optimizer).has_population || !network::is_shallow(model.shape) ||
+      mode.precision != network::Precision::float64) {
+    return;
+  }
+  in_lanes_.emplace(model, weigh(terms, model.recipe.penalty, {}), Lanes::all);
+  lane_weights_.resize(simd::round_up(model.shape.weight_count() * in_lanes_->lanes()));
+}
+
+void Objective::evaluate_population(std::span<const double> members, std::span<double> losses) {
+  if (!in_lanes_) return Residuals::evaluate_population(members, losses);
+  const std::size_t width = in_lanes_->lanes(), count = members.size() / losses.size();
+  for (std::size_t first = 0; first < losses.size(); first += width) {
+    const std::size_t taken = std::min(width, losses.size() - first);
+    for (std::size_t lane = 0; lane < taken; ++lane) {
+      for (std::size_t i = 0; i < count; ++i)
+        lane_weights_[i * width + lane] = members[(first + lane) * count + i];
+    }
+    std::ranges::copy(in_lanes_->evaluate(lane_weights_.data(), nullptr).first(taken),
+                      &losses[first]);
+  }
 }
 
 }  // namespace reprise::train

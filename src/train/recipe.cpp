@@ -18,7 +18,7 @@ std::uint64_t fingerprint(const Recipe& recipe, problem::Method method) {
   if (init_of(recipe) != network::Init::uniform) digest.add("init").add(init_of(recipe));
   if (method == problem::Method::penalty) digest.add(recipe.penalty);
 
-  traits_of(recipe.optimizer).identify(recipe.optimizer, digest.add(recipe.optimizer.algorithm));
+  identify(recipe.optimizer, digest);
   return digest.value();
 }
 

@@ -38,5 +38,19 @@ TEST(Training, ASavedStateGoesOnToTheSameBitsInAnotherLane) {
   }
 }
 
+TEST(Training, APopulationInLanesHasTheLossesOfItsMembers) {
+  Recipe recipe;
+  recipe.optimizer.algorithm = optim::Algorithm::cmaes;
+  const Model model = support::sample_model("system", recipe, problem::Method::penalty);
+  Objective objective(model, training_grid(model.problem), training_mode(recipe));
+  std::vector<double> members, losses(11);
+  for (std::size_t seed = 0; seed < losses.size(); ++seed)
+    std::ranges::copy(random_weights(model, seed), std::back_inserter(members));
+  objective.evaluate_population(members, losses);
+  for (std::size_t seed = 0; seed < losses.size(); ++seed)
+    EXPECT_NEAR(objective.evaluate(random_weights(model, seed).data(), nullptr)[0] / losses[seed],
+                1, 1e-12);
+}
+
 }  // namespace
 }  // namespace reprise::train

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -41,6 +42,9 @@ struct Traits {
 
   /// Whether it keeps a matrix with a row and a column for each weight.
   bool dense = false;
+
+  /// Whether it calls Loss::evaluate_population.
+  bool has_population = false;
 };
 
 template <typename Kind>
@@ -49,23 +53,39 @@ std::unique_ptr<Optimizer> make_as(const Settings& settings, Loss& loss,
   return std::make_unique<Kind>(settings, loss, weights);
 }
 
-extern const Traits rprop_traits, adam_traits, lbfgs_traits, marquardt_traits;
+extern const Traits rprop_traits, adam_traits, lbfgs_traits, marquardt_traits, broyden_traits,
+    cmaes_traits;
 
 struct AlgorithmEntry {
   std::string_view name;
   const Traits* traits;
+
+  /// A dense one's limit, at which a step takes up to seconds and a run up to gigabytes.
+  int most_weights = INT_MAX;
+  std::string_view title{};  // in messages about that
 };
 
 /// In the order of `Algorithm`.
 inline constexpr std::array algorithms{
-    AlgorithmEntry{"rprop+", &rprop_traits},  AlgorithmEntry{"irprop-", &rprop_traits},
-    AlgorithmEntry{"irprop+", &rprop_traits}, AlgorithmEntry{"adam", &adam_traits},
-    AlgorithmEntry{"lbfgs", &lbfgs_traits},   AlgorithmEntry{"lm", &marquardt_traits},
+    AlgorithmEntry{"rprop+", &rprop_traits},
+    AlgorithmEntry{"irprop-", &rprop_traits},
+    AlgorithmEntry{"irprop+", &rprop_traits},
+    AlgorithmEntry{"adam", &adam_traits},
+    AlgorithmEntry{"lbfgs", &lbfgs_traits},
+    AlgorithmEntry{"lm", &marquardt_traits, 10'000, "Levenberg-Marquardt"},
+    AlgorithmEntry{"ssbroyden", &broyden_traits, 20'000, "self-scaled Broyden"},
+    AlgorithmEntry{"cmaes", &cmaes_traits, 2'000, "CMA-ES"},
 };
 
-inline const Traits& traits_of(const Settings& settings) {
-  return *algorithms.at(static_cast<std::size_t>(settings.algorithm)).traits;
+constexpr const AlgorithmEntry& entry_of(Algorithm algorithm) {
+  return algorithms.at(static_cast<std::size_t>(algorithm));
 }
+
+/// Of stages, those of them all as one optimiser, whose step is their mean step.
+Traits traits_of(const Settings& settings);
+
+/// Adds the algorithm, and all that it reads, to a run's identity.
+void identify(const Settings& settings, Fingerprint& digest);
 
 inline std::unique_ptr<Optimizer> make_optimizer(const Settings& settings, Loss& loss,
                                                  std::span<double> weights) {

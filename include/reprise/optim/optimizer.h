@@ -18,6 +18,13 @@ class Loss {
   /// The loss in each lane, and its gradient unless that is null.
   virtual std::span<const double> evaluate(const double* weights, double* gradient) = 0;
 
+  /// With one lane: the losses of several sets of weights, which lie end to end. What counts as
+  /// last evaluated afterwards is not defined.
+  virtual void evaluate_population(std::span<const double> members, std::span<double> losses) {
+    for (std::size_t k = 0; k < losses.size(); ++k)
+      losses[k] = evaluate(&members[k * (members.size() / losses.size())], nullptr)[0];
+  }
+
   /// With one lane: the terms whose squares add up to the loss.
   virtual std::vector<double> linearize(const double* weights) = 0;
 
@@ -44,7 +51,8 @@ class Optimizer {
   /// All that a lane's later steps depend on, besides its weights and the loss.
   virtual std::vector<double> save(std::size_t lane) const = 0;
 
-  /// For an optimiser that has taken no step. All lanes must have been saved after as many.
+  /// For an optimiser that has taken no step. All lanes must have been saved after as many. The
+  /// loss may have changed since, as it does when its points are drawn anew.
   virtual void restore(std::size_t lane, std::span<const double> saved) = 0;
 
   /// Multiplies a lane's first steps, if their length does not follow the loss: full ones would

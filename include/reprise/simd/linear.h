@@ -32,6 +32,9 @@ class Cholesky {
   static std::optional<Cholesky> factor(Matrix a);
   std::vector<double> solve(std::vector<double> b) const;
 
+  /// Its upper triangle is the U for which A = U' U.
+  const Matrix& upper() const { return upper_; }
+
  private:
   Matrix upper_;
 };

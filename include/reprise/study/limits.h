@@ -1,6 +1,7 @@
 #pragma once
 
-/// Input past these is refused. Those on formulas are in expr/parser.h.
+/// Input past these is refused. Those on formulas are in expr/parser.h, and those of single
+/// optimisers in optim/algorithms.h.
 namespace reprise::study::limits {
 
 inline constexpr int file_bytes = 16'000'000;
@@ -13,6 +14,7 @@ inline constexpr int points = 1'000'000;         // of a grid or a sample
 inline constexpr int adaptive_points = 100'000;  // which are chosen from ten times as many
 inline constexpr int layers = 16;
 inline constexpr int weights = 1'000'000;
-inline constexpr int lm_weights = 10'000;  // Levenberg-Marquardt keeps a square matrix of them
+inline constexpr int stages = 100;
+inline constexpr int population = 10'000;
 
 }  // namespace reprise::study::limits

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,9 @@ class Objective final : public Residuals {
   Objective(const Model& model, const problem::Points& points, const Mode& mode = {},
             std::vector<ResidualTerm> measured = {});
 
+  /// Puts the members in the lanes of a vector, if the network allows.
+  void evaluate_population(std::span<const double> members, std::span<double> losses) override;
+
   // As last evaluated. The two parts are in the user's units, and E_BC is without eta.
   double e_de(std::size_t lane = 0) const { return sum(0, equation_count_, lane); }
   double e_bc(std::size_t lane = 0) const { return sum(equation_count_, terms_.size(), lane); }
@@ -61,6 +65,8 @@ class Objective final : public Residuals {
 
   std::size_t equation_count_;
   std::vector<Mean> terms_;
+  std::optional<Residuals> in_lanes_;  // the loss again, for an optimiser with a population
+  simd::Buffer lane_weights_;
 };
 
 }  // namespace reprise::train
