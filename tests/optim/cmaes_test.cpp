@@ -6,7 +6,7 @@
 namespace reprise::support {
 namespace {
 
-const optim::Settings cmaes{.algorithm = optim::Algorithm::cmaes, .population = 16};
+const optim::Settings cmaes{.algorithm = optim::Algorithm::cmaes, .sigma = 0.3, .population = 16};
 
 /// A quadratic whose axes are skew, and far from equal.
 Function skew_ellipsoid(std::size_t count) {

@@ -32,7 +32,7 @@ struct Settings {
   double damping = 1e-3;
 
   // CMA-ES
-  double sigma = 0.3;
+  double sigma = 0.1;
   int population = 0;  // 0 to follow the number of weights
 
   /// Over which the rate decays, and after which the next stage begins.
