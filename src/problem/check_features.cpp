@@ -17,10 +17,12 @@ std::optional<Finding> unsampled_feature(const Problem& problem) {
     return false;
   };
   if (std::ranges::none_of(features.cells, is_missed)) return std::nullopt;
-  return Finding{fmt::format("the data change sharply {}, between the training points",
-                             describe_narrowest(problem.domain, features)),
-                 "Training will not see that, though the final errors do. Raise `points`, widen "
-                 "the feature, or use `reprise solve`."};
+  return Finding{
+      fmt::format("the data change sharply {}, between the training points",
+                  describe_narrowest(problem.domain, features)),
+      fmt::format("Training will not see that, though the final errors do. Raise `{}`, widen "
+                  "the feature, or use `reprise solve`.",
+                  problem.sample ? "sample.interior" : "points")};
 }
 
 }  // namespace reprise::problem

@@ -128,6 +128,7 @@ Points final_grid(const Problem& problem, const SolutionValues& solution) {
 Points off_singular_edges(const Problem& problem, const Points& points) {
   if (problem.grid != GridKind::midpoints) return points;
   Problem with_edges = problem;
+  with_edges.sample.reset();
   with_edges.grid = GridKind::uniform;
   if (is_finite_on_grid(with_edges)) return points;
   std::vector<std::size_t> inside;
