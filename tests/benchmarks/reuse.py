@@ -110,10 +110,11 @@ def guarded(bench: Bench) -> None:
 
 
 def final_speed_up(rows: list[Row]) -> str:
-    """The median over targets. A target without a speed-up counts as 0, and a bound as 0 too."""
+    """The median over the targets that scratch solves. An upper bound counts as 0."""
     exact = [
         float(row["final_speedup"]) if row["final_speedup_bound"] in ("0", "1") else 0
         for row in rows
+        if row["final_level"]
     ]
     return f"{median(exact):.1f}" if median(exact) > 0 else "under 1"
 

@@ -98,7 +98,7 @@ std::vector<std::vector<double>> final_axes(const std::string& points, const std
   const auto values = [&](const Points& at) {
     return expr::evaluate(std::span(&problem.exact[0].formula, 1), at.list());
   };
-  const std::vector<std::vector<double>> axes = final_grid(problem, values).axes();
+  std::vector<std::vector<double>> axes = final_grid(problem, values).axes();
   for (int axis = 0; axis < 2; ++axis) {
     const std::vector<double> training = training_grid(problem).axes()[axis];
     const auto seen = std::ranges::count_if(axes[axis], [&](double x) {
