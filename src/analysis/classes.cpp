@@ -23,7 +23,7 @@ Gains measured_gains(const Results& results) {
   Gains gains;
   for (int index = 0; index < static_cast<int>(plan.listed); ++index) {
     const study::Kind& kind = plan.kinds[index];
-    if (kind.reuse != reuse::Reuse::copy) continue;
+    if (kind.reuse != reuse::Reuse::copy || kind.control >= 0) continue;
     const Pairs pairs(results, index);
     if (pairs.reuse.empty()) continue;
     gains[kind.baseline][plan.sources(kind)[0]] = comparer.compare(pairs).gain;

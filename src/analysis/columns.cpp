@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -43,13 +45,37 @@ void add_speed_up(std::vector<Field>& fields, Goal goal, const std::string& name
                     }});
   fields.push_back(
       {name + "_level", "The RMS at which the speed-up is taken", part(&SpeedUp::error)});
-  fields.push_back({name + "_cost", "Median epochs to stay at or under that RMS, set-up included",
-                    part(&SpeedUp::cost)});
+  fields.push_back(
+      {name + "_cost",
+       "Median work, in scratch's epochs, to stay at or under that RMS, set-up included",
+       part(&SpeedUp::cost)});
 }
 
 Field verdict_field(std::string name, std::string description, Verdict KindSummary::*member) {
   return {std::move(name), std::move(description), nullptr,
           [member](const KindSummary& kind) { return name_of(kind.*member); }};
+}
+
+/// Repeats the fields that compare, for the comparison with a block's control.
+void add_control_fields(std::vector<Field>& fields, const Summary& summary) {
+  constexpr std::array compared{"early_", "final_", "target_", "gain", "error_ratio", "verdict"};
+  for (const Field& field : std::vector(fields)) {
+    if (std::ranges::none_of(compared,
+                             [&](const char* start) { return field.name.starts_with(start); }))
+      continue;
+    const auto of_control = [&summary](auto get, auto absent) -> decltype(get) {
+      if (!get) return nullptr;
+      return [=, &summary](const KindSummary& kind) {
+        const KindSummary* again = summary.against_control(kind.kind);
+        return again == nullptr ? absent : get(*again);
+      };
+    };
+    fields.push_back(
+        {"control_" + field.name, "As " + field.name + ", but against the block's control",
+         of_control(field.number, unmeasured), of_control(field.word, std::string_view())});
+  }
+  fields.push_back(
+      {"epoch_cost", "Counted work of an epoch over scratch's", &KindSummary::epoch_cost});
 }
 
 std::vector<Field> fields_of(const Summary& summary) {
@@ -99,6 +125,7 @@ std::vector<Field> fields_of(const Summary& summary) {
                      &Kind::verdict),
        {"diagnosis", "What went wrong and what to change, unless the baseline's says the same",
         nullptr, [](const Kind& kind) { return std::string_view(kind.diagnosis); }}});
+  if (!summary.against_controls.empty()) add_control_fields(fields, summary);
   return fields;
 }
 
@@ -128,7 +155,8 @@ store::Table summary_table(const store::Results& results, const Summary& summary
 void print_csv(std::FILE* out, const store::Results& results, const Summary& summary) {
   const std::vector<Field> fields = fields_of(summary);
   CsvWriter csv(out);
-  for (const char* name : {"setting", "method", "target", "source", "reuse", "block"})
+  for (const char* name :
+       {"setting", "method", "target", "source", "reuse", "block", "name", "training"})
     csv.add(name);
   for (const Field& field : fields) csv.add(field.name);
   csv.end_row();
@@ -141,6 +169,8 @@ void print_csv(std::FILE* out, const store::Results& results, const Summary& sum
     csv.add(study::source_name(study, kind));
     csv.add(study::name_of(kind.reuse));
     csv.add(kind.block);
+    csv.add(block_name(study, kind));
+    csv.add(training_text(study, kind));
     for (const Field& field : fields) {
       field.number ? csv.add(field.number(row)) : csv.add(field.word(row));
     }

@@ -65,6 +65,7 @@ Baseline::Baseline(const Side& scratch, std::span<const int> epochs,
                    std::optional<double> user_error, const Bootstrap& bootstrap)
     : epochs_(epochs),
       bootstrap_(bootstrap),
+      whole_(whole_cost(scratch)),
       early_weights_(early_weights(epochs)),
       final_error_(scratch.final_error),
       median_error_(medians(final_error_)) {
@@ -113,6 +114,14 @@ Baseline::Aim Baseline::aim_at_median(std::span<const double> errors) const {
   return aim;
 }
 
+double Baseline::work_until(const Side& side, std::size_t kept) const {
+  return side.work.empty() ? 1.0 + epochs_[kept] : side.work[kept];
+}
+
+double Baseline::whole_cost(const Side& side) const {
+  return median(side.setup_epochs) + work_until(side, epochs_.size() - 1);
+}
+
 Baseline::Reading Baseline::read(const Side& side) const {
   const std::size_t runs = side.final_error.size();
   Reading reading;
@@ -130,7 +139,7 @@ Baseline::Reading Baseline::read(const Side& side) const {
         costs[goal][i * runs + run] =
             from == ceiling.end() || *from == infinity
                 ? infinity
-                : 1 + side.setup_epochs[run] + epochs_[from - ceiling.begin()];
+                : side.setup_epochs[run] + work_until(side, from - ceiling.begin());
       }
     }
   }
@@ -146,16 +155,13 @@ Baseline::Reading Baseline::read(const Side& side) const {
   return reading;
 }
 
-SpeedUp Baseline::speed_up(Goal goal, std::span<const double> costs, double setup_epochs) const {
+SpeedUp Baseline::speed_up(Goal goal, std::span<const double> costs, double whole) const {
   const Aim& aim = aims_[goal];
   if (aim.errors.empty()) return {};
   // A run that never reached the error cost more than its whole training.
-  const double whole = 1.0 + epochs_.back();
-  const auto at_least = [&](double cost, double setup) {
-    return cost == infinity ? whole + setup : cost;
-  };
+  const auto at_least = [](double cost, double all) { return cost == infinity ? all : cost; };
   const auto ratio = [&](std::size_t resample) {
-    return at_least(aim.scratch_cost[resample], 0) / at_least(costs[resample], setup_epochs);
+    return at_least(aim.scratch_cost[resample], whole_) / at_least(costs[resample], whole);
   };
 
   SpeedUp result;
@@ -194,9 +200,8 @@ Comparison Baseline::compare(const Side& reuse) const {
   result.gain = mean(differences);
   result.gain_interval = bootstrap_.interval_of_mean(differences);
   result.gain_p = signed_rank_test(differences);
-  const double setup_epochs = median(reuse.setup_epochs);
   for (const Goal goal : {early_goal, final_goal, user_goal}) {
-    result.speed_ups[goal] = speed_up(goal, reading.costs[goal], setup_epochs);
+    result.speed_ups[goal] = speed_up(goal, reading.costs[goal], whole_cost(reuse));
   }
   return result;
 }

@@ -115,7 +115,7 @@ std::string Diagnoser::of_large_error(const KindSummary& kind) {
            "network.hidden, or give a `guess`.";
   }
   const study::Kind& planned = results_.plan().kinds[kind.kind];
-  const train::Recipe& recipe = results_.study().settings[planned.setting].recipe;
+  const train::Recipe& recipe = recipe_of(results_.study(), planned);
   const bool offers_lm = !traits_of(recipe.optimizer).dense &&
                          train::shape_of(problem_of(results_, kind.kind), recipe).weight_count() <=
                              std::size_t(entry_of(optim::Algorithm::lm).most_weights);

@@ -115,6 +115,13 @@ std::vector<std::string> legend(const Summary& summary) {
           return kind.verdict == Verdict::helps_early || kind.verdict == Verdict::harms_early;
         },
         "A verdict with `early` is about the start alone: the final errors do not clearly differ."},
+       {[](const KindSummary& kind) { return kind.epoch_cost > 0; },
+        "A block that changes the training has a control, which trains in the same way from random "
+        "weights. `epoch` is the counted work of such an epoch over scratch's. Speed-ups go by "
+        "that work, but gains and error ratios compare equal numbers of epochs."},
+       {&KindSummary::is_like_control,
+        "Where a transfer beats scratch but not clearly its control, the training may be the "
+        "cause, so the verdict gives no credit for it."},
        {&KindSummary::has_unsolved_level,
         "A speed-up is left out where the error that it aims at is above 10%, and so no solution."},
        {has_bound,
@@ -123,9 +130,10 @@ std::vector<std::string> legend(const Summary& summary) {
 }
 
 std::string seeds_warning(const study::Plan& plan) {
-  const auto listed = std::span(plan.kinds).first(plan.listed);
-  const std::size_t tests =
-      2 * std::ranges::count_if(listed, [](const study::Kind& kind) { return kind.baseline >= 0; });
+  std::size_t tests = 0;
+  for (const study::Kind& kind : std::span(plan.kinds).first(plan.listed)) {
+    if (kind.baseline >= 0) tests += kind.control >= 0 && !kind.is_control() ? 4 : 2;
+  }
   const bool enough = tests == 0 || std::cmp_greater_equal(plan.seeds, seeds_for_verdict(tests));
   return enough ? "" : seeds_note(plan.seeds, tests);
 }

@@ -6,17 +6,42 @@
 namespace reprise::analysis {
 namespace {
 
-Side side_of(const store::Results& results, std::span<const std::size_t> rows,
-             CurveReader& curves) {
-  const bool has_reference =
-      results.facts(results.rows()[rows[0]].kind).reference != reference::Kind::none;
+/// Side::work, in units of so many operations.
+std::vector<double> work_of(const store::ModelFacts& facts, std::span<const int> kept,
+                            double unit) {
+  if (facts.stages.empty() && facts.epoch_operations == unit) return {};
+  const std::vector<train::StageCost> alike{{0, facts.epoch_operations}};
+  const std::span stages = facts.stages.empty() ? alike : facts.stages;
+  std::vector<double> work;
+  for (const int epoch : kept) {
+    double operations = stages.front().operations;
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+      const std::int64_t next = i + 1 < stages.size() ? stages[i + 1].first_epoch : epoch;
+      const std::int64_t taken = std::min<std::int64_t>(epoch, next) - stages[i].first_epoch;
+      if (taken > 0) operations += double(taken) * stages[i].operations;
+    }
+    work.push_back(operations / unit);
+  }
+  return work;
+}
+
+const store::ModelFacts& facts_of_row(const store::Results& results, std::size_t row) {
+  return results.facts(results.rows()[row].kind);
+}
+
+/// Its costs are in epochs of so many operations.
+Side side_of(const store::Results& results, std::span<const std::size_t> rows, CurveReader& curves,
+             double unit) {
+  const store::ModelFacts& facts = facts_of_row(results, rows[0]);
+  const bool has_reference = facts.reference != reference::Kind::none;
   Side side;
+  side.work = work_of(facts, results.study().schedule.kept, unit);
   for (const std::size_t index : rows) {
     const store::Row& row = results.rows()[index];
     const double error =
         measure(row, has_reference ? &train::FinalErrors::rms : &train::FinalErrors::residual);
     side.final_error.push_back(std::isnan(error) ? infinity : error);
-    side.setup_epochs.push_back(row.setup_epochs);
+    side.setup_epochs.push_back(row.setup_epochs * (facts.epoch_operations / unit));
   }
   if (has_reference) side.curve = [rows, &curves](std::size_t run) { return curves(rows[run]); };
   return side;
@@ -24,10 +49,10 @@ Side side_of(const store::Results& results, std::span<const std::size_t> rows,
 
 }  // namespace
 
-Pairs::Pairs(const store::Results& results, int kind) {
+Pairs::Pairs(const store::Results& results, int kind, int store::Row::*partner) {
   const store::Results::Range range = results.rows_of(kind);
   for (std::size_t row = range.first; row < range.last; ++row) {
-    const int baseline = results.rows()[row].baseline_run;
+    const int baseline = results.rows()[row].*partner;
     if (baseline < 0) continue;
     reuse.push_back(row);
     scratch.push_back(baseline);
@@ -52,13 +77,14 @@ Comparer::Comparer(const store::Results& results, std::optional<double> user_err
     : results_(results), user_error_(user_error), resamples_(resamples) {}
 
 Comparison Comparer::compare(const Pairs& pairs) {
+  const double unit = facts_of_row(results_, pairs.scratch[0]).epoch_operations;
   if (!baselines_.contains(pairs.scratch)) {
     const std::size_t count = pairs.scratch.size();
-    baselines_.try_emplace(pairs.scratch, side_of(results_, pairs.scratch, scratch_curves_),
+    baselines_.try_emplace(pairs.scratch, side_of(results_, pairs.scratch, scratch_curves_, unit),
                            results_.study().schedule.kept, user_error_,
                            bootstraps_.try_emplace(count, count, resamples_).first->second);
   }
-  return baselines_.at(pairs.scratch).compare(side_of(results_, pairs.reuse, reuse_curves_));
+  return baselines_.at(pairs.scratch).compare(side_of(results_, pairs.reuse, reuse_curves_, unit));
 }
 
 }  // namespace reprise::analysis

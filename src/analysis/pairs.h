@@ -16,9 +16,10 @@ inline std::span<const store::Row> rows_of(const store::Results& results, int ki
   return results.rows().subspan(range.first, range.size());
 }
 
-/// The rows of a kind that have their baseline, and those baselines.
+/// The rows of a kind that have their baseline, or else their control, and those runs.
 struct Pairs {
-  Pairs(const store::Results& results, int kind);
+  Pairs(const store::Results& results, int kind,
+        int store::Row::*partner = &store::Row::baseline_run);
   std::vector<std::size_t> reuse, scratch;
 };
 

@@ -61,7 +61,15 @@ std::string source_text(const Results& results, const study::Kind& kind) {
   const study::Transfer& transfer = results.study().transfers[kind.block];
   if (transfer.source_epochs) text += fmt::format(" @{}", *transfer.source_epochs);
   if (transfer.source_method) text += fmt::format(" ({})", study::name_of(*transfer.source_method));
+  if (!transfer.from.empty()) text += " in " + transfer.from;
   return transfer.chain.empty() ? text : text + " (chain)";
+}
+
+std::string reuse_text(const Results& results, const study::Kind& kind) {
+  if (kind.baseline < 0) return "";
+  const std::string& name = block_name(results.study(), kind);
+  const std::string label = name.empty() ? training_text(results.study(), kind) : name;
+  return fmt::format("{}{}{}", study::name_of(kind.reuse), label.empty() ? "" : ", ", label);
 }
 
 std::string remark(const Results& results, const KindSummary& row) {
@@ -88,7 +96,8 @@ Cells error_cells(const Results& results, const KindSummary& row) {
 Cells comparison_cells(const Results& /*results*/, const KindSummary& row) {
   if (row.pairs == 0) return {};
   const Comparison& comparison = row.comparison;
-  return {speed_up_text(comparison.speed_ups[early_goal]),
+  return {factor_text(row.epoch_cost),
+          speed_up_text(comparison.speed_ups[early_goal]),
           speed_up_text(comparison.speed_ups[final_goal]),
           speed_up_text(comparison.speed_ups[user_goal]),
           with_interval(comparison.gain, comparison.gain_interval, gain_text),
@@ -100,10 +109,11 @@ Cells comparison_cells(const Results& /*results*/, const KindSummary& row) {
 }
 
 /// Puts each kind of reuse under its baseline.
-std::vector<const KindSummary*> by_target(const Results& results, const Summary& summary) {
+std::vector<const KindSummary*> by_target(const Results& results,
+                                          std::span<const KindSummary> rows) {
   std::vector<const KindSummary*> kinds;
-  kinds.reserve(summary.kinds.size());
-  for (const KindSummary& row : summary.kinds) kinds.push_back(&row);
+  kinds.reserve(rows.size());
+  for (const KindSummary& row : rows) kinds.push_back(&row);
   std::ranges::stable_sort(kinds, {}, [&](const KindSummary* row) {
     const study::Kind& kind = results.plan().kinds[row->kind];
     return std::tuple(kind.setting, kind.method, kind.target);
@@ -131,9 +141,8 @@ void print_kinds(std::FILE* out, const Results& results, std::span<const KindSum
     if (rows.size() > 10'000) print_aligned(out, header, std::exchange(rows, {}), 3);
     if (new_table) rows.push_back({heading(title, study, kind)});
     previous = &kind;
-    cells.insert(cells.begin(),
-                 {study::target_of(study, kind).name, source_text(results, kind),
-                  is_baseline(results, row) ? "" : std::string(study::name_of(kind.reuse))});
+    cells.insert(cells.begin(), {study::target_of(study, kind).name, source_text(results, kind),
+                                 reuse_text(results, kind)});
     rows.push_back(std::move(cells));
   }
   print_aligned(out, header, rows, 3);
@@ -143,7 +152,7 @@ void print_kinds(std::FILE* out, const Results& results, std::span<const KindSum
 
 void print_tables(std::FILE* out, const Results& results, const Summary& summary,
                   std::size_t most_kinds) {
-  const std::vector<const KindSummary*> kinds = by_target(results, summary);
+  const std::vector<const KindSummary*> kinds = by_target(results, summary.kinds);
   const std::string note = completeness_note(results);
   print_wrapped(out, note.empty() ? counted(results.rows().size(), "run") + " of " +
                                         counted(results.study().schedule.epochs, "epoch") + "."
@@ -152,11 +161,14 @@ void print_tables(std::FILE* out, const Results& results, const Summary& summary
               {"seeds", "diverged", "no gradient", "other branch", "median RMS", "mean RMS",
                "relative", "residual", "unseen", "steep", "set-up", ""},
               error_cells, most_kinds);
-  print_kinds(out, results, kinds, "Against scratch",
-              {"early speed-up", "final speed-up",
-               fmt::format("speed-up at {:g}", summary.target_error.value_or(0)), "gain",
-               "error ratio", "repay", "verdict"},
-              comparison_cells, most_kinds);
+  const Cells header{
+      "epoch",          "early speed-up",
+      "final speed-up", fmt::format("speed-up at {:g}", summary.target_error.value_or(0)),
+      "gain",           "error ratio",
+      "repay",          "verdict"};
+  print_kinds(out, results, kinds, "Against scratch", header, comparison_cells, most_kinds);
+  print_kinds(out, results, by_target(results, summary.against_controls), "Against the control",
+              header, comparison_cells, most_kinds);
   fmt::print(out, "\n");
   if (summary.kinds.size() > most_kinds) {
     fmt::print(out, "These tables stop at {} rows. `reprise summary` shows all {} kinds of run.\n",

@@ -27,7 +27,9 @@ class SourceCosts {
   explicit SourceCosts(const Results& results) : results_(results) {}
 
   double epochs(int kind) {
-    const double own = results_.facts(kind).epoch_operations;
+    const int baseline = results_.plan().kinds[kind].baseline;
+    const bool has_baseline = baseline >= 0 && results_.rows_of(baseline).size() > 0;
+    const double own = results_.facts(has_baseline ? baseline : kind).epoch_operations;
     return operations(kind, own) / own;
   }
 
@@ -65,7 +67,9 @@ void note_choice(const Results& results, std::span<const Row> rows, KindSummary&
   for (const Row& row : rows) {
     if (row.choice < 0 || ++counts[row.choice] <= summary.chosen_runs) continue;
     summary.chosen_runs = counts[row.choice];
-    summary.chosen = study::target_of(results.study(), plan.kinds[sources[row.choice]]).name;
+    const study::Kind& source = plan.kinds[sources[row.choice]];
+    summary.chosen = source.is_import() ? study::source_name(results.study(), source)
+                                        : study::target_of(results.study(), source).name;
   }
 }
 
@@ -79,7 +83,9 @@ KindSummary describe(const Results& results, int kind) {
   summary.seeds = static_cast<int>(rows.size());
   summary.diverged = std::ranges::count(rows, train::Status::diverged, &Row::status);
   summary.no_gradient = std::ranges::count(rows, train::Status::no_gradient, &Row::status);
-  if (const reuse::ReuseTraits& way = traits(results.plan().kinds[kind].reuse); way.may_fall_back) {
+  const study::Kind& planned = results.plan().kinds[kind];
+  if (const reuse::ReuseTraits& way = traits(planned.reuse);
+      way.may_fall_back && !planned.is_control()) {
     summary.fell_back = std::ranges::count(rows, -1, &Row::choice);
     if (way.takes_many) note_choice(results, rows, summary);
   }
@@ -129,7 +135,27 @@ void diagnose(Diagnoser& diagnoser, KindSummary& kind, const KindSummary* scratc
   }
 }
 
+const KindSummary* find_kind(std::span<const KindSummary> kinds, int kind) {
+  const auto found = std::ranges::lower_bound(kinds, kind, {}, &KindSummary::kind);
+  return found != kinds.end() && found->kind == kind ? &*found : nullptr;
+}
+
+void compare_with_controls(const Results& results, Comparer& comparer, Summary& summary) {
+  for (const KindSummary& kind : summary.kinds) {
+    const Pairs pairs(results, kind.kind, &Row::control_run);
+    if (pairs.reuse.empty()) continue;
+    KindSummary& again = summary.against_controls.emplace_back(kind);
+    again.pairs = static_cast<int>(pairs.reuse.size());
+    again.comparison = comparer.compare(pairs);
+    withhold_unsupported(again, *find_kind(summary.kinds, results.plan().kinds[kind.kind].control));
+  }
+}
+
 }  // namespace
+
+const KindSummary* Summary::against_control(int kind) const {
+  return find_kind(against_controls, kind);
+}
 
 Summary summarise(const Results& results, std::optional<double> target_error) {
   const study::Plan& plan = results.plan();
@@ -145,6 +171,7 @@ Summary summarise(const Results& results, std::optional<double> target_error) {
   }
 
   Comparer comparer(results, target_error, summary.resamples);
+  compare_with_controls(results, comparer, summary);
   for (KindSummary& kind : summary.kinds) {
     const int baseline = plan.kinds[kind.kind].baseline;
     if (baseline < 0) kind.verdict = verdict_alone(kind);
@@ -154,8 +181,12 @@ Summary summarise(const Results& results, std::optional<double> target_error) {
       diagnose(diagnoser, kind, nullptr);
       continue;
     }
-    const auto scratch = std::ranges::lower_bound(summary.kinds, baseline, {}, &KindSummary::kind);
-    diagnose(diagnoser, kind, &*scratch);
+    const KindSummary* scratch = find_kind(summary.kinds, baseline);
+    diagnose(diagnoser, kind, scratch);
+    if (plan.kinds[kind.kind].control >= 0) {
+      kind.epoch_cost =
+          results.facts(kind.kind).epoch_operations / results.facts(baseline).epoch_operations;
+    }
     kind.comparison = comparer.compare(pairs);
     withhold_unsupported(kind, *scratch);
     kind.repay_targets = targets_that_repay(kind);

@@ -22,6 +22,14 @@ Verdict combined(Verdict early, Verdict end) {
   return early == Verdict::harms ? Verdict::harms_early : Verdict::unclear;
 }
 
+void require_lead_over_control(KindSummary& kind, const KindSummary& against_control) {
+  for (const auto verdict : {&KindSummary::early_verdict, &KindSummary::final_verdict}) {
+    if (kind.*verdict != Verdict::helps || against_control.*verdict == Verdict::helps) continue;
+    kind.*verdict = Verdict::unclear;
+    kind.is_like_control = true;
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(Verdict verdict) {
@@ -79,13 +87,19 @@ void withhold_unsupported(KindSummary& kind, const KindSummary& scratch) {
 }
 
 void pass_verdicts(Summary& summary) {
+  // Controls come first, since the other verdicts depend on theirs.
+  std::vector<KindSummary*> kinds;
+  for (std::vector<KindSummary>* list : {&summary.against_controls, &summary.kinds}) {
+    for (KindSummary& kind : *list) kinds.push_back(&kind);
+  }
   std::vector<double> p_values;
-  for (const KindSummary& kind : summary.kinds) {
-    p_values.insert(p_values.end(), {kind.comparison.gain_p, kind.comparison.error_p});
+  for (const KindSummary* kind : kinds) {
+    p_values.insert(p_values.end(), {kind->comparison.gain_p, kind->comparison.error_p});
   }
   summary.tests = std::ranges::count_if(p_values, [](double p) { return !std::isnan(p); });
   p_values = holm_adjusted(std::move(p_values));
-  for (auto p = p_values.begin(); KindSummary & kind : summary.kinds) {
+  for (auto p = p_values.begin(); KindSummary * each : kinds) {
+    KindSummary& kind = *each;
     Comparison& comparison = kind.comparison;
     comparison.gain_p = *p++;
     comparison.error_p = *p++;
@@ -93,6 +107,8 @@ void pass_verdicts(Summary& summary) {
     kind.early_verdict = verdict_of(comparison.gain_p, sooner.low > 1, sooner.high < 1);
     const Interval ratio = comparison.error_ratio_interval;
     kind.final_verdict = verdict_of(comparison.error_p, ratio.high<1, ratio.low> 1);
+    if (const KindSummary* control = summary.against_control(kind.kind))
+      require_lead_over_control(kind, *control);
     if (kind.pairs > 0 && kind.verdict == Verdict::none) {
       kind.verdict = combined(kind.early_verdict, kind.final_verdict);
     }

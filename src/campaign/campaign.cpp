@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "reprise/campaign/estimate.h"
 #include "reprise/farm/launcher.h"
 #include "reprise/farm/signals.h"
+#include "reprise/store/imports.h"
 
 namespace reprise::campaign {
 namespace {
@@ -61,6 +63,16 @@ void announce(const Dispatcher& dispatcher, int ranks) {
     fmt::print(stderr, "Resuming {} from checkpoints.\n", counted(double(saved), "run"));
 }
 
+/// Only rank 0 reads other result files, so the others get a study that names what it found there.
+store::Bytes setup_for(const study::Study& study) {
+  const bool imports = std::ranges::any_of(
+      study.transfers, [](const study::Transfer& block) { return !block.from.empty(); });
+  store::Bytes setup;
+  store::pack_source(setup,
+                     imports ? study::Source{study.source.file, study.resolved, {}} : study.source);
+  return setup;
+}
+
 /// False if stopped.
 bool train_missing(farm::Team& team, const Request& request, const store::Scope& scope,
                    store::Ledger& ledger, const store::Checkpoints& checkpoints,
@@ -97,18 +109,18 @@ void prepare_to_stop(const Request& request) {
 }
 
 std::optional<store::Results> manage(farm::Team& team, const Request& request, const Hooks& hooks) {
-  const auto catalog = std::make_shared<const store::Catalog>(
-      study::load(study::read_source(request.study, request.overrides)));
-  store::Bytes setup;
-  store::pack_source(setup, catalog->study.source);
-  team.broadcast_setup(setup);
-  const std::vector<std::string> warnings = study::validate(catalog->study);
+  const store::Imports imports(study::read_source(request.study, request.overrides),
+                               request.force ? "" : request.output);
+  const auto catalog = imports.catalog();
+  team.broadcast_setup(setup_for(catalog->study));
+  std::vector<std::string> warnings = study::validate(catalog->study);
+  std::ranges::copy(imports.warnings(), std::back_inserter(warnings));
   if (!is_small(catalog->study, catalog->plan)) {
     require_memory(catalog->study, catalog->plan, memory_need(catalog->study, catalog->plan),
                    team.ranks_on_machine());
   }
   const store::Scope scope = store::scope_of(catalog, request.shard);
-  store::Ledger ledger(request.output, {&request.study, 1}, scope, request.force);
+  store::Ledger ledger(request.output, imports.inputs(), scope, request.force);
   const store::Checkpoints checkpoints(request.output);
   if (request.force) {
     for (const store::Checkpoints::Key key : checkpoints.keys()) checkpoints.remove(key);
@@ -123,6 +135,7 @@ std::optional<store::Results> manage(farm::Team& team, const Request& request, c
   }
   for (const std::string& warning : ledger.warnings()) fmt::print(stderr, "warning: {}\n", warning);
   try {
+    imports.add_to(ledger);
     if (!train_missing(team, request, scope, ledger, checkpoints, hooks.make_worker))
       return std::nullopt;
     hooks.trained();

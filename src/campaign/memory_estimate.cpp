@@ -82,7 +82,7 @@ double part_bytes(const train::Model& model, Part part) {
 struct Extent {
   Extent(const study::Study& study, const study::Kind& kind) {
     const problem::Problem& problem = target_of(study, kind);
-    const train::Recipe& recipe = study.settings[kind.setting].recipe;
+    const train::Recipe& recipe = recipe_of(study, kind);
     const network::Shape shape = train::shape_of(problem, recipe);
     const double rows = count_of(problem.points) * double(problem.equations.size());
     const auto outputs = double(shape.output_layer().all().count);
@@ -90,7 +90,8 @@ struct Extent {
     points = std::max(rows, std::pow(recipe.error_points.count, problem.dimension()));
 
     const optim::MemoryUse optimizer =
-        traits_of(recipe.optimizer).memory(recipe.optimizer, rows, weights, kind.epochs);
+        traits_of(recipe.optimizer)
+            .memory(recipe.optimizer, rows, double(parameter_count(shape, recipe)), kind.epochs);
     const double curves = 3.0 * sizeof(float) * double(study.schedule.kept.size());
     const double state = sizeof(double) * (2 * weights + optimizer.state) + curves;
     const bool is_long = kind.epochs * rows * weights > work_per_checkpoint_byte * state;
@@ -235,7 +236,7 @@ bool is_small(const study::Study& study, const study::Plan& plan) {
 }
 
 std::string keys_to_lower(const study::Study& study, const study::Kind& kind) {
-  const train::Recipe& recipe = study.settings[kind.setting].recipe;
+  const train::Recipe& recipe = recipe_of(study, kind);
   std::vector<std::string> keys{
       "network.hidden", fmt::format("problem.{}.{}", family_of(target_of(study, kind)),
                                     target_of(study, kind).sample ? "sample.interior" : "points")};

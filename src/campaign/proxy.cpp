@@ -9,8 +9,7 @@
 namespace reprise::campaign {
 
 train::Model model_of(const study::Study& study, const study::Kind& kind) {
-  return train::make_model(target_of(study, kind), study.settings[kind.setting].recipe,
-                           kind.method);
+  return train::make_model(target_of(study, kind), recipe_of(study, kind), kind.method);
 }
 
 train::Model with_layers(train::Model model, std::vector<int> hidden) {

@@ -42,11 +42,12 @@ void each_of(auto visit, auto&... fields) { (visit(fields), ...); }
 
 // The bindings fail to compile when a state gains a field.
 void visit_run(auto visit, auto& outcome, auto& state) {
-  auto& [weights, step_scale, epoch, optimizer, seed, points, waits_for_draw] = state.training;
+  auto& [weights, step_scale, epoch, optimizer, derived, seed, points, waits_for_draw] =
+      state.training;
   auto& [status, fault, rms, e_de, e_bc, initial_weights, final_weights, errors, reference,
          reference_error] = state.run;
-  each_of(visit, outcome, weights, step_scale, epoch, optimizer, seed, points, waits_for_draw,
-          status, fault, rms, e_de, e_bc, initial_weights);
+  each_of(visit, outcome, weights, step_scale, epoch, optimizer, derived, seed, points,
+          waits_for_draw, status, fault, rms, e_de, e_bc, initial_weights);
 }
 
 void visit_evolution(auto visit, auto& evolution) {

@@ -24,7 +24,7 @@ constexpr double seconds_per_operation = 2e-11;
 /// The runs that train side by side. Long runs go in tasks of no more, so that none that has
 /// finished waits for others to reach the journal.
 std::size_t lanes_of(const study::Study& study, const study::Kind& kind) {
-  const train::Recipe& recipe = study.settings[kind.setting].recipe;
+  const train::Recipe& recipe = recipe_of(study, kind);
   const problem::Problem& target = target_of(study, kind);
   return lane_count(train::shape_of(target, recipe), train::training_mode(target, recipe));
 }

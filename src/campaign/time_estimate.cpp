@@ -43,7 +43,7 @@ double seconds_of(const std::function<void()>& work) {
   return processor_seconds() - began;
 }
 
-/// The kinds that train one family under one setting and method, which cost alike.
+/// The kinds that train one family under one setting, method and training, which cost alike.
 struct Group {
   const study::Kind* first = nullptr;
   double rough_total = 0;
@@ -217,12 +217,13 @@ double reference_seconds(const study::Study& study) {
 std::pair<std::vector<Group>, std::map<int, int>> make_groups(const study::Study& study,
                                                               const study::Plan& plan) {
   std::vector<Group> groups;
-  std::map<std::tuple<int, problem::Method, std::string_view>, int> by_family;
+  std::map<std::tuple<int, problem::Method, std::string_view, int>, int> by_family;
   std::map<int, int> by_model;
   for (const study::Kind& kind : plan.kinds) {
     const auto [model, is_new] = by_model.try_emplace(plan.model_of(kind));
     if (is_new) {
-      const std::tuple key(kind.setting, kind.method, family_of(target_of(study, kind)));
+      const std::tuple key(kind.setting, kind.method, family_of(target_of(study, kind)),
+                           kind.control < 0 ? -1 : kind.block);
       model->second = by_family.try_emplace(key, int(groups.size())).first->second;
       groups.resize(by_family.size(), {&kind});
     }
@@ -244,9 +245,9 @@ std::vector<std::pair<Timing, double>> time_groups(const study::Study& study,
   std::vector<std::pair<Timing, double>> timings(groups.size());
   std::map<std::tuple<optim::Algorithm, std::size_t, bool>, const Group*> last_measured;
   for (const Group* group : order) {
-    const Group*& similar = last_measured[{
-        stages_of(study.settings[group->first->setting].recipe.optimizer).back().algorithm,
-        group->sources.size(), group->members > 0}];
+    const Group*& similar =
+        last_measured[{stages_of(recipe_of(study, *group->first).optimizer).back().algorithm,
+                       group->sources.size(), group->members > 0}];
     if (similar == nullptr || processor_seconds() < deadline) {
       timings[group - groups.data()] = {measure(study, *group), 1};
       similar = group;
@@ -271,7 +272,7 @@ double core_seconds(const study::Study& study, const study::Plan& plan) {
   std::map<std::tuple<int, int, bool>, double> runs;
   const auto seeds = double(plan.seeds);
   for (const study::Kind& kind : plan.kinds) {
-    if (&plan.kinds[kind.twin] != &kind) continue;
+    if (&plan.kinds[kind.twin] != &kind || kind.is_import()) continue;
     const auto& [timing, factor] = timings[group_of.at(plan.model_of(kind))];
     seconds += factor * seeds *
                (kind.stage < 0 ? timing.start[std::size_t(kind.reuse)] : timing.evolution_round);

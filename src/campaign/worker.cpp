@@ -70,7 +70,7 @@ class Worker {
  private:
   train::Model make_model(const study::Kind& kind, int problem) const {
     const study::Setting& setting = study_.settings[kind.setting];
-    return train::make_model(setting.problems[problem], setting.recipe, kind.method);
+    return train::make_model(setting.problems[problem], recipe_of(study_, kind), kind.method);
   }
 
   /// A large model is never held beside another, so that a rank needs the memory of only one.
@@ -92,7 +92,7 @@ class Worker {
   static train::TrainingState begin(ModelContext& context, const RunSpec& spec,
                                     store::Outcome& outcome) {
     std::vector<reuse::SourceWeights> sources = weights_of(spec);
-    const bool evolved = spec.kind.reuse == reuse::Reuse::evolve;
+    const bool evolved = spec.kind.reuse == reuse::Reuse::evolve && !spec.kind.is_control();
     if (evolved) sources = {sources[fittest(spec)]};
     reuse::Start start = context.starter.start(spec.kind.reuse, spec.seed, sources);
     outcome.choice = evolved && start.source >= 0 ? int(fittest(spec)) : start.source;

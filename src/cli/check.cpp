@@ -13,6 +13,7 @@
 #include "reprise/campaign/estimate.h"
 #include "reprise/expr/printer.h"
 #include "reprise/problem/notation.h"
+#include "reprise/store/imports.h"
 #include "reprise/store/size.h"
 #include "reprise/study/names.h"
 #include "reprise/study/plan.h"
@@ -93,10 +94,12 @@ ExitStatus check(const CheckOptions& options) {
   }
   if (options.study.empty())
     throw InputError({}, "no study is given", "Write reprise check STUDY.toml.");
-  const study::Study study = study::load(study::read_source(options.study, options.overrides));
-  const study::Plan plan = study::make_plan(study);
-  for (const std::string& warning : study::validate(study))
-    fmt::print(stderr, "warning: {}\n", warning);
+  const store::Imports imports(study::read_source(options.study, options.overrides));
+  const study::Study& study = imports.catalog()->study;
+  const study::Plan& plan = imports.catalog()->plan;
+  for (const auto& warnings : {study::validate(study), imports.warnings()}) {
+    for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+  }
   if (const std::string warning = analysis::seeds_warning(plan); !warning.empty())
     fmt::print(stderr, "warning: {}\n", warning);
   if (options.resolved) {

@@ -15,8 +15,7 @@ namespace {
 /// Counts the work of Levenberg-Marquardt from its calls: each evaluation follows one solve.
 class CountedLoss final : public optim::Loss {
  public:
-  explicit CountedLoss(train::Objective& objective) : objective_(objective) {
-    const optim::LossCost counts = objective.cost();
+  CountedLoss(optim::Loss& objective, const optim::LossCost& counts) : objective_(objective) {
     per_jacobian_ = counts.jacobian + optim::normal_operations(counts.rows, counts.weights);
     per_trial_ = counts.values + optim::solve_operations(counts.rows, counts.weights);
     spent = counts.values - per_trial_;  // but for the first
@@ -40,7 +39,7 @@ class CountedLoss final : public optim::Loss {
   double spent;
 
  private:
-  train::Objective& objective_;
+  optim::Loss& objective_;
   double per_jacobian_, per_trial_;
 };
 
@@ -54,6 +53,8 @@ double steepness_limit(network::Activation activation) {
 Fitter::Fitter(const train::Model& target)
     : target_(target),
       objective_(target, training_grid(target.problem)),
+      fitted_(objective_.parametrization() ? objective_.parametrization()->direct()
+                                           : target.shape.all_weights()),
       linear_(is_linear(target.problem)),
       epoch_operations_(train::epoch_operations(target)) {}
 
@@ -73,6 +74,8 @@ double Fitter::unseen_loss(SourceWeights weights) {
 void Fitter::redraw_steep_units(network::Weights& weights, const network::Weights& fresh) {
   const network::Shape& shape = target_.shape;
   const network::Layer first = shape.layer(0), second = shape.layer(1);
+  if (!fitted_.direct().touches(first.matrix()) || !fitted_.direct().touches(second.matrix()))
+    return;
   const std::vector<double> steepness = train::unit_steepness(target_, weights);
   operations_ += static_cast<double>(3 * first.matrix().count);
   for (std::size_t unit = 0; unit < first.units; ++unit) {
@@ -102,13 +105,15 @@ void Fitter::refit(network::Weights& weights, Thoroughness thoroughness) {
 
 void Fitter::polish(network::Weights& weights, double gradients) {
   const double budget = gradients * objective_.cost().gradient;
-  CountedLoss counted(objective_);
+  optim::ParametrizedLoss loss(fitted_, objective_, weights);
+  CountedLoss counted(loss, fitted_.cost(objective_.cost()));
   if (counted.per_step() > budget) return;
-  const auto optimizer =
-      optim::make_optimizer({.algorithm = optim::Algorithm::lm, .damping = 1e-6}, counted, weights);
+  const auto optimizer = optim::make_optimizer({.algorithm = optim::Algorithm::lm, .damping = 1e-6},
+                                               counted, loss.parameters());
   while (counted.spent + counted.per_step() <= budget &&
          optimizer->step() == optim::StepResult::moved) {
   }
+  loss.set_weights(loss.parameters().data());
   operations_ += counted.spent;
 }
 

@@ -1,6 +1,7 @@
 #include "reprise/reuse/starter.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "fitter.h"
@@ -59,8 +60,8 @@ Fitter& Starter::fitter() {
   return *fitter_;
 }
 
-Start Starter::refit(std::uint64_t seed, std::span<const SourceWeights> offers) {
-  Start refitted = start(offers.empty() ? Reuse::scratch : Reuse::copy, seed, offers);
+Start Starter::refit(SourceWeights offer) {
+  Start refitted{.weights = {offer.begin(), offer.end()}, .source = 0};
   fitter().refit(refitted.weights, full_refit);
   return refitted;
 }
@@ -113,14 +114,20 @@ Start Starter::choose(std::uint64_t seed, std::span<const SourceWeights> offers)
 
 Start Starter::start(Reuse way, std::uint64_t seed, std::span<const SourceWeights> offers) {
   if (way == Reuse::scratch) return {.weights = train::random_weights(target_, seed)};
+  if (offers.empty()) {
+    const Weights fresh = train::random_weights(target_, seed);
+    Start control = start(way, seed, std::array<SourceWeights, 1>{fresh});
+    control.source = -1;
+    return control;
+  }
   if (way == Reuse::copy || way == Reuse::evolve) {
     return {.weights = {offers[0].begin(), offers[0].end()}, .source = 0};
   }
-  Start fitted = way == Reuse::refit     ? refit(seed, offers)
+  Start fitted = way == Reuse::refit     ? refit(offers[0])
                  : way == Reuse::guarded ? guard(seed, offers[0])
                                          : choose(seed, offers);
   fitted.setup_epochs = fitter().take_epochs();
-  if (way == Reuse::refit || fitted.source >= 0) {
+  if (fitted.source >= 0) {
     fitted.step_scale = gentle_step_scale(fitted.weights, target_.shape);
   }
   return fitted;

@@ -17,6 +17,7 @@ void pack_facts(Bytes& bytes, const ModelFacts& facts) {
   pack(bytes, facts.reference);
   pack(bytes, facts.reference_error);
   pack(bytes, facts.epoch_operations);
+  pack_list(bytes, facts.stages);
   pack(bytes, facts.grid);
   pack_list(bytes, facts.form);
 }
@@ -29,6 +30,7 @@ ModelFacts unpack_facts(Unpacker& from) {
   facts.reference = from.value<reference::Kind>();
   facts.reference_error = from.value<double>();
   facts.epoch_operations = from.value<double>();
+  facts.stages = from.list<std::vector<train::StageCost>>();
   facts.grid = from.value<problem::GridKind>();
   facts.form = from.list<std::string>();
   return facts;

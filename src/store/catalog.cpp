@@ -21,6 +21,7 @@ void Catalog::index_plan() {
   for (int index = int(plan.kinds.size()) - 1; index >= 0; --index) {
     const study::Kind& kind = plan.kinds[index];
     if (kind.twin == index) kinds_.emplace(kind.identity, index);
+    if (kind.is_import()) is_start_[kind.twin] = true;
     if (index >= listed) continue;
     if (kind.twin != index) next_twin_[index] = std::exchange(next_twin_[kind.twin], index);
     for (const int source : plan.sources(kind)) {

@@ -55,10 +55,11 @@ void migrate(StoredStudy& stored, Results::State& state) {
 std::shared_ptr<const Catalog> read_catalog(const Netcdf& file, const StoredStudy& stored) {
   study::Study study = restore_study(stored);
   const auto identities = file.read<std::uint64_t>("kind_identity");
-  study::Plan plan = study::make_plan(study, [&](const study::Kind&, std::size_t index) {
+  const auto stored_identity = [&](const study::Kind&, std::size_t index) {
     expect(index < identities.size(), "kind_identity");
     return identities[index];
-  });
+  };
+  study::Plan plan = study::make_plan(study, {.baseline = stored_identity});
   // Each identity digests those of its sources, so this shows that the whole plan is the old one.
   expect(std::ranges::equal(identities, std::span(plan.kinds).first(plan.listed), {}, {},
                             &study::Kind::identity),

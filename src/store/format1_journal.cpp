@@ -115,12 +115,13 @@ Scope old_scope(const study::Source& source, study::Shard shard) {
   study.source = source;
   Fingerprint kept;
   for (const int epoch : study.schedule.kept) kept.add(epoch);
-  study::Plan plan = study::make_plan(study, [&](const study::Kind& kind, std::size_t) {
+  const auto old_identity = [&](const study::Kind& kind, std::size_t) {
     Fingerprint digest;
     digest.add(problem_digest(target_of(study, kind)));
     digest.add(recipe_digest(study.settings[kind.setting].recipe, kind.method));
     return digest.add(kind.epochs).add(kept.value()).value();
-  });
+  };
+  study::Plan plan = study::make_plan(study, {.baseline = old_identity});
   std::vector<std::uint32_t> runs = study::runs_of(study, plan, shard, shard_cost);
   return {std::make_shared<const Catalog>(std::move(study), std::move(plan), numerics_version),
           shard, std::move(runs)};

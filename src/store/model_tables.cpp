@@ -17,6 +17,51 @@ std::vector<double> unpadded(const std::vector<double>& table, std::size_t entri
   return {first, std::find_if(first, first + width, [](double x) { return std::isnan(x); })};
 }
 
+/// The costs that `epoch_operations` does not tell: of stages, and of a block's own training.
+void write_kind_costs(Netcdf& file, const Results& results) {
+  const study::Plan& plan = results.plan();
+  std::vector<double> means(plan.listed, nan);
+  std::vector<std::vector<double>> firsts(plan.listed), operations(plan.listed);
+  bool differs = false;
+  for (int kind = 0; kind < int(plan.listed); ++kind) {
+    if (results.rows_of(kind).size() == 0) continue;
+    const ModelFacts& facts = results.facts(kind);
+    differs = differs || plan.kinds[kind].control >= 0 || !facts.stages.empty();
+    means[kind] = facts.epoch_operations;
+    for (const train::StageCost& stage : facts.stages) {
+      firsts[kind].push_back(double(stage.first_epoch));
+      operations[kind].push_back(stage.operations);
+    }
+  }
+  if (!differs) return;
+  file.write({"kind_epoch_operations", {"kinds"}, "Mean floating-point operations in an epoch"},
+             means);
+  write_lists(file, {"stage_first_epoch", {"kinds", "stages"}, "Updates made before the stage"},
+              firsts, nan);
+  write_lists(file,
+              {"stage_operations", {"kinds", "stages"}, "Floating-point operations in an epoch"},
+              operations, nan);
+}
+
+void read_kind_costs(const Netcdf& file, Results::State& state) {
+  if (!file.has("kind_epoch_operations")) return;
+  const study::Plan& plan = state.scope.catalog->plan;
+  const auto means = read_column<double>(file, "kind_epoch_operations", plan.listed);
+  std::vector<double> firsts, operations;
+  if (file.has("stage_first_epoch")) {
+    firsts = file.read<double>("stage_first_epoch");
+    operations = read_column<double>(file, "stage_operations", firsts.size());
+  }
+  for (const Row& row : state.rows) {
+    ModelFacts& facts = state.facts.at(plan.model_of(plan.kinds[row.kind]));
+    facts.epoch_operations = means[row.kind];
+    facts.stages.clear();
+    std::size_t entry = row.kind * (firsts.size() / plan.listed);
+    for (const double first : unpadded(firsts, plan.listed, row.kind))
+      facts.stages.push_back({std::int64_t(first), operations[entry++]});
+  }
+}
+
 }  // namespace
 
 void write_facts(Netcdf& file, const Results& results) {
@@ -68,6 +113,7 @@ void write_facts(Netcdf& file, const Results& results) {
               {"settings", "problems", "methods"},
               "The unknowns in terms of the network's outputs"},
              forms);
+  write_kind_costs(file, results);
 }
 
 void read_facts(const Netcdf& file, Results::State& state) {
@@ -107,6 +153,7 @@ void read_facts(const Netcdf& file, Results::State& state) {
     facts.grid = problem::GridKind(grids[entry]);
     facts.form = forms[entry * methods + int(kind.method)];
   }
+  read_kind_costs(file, state);
 }
 
 }  // namespace reprise::store

@@ -28,9 +28,11 @@ void for_each_kind_field(const Visit& visit) {
   own("method", "Index along methods", &Kind::method);
   own("target", "Index along problems", &Kind::target);
   own("source", "Index along problems, or -1", &Kind::source);
+  own("imported", "Index among the block's sources in another file, or -1", &Kind::imported);
   own("reuse", "Index along reuses", &Kind::reuse);
   own("block", "Transfer block, or -1", &Kind::block);
   own("baseline", "Index along kinds, or -1", &Kind::baseline);
+  own("control", "Kind with the block's own training from random weights, or -1", &Kind::control);
   own("identity", "Digest of all but the seed that decides a run", &Kind::identity);
   own("twin", "First kind of the same identity", &Kind::twin);
   own("epochs", "Updates made", &Kind::epochs);
@@ -80,7 +82,12 @@ void check_plan(const study::Plan& plan, const study::Study& study) {
                none_or_below(kind.block, study.transfers.size()) &&
                none_or_below(kind.baseline, plan.listed) &&
                none_or_below(kind.shown_as, plan.listed) && in_lists(kind.sources) &&
-               in_lists(kind.members),
+               in_lists(kind.members) && none_or_below(kind.control, plan.listed),
+           "the plan");
+    expect(kind.control < 0 || study.settings[kind.setting].block_recipes.contains(kind.block),
+           "the plan");
+    expect(none_or_below(kind.imported,
+                         kind.block < 0 ? 0 : study.transfers[kind.block].imported.size()),
            "the plan");
   }
   for (const int kind : plan.lists) expect(below(kind, plan.kinds.size()), "the plan");

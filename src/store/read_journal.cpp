@@ -47,6 +47,13 @@ Results finished_part(std::shared_ptr<const File> file, const JournalIndex& cont
     places.emplace_back(entry->arrays, entry->head.weights);
   }
   link_rows(*state);
+  for (const JournalIndex::Entry& entry : contents.entries) {
+    const int kind = catalog.kind_of(entry.head.identity);
+    if (kind < 0 || !plan.kinds[kind].is_import()) continue;
+    Start& start =
+        state->starts.emplace_back(Start{entry.head, network::Weights(entry.head.weights)});
+    file->read(entry.arrays, std::as_writable_bytes(std::span(start.weights)));
+  }
   state->platforms = contents.platforms;
   state->how_to_undo = std::move(undo);
   state->complete_facts = contents.complete_facts;

@@ -28,9 +28,14 @@ network::Weights weights_of(const Results& results, Part part, std::size_t row) 
 }  // namespace
 
 ModelFacts facts_of(const train::Model& model, reference::Kind reference, double reference_error) {
-  return {model.scales,       reference,
-          reference_error,    train::epoch_operations(model),
-          model.problem.grid, form_to_text(model.form)};
+  train::EpochCosts costs = train::epoch_costs(model);
+  return {model.scales,
+          reference,
+          reference_error,
+          costs.mean,
+          std::move(costs.stages),
+          model.problem.grid,
+          form_to_text(model.form)};
 }
 
 Results::Results(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -75,7 +80,7 @@ const ModelFacts& Results::facts(int kind) const {
 
 train::Model Results::model(int kind) const {
   const study::Kind& of = plan().kinds[kind];
-  const train::Recipe& recipe = study().settings[of.setting].recipe;
+  const train::Recipe& recipe = recipe_of(study(), of);
   const ModelFacts stored = complete_facts(*this, kind);
   problem::Problem problem = target_of(study(), of);
   problem.grid = stored.grid;
@@ -101,6 +106,7 @@ void link_rows(Results::State& state) {
     row.seed_index = int(scope.runs[index] % plan.seeds);
     const study::Kind& kind = plan.kinds[row.kind];
     row.baseline_run = scope.row_of(kind.baseline, row.seed_index);
+    row.control_run = kind.is_control() ? -1 : scope.row_of(kind.control, row.seed_index);
     if (row.choice < 0 || row.choice >= int(kind.sources.count)) continue;
     const study::Kind& source = plan.kinds[plan.sources(kind)[row.choice]];
     row.source_run = scope.row_of(source.shown_as, row.seed_index);

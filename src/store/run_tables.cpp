@@ -31,8 +31,15 @@ void write_rows(Netcdf& file, const Results& results) {
           [&](const Kind& kind) { return study.settings[kind.setting].name.c_str(); });
   column("seed", "Seed", [&](const Row& row) { return study.seeds[row.seed_index]; });
   of_kind("block", "Transfer block, or -1", &Kind::block);
+  if (std::ranges::count(study.transfers, "", &study::Transfer::name) <
+      std::ssize(study.transfers)) {
+    of_kind("name", "The block's name",
+            [&](const Kind& kind) { return block_name(study, kind).c_str(); });
+  }
   column("source_run", "Run whose weights were taken, or -1", &Row::source_run);
   column("baseline_run", "Paired run from scratch, or -1", &Row::baseline_run);
+  column("control_run", "Paired run with the block's own training from random weights, or -1",
+         &Row::control_run);
   column("status", "How the run ended", [](const Row& row) { return name_of(row.status).data(); });
   for (const OutcomeColumn& each : outcome_columns) {
     column(each.name, each.description, [&](const Row& row) { return each.in(row); });
@@ -47,12 +54,30 @@ void write_rows(Netcdf& file, const Results& results) {
          [&](const Row& row) {
            const Kind& kind = plan.kinds[row.kind];
            const bool chose = kind.reuse == reuse::Reuse::automatic && row.choice >= 0;
-           return chose ? plan.kinds[plan.sources(kind)[row.choice]].target : kind.source;
+           if (!chose) return kind.source;
+           const Kind& source = plan.kinds[plan.sources(kind)[row.choice]];
+           return source.is_import() ? -1 : source.target;
          });
   column("choice", "Which offer of weights was taken, or -1", &Row::choice);
   column("status_code", "0 finished, 1 converged, 2 diverged, 3 no gradient",
          [](const Row& row) { return std::int8_t(row.status); });
   column("fault_code", "Which root, logarithm or the like was not finite, or -1", &Row::fault);
+}
+
+/// The words for each kind that no other table gives, where any kind has them.
+void write_kind_words(Netcdf& file, const Results& results) {
+  const study::Study& study = results.study();
+  const auto listed = std::span(results.plan().kinds).first(results.plan().listed);
+  file.dimension("kinds", listed.size());
+  const auto column = column_writer(file, "kinds", listed);
+  if (std::ranges::any_of(listed, [](const Kind& kind) { return kind.imported >= 0; })) {
+    column("kind_source_name", "Problem whose weights were offered",
+           [&](const Kind& kind) { return source_name(study, kind).data(); });
+  }
+  if (std::ranges::any_of(listed, [](const Kind& kind) { return kind.control >= 0; })) {
+    column("kind_training", "What the block changes in the training",
+           [&](const Kind& kind) { return training_text(study, kind); });
+  }
 }
 
 std::uint64_t start_checksum(const Start& start) {
@@ -146,6 +171,7 @@ void read_starts(const Netcdf& file, Results::State& state) {
 
 void write_runs(Netcdf& file, const Results& results) {
   write_rows(file, results);
+  write_kind_words(file, results);
   write_starts(file, results.state().starts);
 }
 

@@ -38,12 +38,12 @@ struct Results::State {
   CompleteFacts complete_facts;  // only for an older format
   Platforms platforms;
   std::string how_to_undo;
+  std::vector<Start> starts;  // from a journal, only the imported ones
 
   // Of a result file alone.
   std::filesystem::path path;
   std::size_t weight_columns = 0;
   bool has_checksums = false;
-  std::vector<Start> starts;
   std::optional<SolveRecord> solve;  // if `solve` wrote it
 };
 

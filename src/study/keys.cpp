@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "reprise/study/limits.h"
+#include "study/block_recipes.h"
 #include "study/optimizer_keys.h"
 #include "study/schedule.h"
 #include "study/types.h"
@@ -52,6 +53,18 @@ Type<std::pair<std::vector<int>, Place>> points() {
   const auto list = list_of(count(2, limits::points), Items::some);
   return {list.description,
           [=](const Value& value) { return std::pair(list.read(value), value.place); }};
+}
+
+/// Text on one line, and not empty.
+Type<std::string> label(const std::string& description) {
+  const Type<Value> any = text(description);
+  return {
+      any.description, [=](const Value& value) {
+        const std::string given = any.read(value).text;
+        if (!given.empty() && std::ranges::none_of(given, [](unsigned char c) { return c < ' '; }))
+          return given;
+        throw Mismatch{&value, "Write some text, on one line and without tabs."};
+      }};
 }
 
 /// Nothing for "auto".
@@ -210,9 +223,16 @@ const std::vector<Key<TransferTable>>& transfer_keys() {
   using Table = TransferTable;
   const auto problems = [](Items rule) { return list_of(text("a problem's name"), rule); };
   static const std::vector keys{
+      key<Table>("transfer", "name", label("a label"), "",
+                 "For the block's runs, in tables and figures.",
+                 [](Table& table, const std::string& name) { table.transfer.name = name; }),
       key<Table>("transfer", "sources", problems(Items::distinct), "",
                  "Whose weights are taken. A varied problem's NAME stands for all its members.",
                  &Table::sources),
+      key<Table>("transfer", "from", label("a path"), "",
+                 "A result file, relative to the study's, in which `sources` are looked up. A "
+                 "problem may then be its own source.",
+                 [](Table& table, const std::string& path) { table.transfer.from = path; }),
       key<Table>("transfer", "targets", problems(Items::distinct), "",
                  "Who starts from them: every pair is run, but a problem with itself.",
                  &Table::targets),
@@ -248,6 +268,7 @@ const std::vector<const KeyInfo*>& all_keys() {
     add(recipe_keys());
     add(problem_keys());
     add(transfer_keys());
+    add(training_keys());
     return keys;
   }();
   return all;

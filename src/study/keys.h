@@ -78,13 +78,13 @@ struct TransferTable {
   Transfer transfer;
 };
 
-/// Every key is declared in one of these lists, and nowhere else.
+/// Each key is declared only once.
 const std::vector<Key<Study>>& study_keys();
 const std::vector<Key<train::Recipe>>& recipe_keys();  // the ones that a sweep may change
 const std::vector<Key<ProblemTable>>& problem_keys();
 const std::vector<Key<TransferTable>>& transfer_keys();
 
-/// All four lists, section by section.
+/// Those lists and `training_keys`, section by section.
 const std::vector<const KeyInfo*>& all_keys();
 
 /// Reads the keys that one table of a section has.

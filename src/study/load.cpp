@@ -9,6 +9,7 @@
 #include "reprise/base/spelling.h"
 #include "reprise/study/limits.h"
 #include "reprise/study/study.h"
+#include "study/block_recipes.h"
 #include "study/keys.h"
 #include "study/layout.h"
 #include "study/methods.h"
@@ -63,6 +64,26 @@ void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
   }
 }
 
+void check_block_recipe(const train::Recipe& recipe, const problem::Problem& problem,
+                        const Place& place) {
+  const auto trained = double(parameter_count(train::shape_of(problem, recipe), recipe));
+  for (const optim::Settings& stage : stages_of(recipe.optimizer)) {
+    if (const optim::AlgorithmEntry& entry = entry_of(stage.algorithm);
+        trained > entry.most_weights) {
+      throw InputError(
+          place,
+          fmt::format("the transfer trains {}, past the limit of {} for {}",
+                      counted(trained, "parameter"), grouped(entry.most_weights), entry.title),
+          "It keeps a square matrix of them. Train fewer with `freeze` or `lora`, or use the "
+          "optimiser `lbfgs`.");
+    }
+    if (stage.min_step > stage.max_step) {
+      throw InputError(place, "the transfer's optimizer.max_step is below its min_step",
+                       "Raise the one, or lower the other.");
+    }
+  }
+}
+
 /// One problem of each shape stands for the rest, so that the time is not settings x problems.
 void check_recipes(const Study& study, const Value& document) {
   using Shapes = std::map<std::pair<int, std::size_t>, const problem::Problem*>;
@@ -75,7 +96,19 @@ void check_recipes(const Study& study, const Value& document) {
       }
     }
     for (const auto& shape : shapes) check_recipe(setting.recipe, *shape.second, document);
+    for (const auto& [index, recipe] : setting.block_recipes) {
+      const Transfer& block = study.transfers[index];
+      const int target = (block.chain.empty() ? block.targets : block.chain).front();
+      check_block_recipe(recipe, setting.problems[target], block.place);
+    }
   }
+}
+
+std::vector<std::uint64_t> fingerprints(const Setting& setting) {
+  std::vector all{train::fingerprint(setting.recipe, {})};
+  for (const auto& [block, recipe] : setting.block_recipes)
+    all.push_back(train::fingerprint(recipe, {}));
+  return all;
 }
 
 /// Warns of a constant that belongs to another optimiser, such as a learning rate under RPROP.
@@ -90,7 +123,8 @@ void warn_of_idle_constants(const Value& document, Study& study) {
       Setting reset = setting;
       key.read(*key.fallback, reset.recipe);
       settle_stages(document, study.schedule.epochs, reset);
-      return train::fingerprint(reset.recipe, {}) != train::fingerprint(setting.recipe, {});
+      read_block_recipes(document, study.schedule.epochs, reset);
+      return fingerprints(reset) != fingerprints(setting);
     };
     if (!given || std::ranges::any_of(study.settings, matters)) continue;
     study.warnings.push_back(located(
@@ -143,7 +177,7 @@ Source read_source(const std::filesystem::path& file, std::vector<std::string> o
   return source;
 }
 
-Study load(const Source& source) {
+Study load(const Source& source, const ProblemsInFile& problems_in_file) {
   Value document = parse_document(source);
   check_layout(document);
   const Value* section = document.find("study");
@@ -158,14 +192,17 @@ Study load(const Source& source) {
   study.source = source;
   read_sections(study_keys(), document, study);
   const Catalogue catalogue = read_settings(document, study);
-  for (const Value& block : document.find("transfer")->items) {
-    study.transfers.push_back(read_transfer(block, catalogue, study));
+  for (Value& block : document.item("transfer", document.place).items) {
+    study.transfers.push_back(read_transfer(block, catalogue, study, problems_in_file));
   }
+  for (Setting& setting : study.settings)
+    read_block_recipes(document, study.schedule.epochs, setting);
   check_recipes(study, document);
   if (!names_methods && drop_impossible_trial(study)) {
     document.assign({"study", "methods"}, parse_value(R"(["penalty"])", document.place));
   }
   warn_of_idle_constants(document, study);
+  std::ranges::move(idle_block_constants(document, study), std::back_inserter(study.warnings));
   for (const Value& table : document.find("problem")->items) {
     if (const Value* vary = table.find("vary")) warn_of_decimal_commas(*vary, study);
   }

@@ -31,21 +31,12 @@ Type<int> population() {
   return {given.description, [=](const Value& value) { return std::max(0, given.read(value)); }};
 }
 
-std::uint64_t identity_of(const Settings& settings) {
-  Fingerprint digest;
-  identify(settings, digest);
-  return digest.value();
-}
-
 /// A stage that names its optimiser must give no constant of another.
 void check_constants(const Value& table, const Settings& stage) {
   if (table.find("name") == nullptr) return;
   for (const Key<Settings>& each : optimizer_keys()) {
     const Value* given = table.find(each.name);
-    if (given == nullptr || to_toml(*given) == to_toml(each.fallback.value())) continue;
-    Settings reset = stage;
-    each.read(each.fallback.value(), reset);
-    if (identity_of(reset) != identity_of(stage)) continue;
+    if (given == nullptr || !is_idle(each, *given, stage)) continue;
     throw InputError(given->key_place,
                      fmt::format("{} has no effect on {}", each.name, name_of(stage.algorithm)),
                      "Remove it from this stage.");
@@ -125,6 +116,29 @@ const std::vector<Key<Settings>>& optimizer_keys() {
                     read_stages),
   };
   return keys;
+}
+
+std::uint64_t identity_of(const Settings& settings) {
+  Fingerprint digest;
+  identify(settings, digest);
+  return digest.value();
+}
+
+bool is_idle(const Key<Settings>& key, const Value& given, const Settings& settings) {
+  if (to_toml(given) == to_toml(key.fallback.value())) return false;
+  Settings reset = settings;
+  key.read(key.fallback.value(), reset);
+  return identity_of(reset) == identity_of(settings);
+}
+
+std::string optimizer_text(const Settings& settings) {
+  std::string text;
+  for (const Settings& stage : stages_of(settings)) {
+    text += fmt::format("{}{}", text.empty() ? "" : " then ", name_of(stage.algorithm));
+    if (stage.algorithm == optim::Algorithm::adam)
+      text += fmt::format(" at {:g}", stage.learning_rate);
+  }
+  return text;
 }
 
 void share_epochs(Settings& settings, int epochs, const Place& place) {

@@ -1,17 +1,18 @@
 #include "reprise/study/plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
-#include <set>
 #include <tuple>
 #include <unordered_map>
 
 #include "reprise/base/fingerprint.h"
 #include "reprise/reuse/evolution.h"
 #include "reprise/study/names.h"
+#include "study/optimizer_keys.h"
 
 namespace reprise::study {
 namespace {
@@ -24,7 +25,8 @@ void check_size(const Study& study) {
   double kinds = 0, links = 0;
   for (const Transfer& block : study.transfers) {
     const double targets = block.targets.size() + block.chain.size();
-    const double pairs = double(block.sources.size()) * block.targets.size() + block.chain.size();
+    const double sources = block.sources.size() + block.imported.size();
+    const double pairs = sources * block.targets.size() + block.chain.size();
     for (const Reuse way : block.reuse) kinds += takes_many(way) ? targets : pairs;
     links += pairs * block.reuse.size();
   }
@@ -42,7 +44,7 @@ void check_size(const Study& study) {
   refuse(links * repeats, "pairs of source and target", max_runs);
 }
 
-IdentifyBaseline baseline_identities(const Study& study) {
+auto baseline_identities(const Study& study) {
   Fingerprint kept;
   for (const int epoch : study.schedule.kept) kept.add(epoch);
   return [&study, kept](const Kind& kind, std::size_t) {
@@ -58,14 +60,15 @@ IdentifyBaseline baseline_identities(const Study& study) {
 /// While it works, an unlisted kind goes by the complement of its place among the unlisted.
 class Planner {
  public:
-  Planner(const Study& study, IdentifyBaseline identify)
+  Planner(const Study& study, Identities identify)
       : study_(study), identify_(std::move(identify)) {}
 
   Plan build() && {
     for (setting_ = 0; setting_ < std::ssize(study_.settings); ++setting_) {
       add_baselines();
+      controls_.clear();
+      imports_.clear();
       for (const Method method : study_.methods) {
-        controlled_.clear();
         for (block_ = 0; block_ < std::ssize(study_.transfers); ++block_) {
           for (const Reuse way : block().reuse) {
             block().chain.empty() ? add_pairs(method, way) : add_chain(method, way);
@@ -82,6 +85,8 @@ class Planner {
   int& baseline(Method method, int problem) { return baselines_[int(method)][problem]; }
   int source_epochs() const { return block().source_epochs.value_or(study_.schedule.epochs); }
 
+  bool changes_training() const { return study_.settings[setting_].block_recipes.contains(block_); }
+
   KindList store(std::span<const int> ids) {
     const KindList list{std::uint32_t(plan_.lists.size()), std::uint32_t(ids.size())};
     plan_.lists.insert(plan_.lists.end(), ids.begin(), ids.end());
@@ -95,6 +100,7 @@ class Planner {
         .add(epochs)
         .add(of.stage)
         .add(of.sources.count);
+    if (of.control >= 0) digest.add(train::fingerprint(recipe_of(study_, of), of.method));
     for (const int source : plan_.sources(of)) digest.add(kind(source).identity);
     for (const int member : plan_.members(of)) digest.add(kind(member).identity);
     return digest.value();
@@ -130,7 +136,7 @@ class Planner {
     made.method = method;
     made.target = target;
     made.epochs = study_.schedule.epochs;
-    made.identity = identify_(made, plan_.kinds.size());
+    made.identity = identify_.baseline(made, plan_.kinds.size());
     baseline(method, target) = int(plan_.kinds.size());
     plan_.kinds.push_back(made);
   }
@@ -157,6 +163,20 @@ class Planner {
     return add_unlisted(derived(from, problem, Reuse::scratch), source_epochs());
   }
 
+  int import_kind(Method method, int index) {
+    Kind made = derived(method, block().targets.front(), Reuse::scratch);
+    made.method = block().source_method.value_or(method);
+    made.imported = index;
+    made.epochs = 0;
+    const auto [entry, added] =
+        imports_.try_emplace({made.method, block_, index}, ~int(unlisted_.size()));
+    if (added) {
+      made.identity = identify_.import(made);
+      unlisted_.push_back(made);
+    }
+    return entry->second;
+  }
+
   /// Adds the steps of an evolution, and returns those of its last round.
   std::vector<int> add_evolution(Method method, KindList members, std::vector<int> parents) {
     Kind step = derived(method, kind(plan_.list(members).front()).target, Reuse::evolve);
@@ -174,7 +194,11 @@ class Planner {
 
   Kind transfer(Method method, int target, Reuse way, std::vector<int> sources) {
     Kind made = derived(method, target, way);
-    if (!takes_many(way) && !sources.empty()) made.source = kind(sources.front()).target;
+    if (changes_training()) made.control = control(method, target, way);
+    if (const Kind& first = kind(sources.front()); !takes_many(way)) {
+      made.source = first.is_import() ? -1 : first.target;
+      made.imported = first.imported;
+    }
     // The order in which a user names the sources must not change the run.
     std::ranges::stable_sort(sources, {}, [&](int id) { return kind(id).identity; });
     if (way == Reuse::evolve) {
@@ -188,18 +212,32 @@ class Planner {
     return made;
   }
 
-  void add_control(Method method, int target, Reuse way) {
-    if (traits(way).has_control && controlled_.insert(target).second) {
-      add_listed(transfer(method, target, way, {}));
+  /// Blocks that keep the study's training share their controls.
+  int control(Method method, int target, Reuse way) {
+    const auto [entry, added] = controls_.try_emplace(
+        {method, target, way, changes_training() ? block_ : -1}, int(plan_.kinds.size()));
+    if (added) {
+      Kind made = derived(method, target, way);
+      made.sources = store({});
+      if (changes_training()) made.control = entry->second;
+      add_listed(made);
     }
+    return entry->second;
+  }
+
+  void add_control(Method method, int target, Reuse way) {
+    if (traits(way).has_control) control(method, target, way);
   }
 
   void add_pairs(Method method, Reuse way) {
     std::vector<int> offered;
     for (const int source : block().sources) offered.push_back(source_kind(method, source));
+    for (int index = 0; index < std::ssize(block().imported); ++index)
+      offered.push_back(import_kind(method, index));
     for (const int target : block().targets) {
       std::vector<int> others = offered;
-      std::erase_if(others, [&](int id) { return kind(id).target == target; });
+      std::erase_if(others,
+                    [&](int id) { return kind(id).target == target && !kind(id).is_import(); });
       if (others.empty()) continue;
       add_control(method, target, way);
       if (takes_many(way)) {
@@ -239,42 +277,46 @@ class Planner {
       if (index < int(plan_.listed)) continue;
       const auto full = first.find(identity(each, study_.schedule.epochs));
       each.shown_as = full != first.end() && full->second < int(plan_.listed) ? full->second : -1;
-      if (each.reuse == Reuse::scratch) each.shown_as = each.baseline;
+      if (each.reuse == Reuse::scratch) each.shown_as = each.is_import() ? -1 : each.baseline;
     }
     return std::move(plan_);
   }
 
   const Study& study_;
-  IdentifyBaseline identify_;
+  Identities identify_;
   Plan plan_;
   std::vector<Kind> unlisted_;
   std::map<std::tuple<std::uint64_t, int, int>, int> known_;
 
   int setting_ = 0, block_ = 0;
   std::array<std::vector<int>, names<Method>.size()> baselines_;  // of this setting
-  std::set<int> controlled_;  // targets that have the control of `refit`, under this method
+  std::map<std::tuple<Method, int, Reuse, int>, int> controls_;   // the same, by target and block
+  std::map<std::tuple<Method, int, int>, int> imports_;           // the same, by block and source
 };
 
 }  // namespace
 
-Plan make_plan(const Study& study, const IdentifyBaseline& identify) {
+Plan make_plan(const Study& study, Identities identify) {
   check_size(study);
-  return Planner(study, identify ? identify : baseline_identities(study)).build();
+  if (!identify.baseline) identify.baseline = baseline_identities(study);
+  return Planner(study, std::move(identify)).build();
 }
 
 double rough_cost(const Study& study, const Kind& kind) {
+  if (kind.is_import()) return 0;
   const problem::Problem& problem = target_of(study, kind);
-  const train::Recipe& recipe = study.settings[kind.setting].recipe;
-  const double weights = train::shape_of(problem, recipe).weight_count();
+  const train::Recipe& recipe = recipe_of(study, kind);
+  const network::Shape shape = train::shape_of(problem, recipe);
+  const double weights = shape.weight_count(), trained = train::parameter_count(shape, recipe);
   double points = 1;
   for (const int count : problem.points) points *= count;
   const double gradient = 10 * weights * points;
   const optim::Traits optimizer = traits_of(recipe.optimizer);
   const optim::Algorithm last = stages_of(recipe.optimizer).back().algorithm;
   const double cost =
-      last == optim::Algorithm::lm ? gradient + weights * weights * points
+      last == optim::Algorithm::lm ? gradient + trained * trained * points
       : optimizer.dense            ? optimizer.step_operations(
-                                         recipe.optimizer, {points, weights, gradient / 3, gradient, gradient})
+                                         recipe.optimizer, {points, trained, gradient / 3, gradient, gradient})
                         : gradient;
   // Judging the final weights on the dense grid costs about as much as so many epochs.
   constexpr int verdict_epochs = 100;
@@ -283,14 +325,34 @@ double rough_cost(const Study& study, const Kind& kind) {
 
 std::string_view source_name(const Study& study, const Kind& kind) {
   if (kind.source >= 0) return study.settings[kind.setting].problems[kind.source].name;
-  return name_of(takes_many(kind.reuse) ? kind.reuse : Reuse::scratch);
+  if (kind.imported >= 0) return study.transfers[kind.block].imported[kind.imported];
+  return name_of(takes_many(kind.reuse) && !kind.is_control() ? kind.reuse : Reuse::scratch);
+}
+
+const std::string& block_name(const Study& study, const Kind& kind) {
+  static const std::string none;
+  return kind.block < 0 ? none : study.transfers[kind.block].name;
+}
+
+std::string training_text(const Study& study, const Kind& kind) {
+  if (kind.control < 0) return "";
+  const train::Recipe& own = recipe_of(study, kind);
+  std::vector<std::string> parts;
+  if (!own.frozen.empty()) parts.push_back(fmt::format("freeze {}", fmt::join(own.frozen, " ")));
+  if (own.lora_rank > 0) parts.push_back(fmt::format("lora {}", own.lora_rank));
+  const optim::Settings& usual = study.settings[kind.setting].recipe.optimizer;
+  if (identity_of(own.optimizer) != identity_of(usual))
+    parts.push_back(optimizer_text(own.optimizer));
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 std::string describe(const Study& study, const Kind& kind) {
   std::string details(name_of(kind.method));
   if (kind.reuse != Reuse::scratch) details += fmt::format(", {}", name_of(kind.reuse));
-  if (const std::string& name = study.settings[kind.setting].name; !name.empty()) {
-    details += ", " + name;
+  const std::string& name = block_name(study, kind);
+  for (const std::string& part :
+       {name.empty() ? training_text(study, kind) : name, study.settings[kind.setting].name}) {
+    if (!part.empty()) details += ", " + part;
   }
   return fmt::format("{} -> {} ({})", source_name(study, kind), target_of(study, kind).name,
                      details);

@@ -28,9 +28,13 @@ std::vector<int> group_kinds(const Plan& plan, bool with_sources) {
     parent[high] = low;
   };
   for (int index = 0; index < std::ssize(plan.kinds); ++index) {
-    tie(index, plan.model_of(plan.kinds[index]));
+    const Kind& kind = plan.kinds[index];
+    tie(index, plan.model_of(kind));
+    if (kind.baseline >= 0) tie(index, plan.kinds[kind.baseline].twin);
     if (!with_sources) continue;
-    for (const int source : plan.sources(plan.kinds[index])) tie(index, source);
+    for (const int source : plan.sources(kind)) {
+      if (!plan.kinds[source].is_import()) tie(index, source);
+    }
   }
   std::vector<int> groups(plan.listed);
   for (int index = 0; index < std::ssize(groups); ++index) groups[index] = root(index);

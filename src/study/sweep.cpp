@@ -6,6 +6,7 @@
 
 #include "reprise/base/spelling.h"
 #include "reprise/study/limits.h"
+#include "study/block_recipes.h"
 #include "study/keys.h"
 #include "study/layout.h"
 #include "study/optimizer_keys.h"
@@ -18,7 +19,9 @@ namespace {
 struct SweptKey {
   Path path;
   const Value* list;
-  const Key<train::Recipe>* recipe_key;  // null for a key of a problem
+  const Key<train::Recipe>* recipe_key;  // null for a key of a problem or a transfer
+
+  bool is_of_problem() const { return path[0] == "problem"; }
 };
 
 template <typename Target>
@@ -36,8 +39,9 @@ SweptKey read_swept_key(const Value& list) {
   if (find_key(study_keys(), list.key) != nullptr) {
     refuse("All settings share it. Run a study for each value, with --set.");
   }
-  if (path[0] == "transfer") refuse("Write a [[transfer]] block for each value.");
-  if (path[0] == "problem" && path.size() > 2) {
+  if (path[0] == "transfer") {
+    if (!is_training_key(path)) refuse("Write a [[transfer]] block for each value.");
+  } else if (path[0] == "problem" && path.size() > 2) {
     if (path[2] == "vary")
       refuse("All settings have the same problems. Sweep a parameter instead.");
   } else if (swept.recipe_key == nullptr) {
@@ -111,7 +115,7 @@ Catalogue swept_problems(const Value& document, const std::vector<SweptKey>& key
   Value changed;
   changed.assign({"problem"}, *document.find("problem"));
   for (std::size_t k = 0; k < keys.size(); ++k) {
-    if (keys[k].recipe_key == nullptr)
+    if (keys[k].is_of_problem())
       override_key(changed, keys[k].path, keys[k].list->items[indices[k]]);
   }
   check_layout(changed);
@@ -120,7 +124,7 @@ Catalogue swept_problems(const Value& document, const std::vector<SweptKey>& key
 
 void check_problem_count(const std::vector<SweptKey>& keys, double count) {
   for (const SweptKey& key : keys) {
-    if (key.recipe_key != nullptr) continue;
+    if (!key.is_of_problem()) continue;
     if ((count *= static_cast<double>(key.list->items.size())) <= limits::problems) continue;
     throw InputError(key.list->key_place,
                      fmt::format("this sweep makes {}, past the limit of {}",
@@ -140,14 +144,16 @@ void add_value(const SweptKey& key, const Value& value, Setting& setting) {
 
 }  // namespace
 
+const Value& swept_value(const Value& document, const Setting& setting, const std::string& key) {
+  return *std::ranges::find(document.find("sweep")->find(key)->items, setting.swept.at(key).text,
+                            [](const Value& each) { return to_toml(each); });
+}
+
 void settle_stages(const Value& document, int epochs, Setting& setting) {
   const Key<train::Recipe>& stages = *find_key(recipe_keys(), "optimizer.stages");
-  const Value* given = document.find(stages.section)->find(stages.name);
-  if (const auto swept = setting.swept.find(stages.full_name()); swept != setting.swept.end()) {
-    given =
-        &*std::ranges::find(document.find("sweep")->find(swept->first)->items, swept->second.text,
-                            [](const Value& each) { return to_toml(each); });
-  }
+  const Value* given = setting.swept.contains(stages.full_name())
+                           ? &swept_value(document, setting, stages.full_name())
+                           : document.find(stages.section)->find(stages.name);
   stages.read(*given, setting.recipe);
   share_epochs(setting.recipe.optimizer, epochs, given->place);
 }
@@ -172,7 +178,7 @@ Catalogue read_settings(const Value& document, Study& study) {
     std::vector<std::size_t> of_problems = indices;
     for (std::size_t k = 0; k < keys.size(); ++k) {
       add_value(keys[k], keys[k].list->items[indices[k]], setting);
-      if (keys[k].recipe_key != nullptr) of_problems[k] = 0;
+      if (!keys[k].is_of_problem()) of_problems[k] = 0;
     }
     settle_stages(document, study.schedule.epochs, setting);
     const auto [entry, fresh] = shared.try_emplace(of_problems);

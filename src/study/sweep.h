@@ -13,4 +13,7 @@ Catalogue read_settings(const Value& document, Study& study);
 /// Reads a setting's stages again, so that they inherit its swept keys, and shares out the epochs.
 void settle_stages(const Value& document, int epochs, Setting& setting);
 
+/// What a swept key is in a setting, with its place.
+const Value& swept_value(const Value& document, const Setting& setting, const std::string& key);
+
 }  // namespace reprise::study

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "reprise/base/spelling.h"
+#include "reprise/problem/notation.h"
 #include "study/keys.h"
 
 namespace reprise::study {
@@ -30,6 +31,18 @@ const std::vector<int>& members(const Value& name, const Catalogue& catalogue) {
   }
   throw InputError(name.place, fmt::format("unknown problem '{}'", name.text),
                    suggestion(name.text, known, "problems"));
+}
+
+/// The problems of another file, by their names and by their families'.
+Catalogue catalogue_of(const std::vector<std::string>& names) {
+  Catalogue catalogue;
+  for (int index = 0; index < std::ssize(names); ++index) {
+    const std::string& name = names[index];
+    if (!catalogue.indices.try_emplace(name, std::vector{index}).second) continue;
+    if (const std::string_view family = problem::family_of(name); family != name)
+      catalogue.indices[std::string(family)].push_back(index);
+  }
+  return catalogue;
 }
 
 /// A problem named both by itself and through its family counts once.
@@ -63,14 +76,54 @@ std::vector<int> chained_problems(const std::vector<Value>& names, const Catalog
   return chain;
 }
 
+void check_import(const Transfer& transfer, const TransferTable& table) {
+  const auto refuse = [&](const char* cause, const char* remedy) {
+    throw InputError(transfer.place, cause, remedy);
+  };
+  if (!table.chain.empty()) {
+    refuse("a chain cannot start `from` another file", "Give `sources` and `targets`.");
+  }
+  if (transfer.source_epochs) {
+    refuse("`source_epochs` cannot go with `from`, since a result file has only final weights",
+           "Leave it out, or run the other study with that many epochs.");
+  }
+  if (std::ranges::count(transfer.reuse, reuse::Reuse::evolve) > 0) {
+    refuse(R"("evolve" trains on its sources' problems, and `from` gives only their weights)",
+           "Put those problems in this study, or use another `reuse`.");
+  }
+}
+
+/// Also names each member of a family in the block, so that the resolved study needs no other file.
+void read_imports(Value& block, const TransferTable& table, const ProblemsInFile& problems_in_file,
+                  Transfer& transfer) {
+  check_import(transfer, table);
+  if (table.sources.empty()) return;
+  if (!problems_in_file) {
+    for (const Value& name : table.sources) transfer.imported.push_back(name.text);
+    return;
+  }
+  const std::vector<std::string> names = problems_in_file(transfer);
+  Value list{Value::Kind::list, block.place};
+  try {
+    for (const int index : distinct_problems(table.sources, catalogue_of(names))) {
+      transfer.imported.push_back(names[index]);
+      list.items.push_back({Value::Kind::text, block.place, 0, names[index]});
+    }
+  } catch (const InputError& error) {
+    throw InputError(error.place, fmt::format("{} in {}", error.cause, transfer.from),
+                     error.remedy);
+  }
+  block.assign({"sources"}, list);
+}
+
 void check_pairs(const Transfer& transfer) {
   const auto refuse = [&](const std::string& cause, const char* remedy) {
     throw InputError(transfer.place, cause, remedy);
   };
   if (transfer.chain.empty()) {
-    if (transfer.sources.empty() || transfer.targets.empty()) {
-      refuse(transfer.sources.empty() ? "the transfer has no `sources`"
-                                      : "the transfer has no `targets`",
+    const bool has_sources = !transfer.sources.empty() || !transfer.imported.empty();
+    if (!has_sources || transfer.targets.empty()) {
+      refuse(has_sources ? "the transfer has no `targets`" : "the transfer has no `sources`",
              "Give both `sources` and `targets`, or else `chain`.");
     }
     if (transfer.sources.size() == 1 && transfer.sources == transfer.targets) {
@@ -99,7 +152,10 @@ void check_shapes(const Transfer& transfer, const Problems& problems) {
     return fmt::format("{} has {} and {}", problems[index].name,
                        counted(double(inputs), "variable"), counted(double(outputs), "unknown"));
   };
-  const int first = (transfer.chain.empty() ? transfer.sources : transfer.chain).front();
+  const int first = (!transfer.chain.empty() ? transfer.chain
+                     : transfer.from.empty() ? transfer.sources
+                                             : transfer.targets)
+                        .front();
   for (const auto* list : {&transfer.chain, &transfer.targets, &transfer.sources}) {
     for (const int other : *list) {
       if (ends(other) == ends(first)) continue;
@@ -114,15 +170,26 @@ void check_shapes(const Transfer& transfer, const Problems& problems) {
 
 }  // namespace
 
-Transfer read_transfer(const Value& block, const Catalogue& catalogue, const Study& study) {
+Transfer read_transfer(Value& block, const Catalogue& catalogue, const Study& study,
+                       const ProblemsInFile& problems_in_file) {
   TransferTable table;
   read_table(transfer_keys(), block, table);
   Transfer transfer = std::move(table.transfer);
   transfer.place = block.place;
-  transfer.sources = distinct_problems(table.sources, catalogue);
+  if (transfer.from.empty()) {
+    transfer.sources = distinct_problems(table.sources, catalogue);
+  } else {
+    read_imports(block, table, problems_in_file, transfer);
+  }
   transfer.targets = distinct_problems(table.targets, catalogue);
   transfer.chain = chained_problems(table.chain, catalogue);
   check_pairs(transfer);
+  if (!transfer.name.empty() &&
+      std::ranges::count(study.transfers, transfer.name, &Transfer::name) > 0) {
+    throw InputError(block.find("name")->place,
+                     fmt::format("two transfers are named '{}'", transfer.name),
+                     "Give each a name of its own, so that tables can tell them apart.");
+  }
   std::set<const problem::Problem*> checked;
   for (const Setting& setting : study.settings) {
     if (checked.insert(setting.problems.data()).second) check_shapes(transfer, setting.problems);

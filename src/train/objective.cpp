@@ -30,6 +30,12 @@ std::vector<ResidualTerm> weigh(std::span<const LossTerm> terms, double penalty,
   return all;
 }
 
+Mode with_frozen_weights(Mode mode, const Model& model) {
+  if (const auto trained = parametrization_of(model.shape, model.recipe))
+    mode.trained = trained->changing();
+  return mode;
+}
+
 }  // namespace
 
 Objective::Objective(const Model& model, const problem::Points& points, const Mode& mode,
@@ -40,7 +46,9 @@ Objective::Objective(const Model& model, const problem::Points& points, const Mo
 
 Objective::Objective(const Model& model, const std::vector<LossTerm>& terms, const Mode& mode,
                      std::vector<ResidualTerm> measured)
-    : Residuals(model, weigh(terms, model.recipe.penalty, std::move(measured)), mode),
+    : Residuals(model, weigh(terms, model.recipe.penalty, std::move(measured)),
+                with_frozen_weights(mode, model)),
+      parametrization_(parametrization_of(model.shape, model.recipe)),
       equation_count_(model.problem.equations.size()) {
   for (std::size_t i = 0; i < terms.size(); ++i)
     terms_.push_back({mean_factor(terms[i], terms), sum_of_squares(i).data()});

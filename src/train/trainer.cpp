@@ -207,11 +207,16 @@ std::vector<Run> Trainer::resume(std::span<const RunState> states, const Schedul
   return runs;
 }
 
-double epoch_operations(const Model& model) {
-  const optim::Settings& optimizer = model.recipe.optimizer;
+EpochCosts epoch_costs(const Model& model) {
   const Objective objective(model, training_grid(model.problem));
-  return traits_of(optimizer).step_operations(optimizer, objective.cost()) +
-         resampling_operations(model.problem, objective.cost());
+  const auto operations = [&](const optim::Settings& optimizer) {
+    return traits_of(optimizer).step_operations(optimizer, objective.training_cost()) +
+           resampling_operations(model.problem, objective.cost());
+  };
+  EpochCosts costs{.mean = operations(model.recipe.optimizer)};
+  for (int first = 0; const optim::Settings& stage : model.recipe.optimizer.stages)
+    costs.stages.push_back({std::exchange(first, first + stage.epochs), operations(stage)});
+  return costs;
 }
 
 }  // namespace reprise::train

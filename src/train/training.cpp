@@ -25,6 +25,11 @@ Training::Training(Objective& objective, const optim::Settings& settings,
     use_points(epoch_ == 0 ? resampler_->draw(seed_, 0, states[0].weights)
                            : problem::Points(states[0].points));
   }
+  if (const auto& parametrization = objective.parametrization()) {
+    parametrized_ =
+        std::make_unique<optim::ParametrizedLoss>(*parametrization, objective, weights_);
+    if (!states[0].derived.empty()) parametrized_->restore(states[0].derived);
+  }
   start_optimizer();
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     optimizer_->scale_first_steps(lane, state_in(lane).step_scale);
@@ -39,7 +44,12 @@ void Training::use_points(problem::Points points) {
   objective_ = drawn_objective_.get();
 }
 
-void Training::start_optimizer() { optimizer_ = make_optimizer(settings_, *objective_, weights_); }
+void Training::start_optimizer() {
+  if (parametrized_) parametrized_->set_loss(*objective_);
+  optimizer_ = parametrized_
+                   ? make_optimizer(settings_, *parametrized_, parametrized_->parameters())
+                   : make_optimizer(settings_, *objective_, weights_);
+}
 
 /// The optimiser goes on as from a checkpoint: it keeps what it has learnt, and takes the loss and
 /// the gradient anew.
@@ -59,7 +69,10 @@ optim::StepResult Training::advance() {
   ++epoch_;
   if (waits_for_draw_) return optim::StepResult::moved;
   const optim::StepResult result = optimizer_->step();
-  if (result != optim::StepResult::moved) objective_->evaluate(weights_.data(), nullptr);
+  if (result != optim::StepResult::moved) {
+    if (parametrized_) parametrized_->set_weights(parametrized_->parameters().data());
+    objective_->evaluate(weights_.data(), nullptr);
+  }
   waits_for_draw_ = interval > 0 && result == optim::StepResult::no_lower_loss;
   return waits_for_draw_ ? optim::StepResult::moved : result;
 }
@@ -72,6 +85,7 @@ TrainingState Training::save(std::size_t lane) const {
   return {.weights = weights(lane),
           .epoch = epoch_,
           .optimizer = optimizer_->save(lane),
+          .derived = parametrized_ ? parametrized_->save() : std::vector<double>(),
           .seed = seed_,
           .points = {points_.list().begin(), points_.list().end()},
           .waits_for_draw = waits_for_draw_};

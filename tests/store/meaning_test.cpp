@@ -26,7 +26,7 @@ void expect_same_plan(const study::Plan& found, const study::Plan& wanted) {
 TEST_F(Store, KeepsAPlanAndAShardThatTodaysPlannerWouldNotMake) {
   study::Study study = support::study_from(support::family + support::every_transfer);
   study::Plan plan = study::make_plan(
-      study, [](const study::Kind&, std::size_t index) { return 1000 * (index + 1); });
+      study, {[](const study::Kind&, std::size_t index) { return 1000 * (index + 1); }});
   const Scope scope{
       std::make_shared<Catalog>(study, plan, train::numerics_version), {1, 7}, {0, 4, 5, 9}};
   begin(scope, 3);

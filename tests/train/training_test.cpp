@@ -52,5 +52,29 @@ TEST(Training, APopulationInLanesHasTheLossesOfItsMembers) {
                 1, 1e-12);
 }
 
+TEST(Training, FrozenAndLowRankRunsGoOnToTheSameBits) {
+  for (std::size_t index = 0; index < optim::algorithms.size(); ++index) {
+    for (Recipe recipe : {Recipe{.hidden = {5}, .frozen = {0}},
+                          Recipe{.hidden = {5, 3, 4}, .frozen = {1}, .lora_rank = 2}}) {
+      SCOPED_TRACE(std::string(optim::algorithms[index].name));
+      recipe.optimizer.algorithm = optim::Algorithm(index);
+      const Model model = support::sample_model("potential", recipe);
+      Objective objective(model, training_grid(model.problem), lanes_for(recipe));
+      std::vector<TrainingState> starts;
+      for (std::size_t lane = 0; lane < objective.lanes(); ++lane)
+        starts.push_back({random_weights(model, lane)});
+
+      Training whole(objective, recipe.optimizer, starts);
+      while (whole.epoch() < 2) whole.advance();
+      const TrainingState saved = whole.save(starts.size() - 1);
+      while (whole.epoch() < 9) whole.advance();
+      Training resumed(objective, recipe.optimizer, {&saved, 1});
+      while (resumed.epoch() < 9) resumed.advance();
+      EXPECT_EQ(resumed.weights(0), whole.weights(starts.size() - 1));
+      EXPECT_NE(resumed.weights(0), starts.back().weights);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace reprise::train

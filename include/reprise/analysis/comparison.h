@@ -17,6 +17,10 @@ struct Side {
 
   /// A run's RMS at the kept epochs, valid until the next call. Empty without a reference.
   std::function<std::span<const float>(std::size_t)> curve;
+
+  /// The counted work up to each kept epoch, in the unit of `setup_epochs`, with one epoch for the
+  /// first evaluation. Empty if every epoch costs that unit.
+  std::vector<double> work{};
 };
 
 /// The errors at which speed-ups are taken: scratch's median after 10% and 100% of the epochs, and
@@ -29,7 +33,8 @@ enum class Bound { exact, at_least, at_most };
 struct SpeedUp {
   double error = unmeasured;
 
-  /// Medians of 1 + setup_epochs + the first epoch from which a run stays at or under the error.
+  /// Medians of the set-up, and the work up to the first epoch from which a run stays at or under
+  /// the error.
   double scratch_cost = unmeasured;
   double cost = unmeasured;
 
@@ -80,11 +85,14 @@ class Baseline {
 
   Aim aim_at_median(std::span<const double> errors) const;
   Reading read(const Side& side) const;
-  SpeedUp speed_up(Goal goal, std::span<const double> costs, double setup_epochs) const;
+  double work_until(const Side& side, std::size_t kept) const;
+  double whole_cost(const Side& side) const;
+  SpeedUp speed_up(Goal goal, std::span<const double> costs, double whole) const;
   std::vector<double> medians(std::span<const double> values) const;
 
   std::span<const int> epochs_;
   const Bootstrap& bootstrap_;
+  double whole_;
   std::vector<double> early_weights_;
   std::array<Aim, goal_count> aims_;
   std::vector<double> early_log_, final_error_, median_error_;

@@ -58,6 +58,7 @@ struct KindSummary {
   double residual_ratio = unmeasured;  // on unseen points, over that on the training points
   double steepness = unmeasured;
   double setup_epochs = unmeasured;
+  double epoch_cost = unmeasured;  // over scratch's, if its block changes the training
 
   bool has_reference = false;  // or else the residual stands for the final error
   bool below_reference = false;
@@ -73,8 +74,12 @@ struct KindSummary {
   Verdict final_verdict = Verdict::none;  // by the final errors
   Verdict verdict = Verdict::none;        // unclear if those two conflict
 
+  /// It beats scratch, but not clearly its control, so no verdict credits that to the weights.
+  bool is_like_control = false;
+
   /// What training the sources, all earlier links of a chain, and evolving cost for one seed, in
-  /// the target's epochs, and the number of targets whose savings at the final error add up to it.
+  /// the target's epochs from scratch, and the number of targets whose savings at the final error
+  /// add up to it.
   double library_epochs = unmeasured;
   double repay_targets = unmeasured;
 };
@@ -84,6 +89,13 @@ struct Summary {
   std::optional<double> target_error;
   std::size_t tests = 0;
   int resamples = 0;
+
+  /// The kinds that have a control of their block's training, compared with that in place of
+  /// scratch.
+  std::vector<KindSummary> against_controls{};
+
+  /// One of those, or null.
+  const KindSummary* against_control(int kind) const;
 };
 
 /// Reads the curves only of kinds that are compared. The same results give the same bits.

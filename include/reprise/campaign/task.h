@@ -23,7 +23,7 @@ struct RunSpec {
 
 /// Runs of one model, or one step of an evolution.
 struct Task {
-  std::uint64_t model = 0;     // the identity of its baseline
+  std::uint64_t model = 0;     // the identity of its Plan::model_of
   std::vector<int> members;    // the problems of the evolution's class
   store::ByteView checkpoint;  // sealed, or empty; within the bytes that were unpacked
   std::vector<RunSpec> runs;

@@ -10,9 +10,8 @@
 namespace reprise::problem {
 
 /// The NAME of a varied problem's member NAME[k=1], or else the problem's whole name.
-inline std::string_view family_of(const Problem& problem) {
-  return std::string_view(problem.name).substr(0, problem.name.find('['));
-}
+inline std::string_view family_of(std::string_view name) { return name.substr(0, name.find('[')); }
+inline std::string_view family_of(const Problem& problem) { return family_of(problem.name); }
 
 std::vector<std::string> variable_names(const Problem& problem);
 

@@ -44,14 +44,15 @@ class Starter {
   explicit Starter(const train::Model& target);
   ~Starter();
 
-  /// The offers are: none for `scratch` and for the control of `refit`; the source's weights for
-  /// `copy`, `guarded` and `refit`; those of every source for `auto`; and the fittest champion's
-  /// for `evolve`. The result depends on the target and the arguments alone.
+  /// The offers are: the source's weights for `copy`, `guarded` and `refit`; those of every source
+  /// for `auto`; and the fittest champion's for `evolve`. With none, the way is applied to the
+  /// seed's random weights, as a control. Of an offer, only weights that the target's recipe trains
+  /// directly are changed. The result depends on the target and the arguments alone.
   Start start(Reuse way, std::uint64_t seed, std::span<const SourceWeights> offers);
 
  private:
   Fitter& fitter();
-  Start refit(std::uint64_t seed, std::span<const SourceWeights> offers);
+  Start refit(SourceWeights offer);
   Start guard(std::uint64_t seed, SourceWeights offer);
   Start choose(std::uint64_t seed, std::span<const SourceWeights> offers);
 

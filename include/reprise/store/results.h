@@ -36,14 +36,16 @@ struct Row : Outcome {
   /// Rows; -1 where there is none, or where it is unfinished or in another shard.
   int source_run = -1;
   int baseline_run = -1;
+  int control_run = -1;  // as Kind::control, but -1 for a control itself
 };
 
-/// What is the same for every run of one setting, method and target.
+/// What is the same for every run of one setting, method, target and training.
 struct ModelFacts {
   problem::Scales scales;
   reference::Kind reference = reference::Kind::none;
   double reference_error = 0;
-  double epoch_operations = 0;
+  double epoch_operations = 0;           // the mean over a run
+  std::vector<train::StageCost> stages;  // empty if all epochs cost the same
   problem::GridKind grid = problem::GridKind::uniform;
   std::string form;  // as text, which is read only when a model is wanted
 };

@@ -26,11 +26,15 @@ struct Kind {
   problem::Method method = problem::Method::penalty;
   int target = 0;
   reuse::Reuse reuse = reuse::Reuse::scratch;
-  int block = -1;   // of [[transfer]]; -1 for a baseline
-  int source = -1;  // the problem; -1 for a baseline, the control of `refit`, `auto` and `evolve`
+  int block = -1;     // of [[transfer]]; -1 for a baseline
+  int source = -1;    // the problem, if the weights come from just one of this study
+  int imported = -1;  // the same among the block's Transfer::imported
   int epochs = 0;
 
   int baseline = -1;  // the kind that trains the target from scratch; -1 for a baseline
+  /// If its block changes the training: the kind that trains so from random weights, maybe itself.
+  int control = -1;
+
   int shown_as = -1;  // the listed kind that this is, or is a shorter or longer training of
 
   KindList sources;  // the kinds whose weights are on offer
@@ -44,6 +48,13 @@ struct Kind {
 
   /// The first kind of the same identity, which is trained for both: nearly always this one.
   int twin = 0;
+
+  /// Whether it stands for weights from another file, which are never trained here. Its target is
+  /// then just some problem of their shape, and its method is the one that trained them.
+  bool is_import() const { return imported >= 0 && reuse == reuse::Reuse::scratch; }
+
+  /// Whether a way of reuse is applied to random weights, for comparison.
+  bool is_control() const { return reuse != reuse::Reuse::scratch && sources.count == 0; }
 };
 
 /// Every run of a study: each kind, once for each seed. Run `k * seeds + s` is kind k with
@@ -62,8 +73,9 @@ struct Plan {
     return std::span(lists).subspan(part.first, part.count);
   }
 
-  /// One baseline, which stands for all kinds that train the same model as this one.
+  /// One baseline or control, which stands for the kinds that train the same model in one way.
   int model_of(const Kind& kind) const {
+    if (kind.control >= 0) return kinds[kind.control].twin;
     return kind.baseline < 0 ? kind.twin : kinds[kind.baseline].twin;
   }
 
@@ -76,12 +88,22 @@ struct Plan {
   std::size_t run_count() const { return listed * seeds; }
 };
 
-/// Gives the identity of a baseline, which has that index in the plan. All others follow from
-/// these.
-using IdentifyBaseline = std::function<std::uint64_t(const Kind&, std::size_t index)>;
+/// The identities from which all others follow.
+struct Identities {
+  /// Of the baseline that has that index in the plan. Only a migration of old results gives this.
+  std::function<std::uint64_t(const Kind&, std::size_t index)> baseline{};
 
-/// Throws InputError past the limits. Only a migration of old results identifies baselines itself.
-Plan make_plan(const Study& study, const IdentifyBaseline& identify = {});
+  /// Needed if a block has `from`.
+  std::function<std::uint64_t(const Kind&)> import{};
+};
+
+/// Throws InputError past the limits.
+Plan make_plan(const Study& study, Identities identify = {});
+
+inline const train::Recipe& recipe_of(const Study& study, const Kind& kind) {
+  const Setting& setting = study.settings[kind.setting];
+  return kind.control < 0 ? setting.recipe : setting.block_recipes.at(kind.block);
+}
 
 inline const problem::Problem& target_of(const Study& study, const Kind& kind) {
   return study.settings[kind.setting].problems[kind.target];
@@ -97,6 +119,12 @@ double rough_cost(const Study& study, const Kind& kind);
 
 /// As in the result file: a problem's name, or "scratch", "auto" or "evolve".
 std::string_view source_name(const Study& study, const Kind& kind);
+
+/// The `name` of a kind's block. Empty if there is none.
+const std::string& block_name(const Study& study, const Kind& kind);
+
+/// What a kind's block changes in the training, as in "freeze 0 1, adam". Empty if nothing.
+std::string training_text(const Study& study, const Kind& kind);
 
 /// For messages: "heat2 -> heat1 (trial, copy)".
 std::string describe(const Study& study, const Kind& kind);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -56,6 +57,9 @@ struct Setting {
   std::map<std::string, SweptValue> swept;
   train::Recipe recipe;
 
+  /// By their index, the [[transfer]] blocks that train their targets otherwise.
+  std::map<int, train::Recipe> block_recipes;
+
   /// Every setting has the same problems by name, in the same order; a sweep may change the rest.
   /// The order is that of the tables' names, and then of `vary`'s values.
   Problems problems;
@@ -64,11 +68,16 @@ struct Setting {
 /// A [[transfer]] block. Problems are indices of Setting::problems.
 struct Transfer {
   Place place;
+  std::string name;  // may be empty
   std::vector<int> sources, targets;
   std::vector<int> chain;  // in place of the two above
   std::vector<reuse::Reuse> reuse{reuse::Reuse::copy};
   std::optional<int> source_epochs;
   std::optional<problem::Method> source_method;
+
+  /// A result file as the user named it, and in place of `sources` the names of problems in that.
+  std::string from;
+  std::vector<std::string> imported;
 };
 
 struct Study {
@@ -95,8 +104,13 @@ struct Study {
 /// Throws InputError if the file cannot be read.
 Source read_source(const std::filesystem::path& file, std::vector<std::string> overrides);
 
+/// The names of the problems in the file that a block's `from` names.
+using ProblemsInFile = std::function<std::vector<std::string>(const Transfer&)>;
+
 /// Parses and resolves a study, and checks its keys, expressions and limits. Throws InputError.
-Study load(const Source& source);
+/// Without `problems_in_file`, imported sources are taken as written, which is right for a resolved
+/// study: that names each member of a family.
+Study load(const Source& source, const ProblemsInFile& problems_in_file = {});
 
 /// Checks the mathematics of every problem under every method in use: the costlier half of the
 /// checks, which one rank makes for all. Throws InputError, and returns any warnings.

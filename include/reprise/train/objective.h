@@ -44,6 +44,14 @@ class Objective final : public Residuals {
   double e_de(std::size_t lane = 0) const { return sum(0, equation_count_, lane); }
   double e_bc(std::size_t lane = 0) const { return sum(equation_count_, terms_.size(), lane); }
 
+  /// What the recipe trains, unless that is all the weights. Other weights have no gradient.
+  const std::optional<optim::Parametrization>& parametrization() const { return parametrization_; }
+
+  /// As its optimiser sees it.
+  optim::LossCost training_cost() const {
+    return parametrization_ ? parametrization_->cost(cost()) : cost();
+  }
+
   /// The measured terms follow those of the loss.
   std::size_t first_measured() const { return terms_.size(); }
 
@@ -63,6 +71,7 @@ class Objective final : public Residuals {
     return total;
   }
 
+  std::optional<optim::Parametrization> parametrization_;
   std::size_t equation_count_;
   std::vector<Mean> terms_;
   std::optional<Residuals> in_lanes_;  // the loss again, for an optimiser with a population

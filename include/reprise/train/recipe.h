@@ -6,6 +6,7 @@
 
 #include "reprise/network/shape.h"
 #include "reprise/optim/algorithms.h"
+#include "reprise/optim/parametrization.h"
 #include "reprise/problem/problem.h"
 
 namespace reprise::train {
@@ -25,14 +26,25 @@ struct Recipe {
   std::vector<int> hidden{10};
   network::Activation activation = network::Activation::sigmoid;
   network::Precision precision = network::Precision::float64;
-  std::optional<network::Init> init;  // empty for "auto"
-  bool scale = true;                  // "auto", or else "none"
+  std::optional<network::Init> init{};  // empty for "auto"
+  bool scale = true;                    // "auto", or else "none"
   double penalty = 10;
-  optim::Settings optimizer;
-  ErrorPoints error_points;
+  optim::Settings optimizer{};
+  ErrorPoints error_points{};
+
+  // Only the recipe of a [[transfer]] block has these.
+  std::vector<int> frozen{};  // hidden layers, rising
+  int lora_rank = 0;          // 0 for none
 };
 
 network::Shape shape_of(const problem::Problem& problem, const Recipe& recipe);
+
+/// What the optimiser trains. Nothing if that is simply all the weights.
+std::optional<optim::Parametrization> parametrization_of(const network::Shape& shape,
+                                                         const Recipe& recipe);
+
+/// How many numbers the optimiser trains.
+std::size_t parameter_count(const network::Shape& shape, const Recipe& recipe);
 
 /// Uniform weights suit one hidden layer, but saturate the units of a deeper network.
 inline network::Init init_of(const Recipe& recipe) {

@@ -15,6 +15,12 @@ struct Schedule {
   std::vector<int> kept;  // rising, within [0, epochs]; may be empty
 };
 
+/// The floating-point operations of each epoch, from one until the next stage begins.
+struct StageCost {
+  std::int64_t first_epoch = 0;
+  double operations = 0;
+};
+
 /// Result files store these numbers.
 enum class Status : std::uint8_t {
   finished = 0,

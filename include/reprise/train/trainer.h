@@ -57,6 +57,12 @@ class Trainer {
 inline constexpr int batch_size = simd::max_lanes;
 
 /// Floating-point operations in one epoch of one run, by a count that is the same on any machine.
-double epoch_operations(const Model& model);
+struct EpochCosts {
+  double mean = 0;
+  std::vector<StageCost> stages{};  // if the optimiser has any
+};
+EpochCosts epoch_costs(const Model& model);
+
+inline double epoch_operations(const Model& model) { return epoch_costs(model).mean; }
 
 }  // namespace reprise::train

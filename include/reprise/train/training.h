@@ -18,6 +18,7 @@ struct TrainingState {
   double step_scale = 1;  // at epoch 0: see Optimizer::scale_first_steps
   int epoch = 0;
   std::vector<double> optimizer{};  // empty at epoch 0
+  std::vector<double> derived{};    // the same; see ParametrizedLoss::save
 
   // With a resampler
   std::int64_t seed = 0;
@@ -62,6 +63,8 @@ class Training {
   std::unique_ptr<Objective> drawn_objective_;
   Objective* objective_;
   simd::Buffer weights_;
+  std::unique_ptr<optim::ParametrizedLoss>
+      parametrized_;  // unless all weights are trained directly
   std::unique_ptr<optim::Optimizer> optimizer_;
 };
 

@@ -5,22 +5,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 
 from reprise.errors import InputError
-from reprise.results import kind_names, resolved_study, values
+from reprise.results import block_names, kind_names, resolved_study, values
 
 # What `summary` adds to the columns of `reprise summary --csv`.
-HELPER_COLUMNS = ["start", "setting_index", "target_index", "source_index", "has_reference"]
+HELPER_COLUMNS = [
+    "start",
+    "label",
+    "setting_index",
+    "target_index",
+    "source_index",
+    "has_reference",
+    "has_source",
+]
 
 
 def summary(results: xr.Dataset) -> pd.DataFrame:
     """A row for each kind of run in `results`, with the columns of `reprise summary --csv`.
 
     The statistics are the file's, so they cover all seeds even if `results` holds only some.
-    `start` says in words where a kind's weights come from.
+    `start` says in words where a kind's weights come from. It ends with the `label` of its block:
+    the name, or else what the block changes in the training.
     """
     kinds = np.unique(values(results, "kind"))
     columns = kind_names(results, kinds)
+    columns["name"] = block_names(results)[columns["block"]]
+    is_tuned = "kind_training" in results
+    columns["training"] = values(results, "kind_training")[kinds] if is_tuned else ""
     if "solve_request" in results.attrs:
         columns |= _of_only_run(results)
     elif "summary_seeds" not in results:
@@ -33,6 +46,10 @@ def summary(results: xr.Dataset) -> pd.DataFrame:
     table = pd.DataFrame(columns, index=pd.Index(kinds, name="kind"))
     references = values(results, "reference_code")
     table["has_reference"] = references[columns["setting_index"], columns["target_index"]] > 0
+    table["has_source"] = table["source_index"] >= 0
+    if "kind_imported" in results:
+        table["has_source"] |= values(results, "kind_imported")[kinds] >= 0
+    table["label"] = _labels(results)[columns["block"]]
     table["start"] = _starts(results, table)
     return table
 
@@ -49,27 +66,40 @@ def _of_only_run(results: xr.Dataset) -> dict[str, Any]:
     }
 
 
+def _labels(results: xr.Dataset) -> NDArray[Any]:
+    """For each block. One whose training is swept keeps the same label in every setting."""
+    labels = block_names(results)
+    if "kind_training" in results:
+        trainings = pd.Series(values(results, "kind_training"))
+        for block, own in trainings.groupby(values(results, "kind_block")):
+            number = int(str(block))
+            labels[number] = labels[number] or (
+                own.iloc[0] if own.nunique() == 1 else f"block {number}"
+            )
+    return labels
+
+
 def _starts(results: xr.Dataset, table: pd.DataFrame) -> "pd.Series[str]":
     blocks = resolved_study(results).get("transfer", [])
     details = {-1: ""}
     for number, block in enumerate(blocks):
-        phrases = {"source_epochs": " at epoch {}", "source_method": " under {}"}
+        phrases = {"from": " in {}", "source_epochs": " at epoch {}", "source_method": " under {}"}
         details[number] = "".join(
             phrase.format(block[key]) for key, phrase in phrases.items() if key in block
         ) + (" in a chain" if "chain" in block else "")
 
-    def start(source: str, reuse: str, block: int) -> str:
+    def start(source: str, reuse: str, block: int, label: str) -> str:
+        way = "" if reuse in ("scratch", "copy") else reuse
         if source == "scratch":
-            return "scratch" if reuse == "scratch" else f"scratch, {reuse}"
-        if source == reuse and reuse in ("auto", "evolve"):
-            return reuse + details[block]
-        return f"from {source}{details[block]}" + ("" if reuse == "copy" else f", {reuse}")
+            parts = ["scratch", way]
+        elif source == reuse and reuse in ("auto", "evolve"):
+            parts = [reuse + details[block]]
+        else:
+            parts = [f"from {source}{details[block]}", way]
+        return ", ".join(filter(None, [*parts, label]))
 
-    starts = pd.Series(
-        list(map(start, *(table[name].tolist() for name in ("source", "reuse", "block")))),
-        index=table.index,
-        dtype=str,
-    )
+    columns = (table[name].tolist() for name in ("source", "reuse", "block", "label"))
+    starts = pd.Series(list(map(start, *columns)), index=table.index, dtype=str)
     keys = table[["setting_index", "method", "target_index"]].assign(start=starts)
     repeated = keys.duplicated(keep=False)
     starts[repeated] += " (block " + table["block"][repeated].astype(str) + ")"

@@ -16,11 +16,11 @@ from xarray.backends import CachingFileManager, NetCDF4DataStore
 
 from reprise.errors import InputError, require_one_of
 
-# Format 2 only adds datasets, which the program reads and this package does not need.
+# Format 2 only adds datasets.
 FORMAT_VERSIONS = (1, 2)
 
 # Words for each run are slow to read, and the file's tables give the same.
-_WORDS = ["setting", "method", "target", "source", "reuse", "status"]
+_WORDS = ["setting", "method", "target", "source", "reuse", "status", "name"]
 _STATUSES = np.array(["finished", "converged", "diverged", "no gradient"], dtype=object)
 
 
@@ -28,7 +28,7 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     """The datasets of a result file. Curves and weights are read only when they are used.
 
     Runs are indexed by `setting`, `method`, `target`, `source`, `reuse`, `block` and `seed`, and
-    `select` takes any of these. `number` is a run's place in the file, as `evaluate` takes it.
+    `select` takes any of these, and a block's `name`. `number` is a run's place in the file, as `evaluate` takes it.
     """
     file = Path(path).absolute()
     try:
@@ -104,6 +104,7 @@ def _labelled(stored: xr.Dataset) -> xr.Dataset:
         .assign_coords(xr.Coordinates.from_pandas_multiindex(index, "run"))
         .assign_coords(number=("run", np.arange(len(kind))))
         .assign(status=("run", _STATUSES[values(stored, "status_code")]))
+        .assign(name=("run", block_names(stored)[values(stored, "kind_block")[kind]]))
     )
 
 
@@ -140,15 +141,26 @@ def kind_names(results: xr.Dataset, kinds: NDArray[Any] | slice = np.s_[:]) -> d
 
     reuse = named("reuses", "kind_reuse")
     unnamed = np.where(np.isin(reuse, ["auto", "evolve"]), reuse, "scratch")
+    if "kind_sources_count" in results:
+        unnamed[values(results, "kind_sources_count")[kinds] == 0] = "scratch"
     has_source = values(results, "kind_source")[kinds] >= 0
+    source = np.where(has_source, named("problems", "kind_source"), unnamed)
+    if "kind_source_name" in results:  # some sources are in another file
+        source = values(results, "kind_source_name").astype(object)[kinds]
     return {
         "setting": named("settings", "kind_setting"),
         "method": named("methods", "kind_method"),
         "target": named("problems", "kind_target"),
-        "source": np.where(has_source, named("problems", "kind_source"), unnamed),
+        "source": source,
         "reuse": reuse,
         "block": values(results, "kind_block")[kinds],
     }
+
+
+def block_names(results: xr.Dataset) -> NDArray[Any]:
+    """The `name` of each [[transfer]] block, and last an empty one for the block -1."""
+    blocks = resolved_study(results).get("transfer", [])
+    return np.array([*(block.get("name", "") for block in blocks), ""], dtype=object)
 
 
 def runs_of(results: xr.Dataset, kinds: Any) -> xr.Dataset:

@@ -61,13 +61,30 @@ def problem_looks(results: xr.Dataset) -> list[Look]:
 
 
 def kind_looks(results: xr.Dataset, table: pd.DataFrame) -> list[Look]:
-    """Colour and marker tell the source, and dashes the way of reuse."""
+    """Colour and marker tell the source, and dashes the way of reuse.
+
+    A block with a label has a colour of its own, which its control shares with a dotted line.
+    """
     problems = problem_looks(results)
-    return told_apart(
-        (problems[index] if index >= 0 else {"color": _UNNAMED[source], "marker": "o"})
-        | {"linestyle": _DASHES.get(reuse, "-")}
-        for source, index, reuse in zip(table["source"], table["source_index"], table["reuse"])
-    )
+    imported: list[str] = []
+    if "kind_source_name" in results:
+        is_imported = values(results, "kind_imported") >= 0
+        imported = list(pd.unique(values(results, "kind_source_name")[is_imported]))
+
+    def look(kind: Any) -> Look:
+        dashes = _DASHES.get(kind.reuse, "-")
+        if kind.label:
+            is_control = kind.source == "scratch"
+            return _ranked(kind.block) | {"linestyle": _VARIANTS[0] if is_control else dashes}
+        if kind.source_index >= 0:
+            own = problems[kind.source_index]
+        elif kind.has_source:
+            own = _ranked(imported.index(kind.source))
+        else:
+            own = {"color": _UNNAMED[kind.source], "marker": "o"}
+        return own | {"linestyle": dashes}
+
+    return told_apart(map(look, table.itertuples()))
 
 
 def told_apart(looks: Iterable[Look]) -> list[Look]:

@@ -19,11 +19,12 @@ _MEASURES = {"gain": "Measured gain", "score": "Predicted gain", "final_gain": "
 
 
 def measured_pairs(table: pd.DataFrame) -> pd.DataFrame:
-    """The kinds of a summary that copy a source's weights, the first of each pair.
+    """The kinds of a summary that only copy weights within the study, the first of each pair.
 
     `final_gain` is log10 of scratch's final error over the kind's, where those allow a verdict.
     """
-    copies = table[table["reuse"] == "copy"]
+    is_plain = (table["source_index"] >= 0) & (table["training"] == "")
+    copies = table[is_plain & (table["reuse"] == "copy")]
     with np.errstate(divide="ignore"):
         copies = copies.assign(final_gain=-np.log10(judged_ratios(copies)))
     return copies.drop_duplicates(["setting", "method", "source", "target"])

@@ -116,6 +116,8 @@ def _evidence(kind: Kind, frame: str = " ({})") -> str:
     if not math.isnan(kind.error_ratio):
         measure = "error" if kind.has_reference else "residual"
         parts.append(f"final {measure} {number(kind.error_ratio)}× scratch's")
+        if not math.isnan(against_control := getattr(kind, "control_error_ratio", math.nan)):
+            parts[-1] += f" and {number(against_control)}× its control's"
     text = ", ".join(filter(None, parts))
     return frame.format(text) if text else ""
 
@@ -133,6 +135,8 @@ def _outcome(verdict: str) -> str:
 
 
 def _of_reuse(kinds: pd.DataFrame) -> Iterator[str]:
+    # Such a control reuses nothing. It shows in the verdict of its transfers.
+    kinds = kinds[(kinds["source"] != "scratch") | (kinds["training"] == "")]
     if kinds.empty:
         yield "No run here reuses weights, so there is nothing to compare with scratch."
         return
@@ -158,7 +162,7 @@ def _of_reuse(kinds: pd.DataFrame) -> Iterator[str]:
 def _as_subject(kind: Kind) -> str:
     if kind.source == "scratch":
         return "refitting a random start"
-    return f"reuse {kind.start}" if kind.source_index >= 0 else str(kind.start)
+    return f"reuse {kind.start}" if kind.has_source else str(kind.start)
 
 
 def _of_extremes(kinds: pd.DataFrame) -> Iterator[str]:
@@ -309,6 +313,12 @@ def cautions(focus: Focus) -> list[str]:
     if table["verdict"].isin(["helps early", "harms early"]).any():
         said.append(
             'A verdict with "early" is about the start alone: the ends do not clearly differ.'
+        )
+    if (table["training"] != "").any():
+        said.append(
+            "A block that changes the training has a control, which trains in the same way from "
+            "random weights. Its transfers help only if they beat both scratch and that control. "
+            "Speed-ups go by counted work, but curves and final errors by epochs, whose costs differ."
         )
     if (table["verdict"] == "unclear").any():
         said.append(

@@ -90,7 +90,7 @@ def _legible(kinds: pd.DataFrame) -> pd.DataFrame:
     """Scratch and the kinds without a named source, then others from the best end to the worst."""
     if kinds["start"].nunique() <= MOST_LINES:
         return kinds
-    is_named = kinds["source_index"] >= 0
+    is_named = kinds["has_source"]
     kept = list(kinds["start"][~is_named].unique()[: MOST_LINES // 2])
     ranked = _by_end(kinds[is_named], "start").index
     kept += list(ranked[evenly(len(ranked), MOST_LINES - 2 - len(kept))])

@@ -120,10 +120,11 @@ def _comparisons(kinds: pd.DataFrame) -> Table:
         "final_speedup": "Final speed-up",
         "target_speedup": "Target speed-up",
         "error_ratio": "Error ratio",
+        "control_error_ratio": "Over the control's",
     }
-    names = ["setting", "method", "target", "source", "reuse", "block"]
+    names = ["setting", "method", "target", "source", "reuse", "block", "name", "training"]
     shown = [
-        name for name in kinds if str(name).startswith((*headers, "gain")) or "verdict" in str(name)
+        name for name in kinds if str(name).startswith((*headers, "gain", "control_")) or "verdict" in str(name)
     ]
     verdicts = kinds[["early_verdict", "final_verdict", "verdict"]].itertuples()
     return Table(

@@ -1,0 +1,167 @@
+#include "reprise/store/imports.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "journal.h"
+#include "reprise/base/fingerprint.h"
+#include "source_runs.h"
+#include "state.h"
+
+namespace reprise::store {
+namespace {
+
+using study::Kind;
+
+bool has_results(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return std::filesystem::exists(path, unreadable) ||
+         std::filesystem::exists(journal_path(path), unreadable);
+}
+
+InputError missing_file(const study::Transfer& block, const std::string& detail = "") {
+  return {block.place, fmt::format("there is no file {}{}", block.from, detail),
+          "Give `from` the path of a result file, relative to the study's file."};
+}
+
+std::uint64_t digest_of(const network::Weights& weights) {
+  return checksum(std::as_bytes(std::span(weights)));
+}
+
+/// What results hold of an import that asks for the same as this one.
+struct HeldImport {
+  HeldImport(const Results* results, const study::Study& study, const Kind& import) {
+    if (results == nullptr) return;
+    const auto request = [](const study::Study& of, const Kind& kind) {
+      return std::tuple(std::string_view(of.transfers[kind.block].from), source_name(of, kind),
+                        std::string_view(of.settings[kind.setting].name), kind.method,
+                        layout_of(of, kind).weights);
+    };
+    const auto unlisted = std::span(results->plan().kinds).subspan(results->plan().listed);
+    const auto found = std::ranges::find_if(unlisted, [&](const Kind& kind) {
+      return kind.is_import() && request(results->study(), kind) == request(study, import);
+    });
+    if (found == unlisted.end()) return;
+    identity = found->identity;
+    for (const Start& start : results->state().starts) {
+      if (start.head.identity == identity) digests[start.head.seed] = digest_of(start.weights);
+    }
+  }
+
+  std::uint64_t identity = 0;
+  std::map<std::int64_t, std::uint64_t> digests;  // of the weights, by seed
+};
+
+}  // namespace
+
+Imports::Imports(const study::Source& source, std::filesystem::path output)
+    : output_(std::move(output)), inputs_{source.file} {
+  study::Study study =
+      study::load(source, [&](const study::Transfer& block) { return problems_in(source, block); });
+  study::Plan plan =
+      study::make_plan(study, {.import = [&](const Kind& kind) { return identify(study, kind); }});
+  catalog_ =
+      std::make_shared<const Catalog>(std::move(study), std::move(plan), train::numerics_version);
+  begun_.reset();
+}
+
+const Results* Imports::file_of(const study::Source& source, const study::Transfer& block) {
+  const auto [entry, added] = files_.try_emplace(block.from);
+  const auto path = std::filesystem::path(source.file).parent_path() / block.from;
+  if (added && has_results(path)) {
+    entry->second.emplace(path);
+    inputs_.push_back(path);
+  }
+  return entry->second ? &*entry->second : nullptr;
+}
+
+const Results* Imports::begun() {
+  if (const auto path = std::exchange(output_, {}); !path.empty() && has_results(path)) {
+    try {
+      begun_.emplace(path);
+    } catch (const InputError&) {
+      // The ledger will say what is wrong with it.
+    }
+  }
+  return begun_ ? &*begun_ : nullptr;
+}
+
+std::vector<std::string> Imports::problems_in(const study::Source& source,
+                                              const study::Transfer& block) {
+  std::vector<std::string> names;
+  if (const Results* file = file_of(source, block)) {
+    const study::Study& other = file->study();
+    if (file->state().solve)
+      return {target_of(other, file->plan().kinds[file->rows()[0].kind]).name};
+    for (const problem::Problem& problem : other.settings.front().problems)
+      names.push_back(problem.name);
+  } else if (begun() != nullptr) {
+    for (const study::Transfer& earlier : begun()->study().transfers) {
+      if (earlier.from == block.from)
+        names.insert(names.end(), earlier.imported.begin(), earlier.imported.end());
+    }
+  }
+  if (names.empty()) throw missing_file(block);
+  return names;
+}
+
+std::uint64_t Imports::identify(const study::Study& study, const Kind& import) {
+  const study::Transfer& block = study.transfers[import.block];
+  const HeldImport held(begun(), study, import);
+  const Results* file = file_of(study.source, block);
+  if (file == nullptr) {
+    for (const std::int64_t seed : study.seeds) {
+      if (held.digests.contains(seed)) continue;
+      throw missing_file(block, fmt::format(", and the output lacks its weights of {} for seed {}",
+                                            source_name(study, import), seed));
+    }
+    return held.identity;
+  }
+
+  SourceRuns runs = find_source_runs(*file, study, import);
+  for (std::size_t index = 0; index < runs.rows.size(); ++index) {
+    const std::uint64_t digest = digest_of(file->final_weights(runs.rows[index]));
+    const auto earlier = held.digests.find(study.seeds[index]);
+    if (earlier == held.digests.end() || earlier->second == digest) continue;
+    throw InputError(block.place,
+                     fmt::format("the weights of {} in {} have changed since the output took them",
+                                 source_name(study, import), block.from),
+                     "Give -o another path, or start afresh with --force. To go on with the "
+                     "earlier weights, move the changed file away.");
+  }
+  const std::string warning = scale_warning(*file, runs, study, import);
+  if (!warning.empty() && std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+
+  // One seed's weights stand for all, so that both studies can get more seeds later.
+  const std::size_t lowest = std::ranges::min_element(study.seeds) - study.seeds.begin();
+  const std::uint64_t identity = Fingerprint()
+                                     .add(digest_of(file->final_weights(runs.rows[lowest])))
+                                     .add(file->plan().kinds[runs.kind].identity)
+                                     .add(runs.is_only_run)
+                                     .value();
+  origins_.try_emplace(identity, Origin{file, std::move(runs.rows)});
+  return identity;
+}
+
+void Imports::add_to(Ledger& ledger) const {
+  constexpr std::size_t batch_bytes = 1 << 20;
+  const std::vector<std::int64_t>& seeds = catalog_->study.seeds;
+  for (const auto& [identity, origin] : origins_) {
+    std::optional<BatchBuilder> batch;
+    for (std::size_t index = 0; index < seeds.size(); ++index) {
+      if (!ledger.has(catalog_->plan.trained_run(catalog_->kind_of(identity), index))) {
+        const network::Weights weights = origin.file->final_weights(origin.rows[index]);
+        const ByteView bytes = std::as_bytes(std::span(weights));
+        if (!batch) batch.emplace(BatchHead());
+        batch->add({identity, seeds[index], 0, 0, {}}, {bytes, bytes});
+      }
+      if (!batch || (batch->size() < batch_bytes && index + 1 < seeds.size())) continue;
+      ledger.add(Batch(std::move(*batch).seal()));
+      batch.reset();
+    }
+  }
+}
+
+}  // namespace reprise::store
