@@ -83,10 +83,10 @@ std::vector<FinalErrors> Validator::measure(const double* weights) {
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     FinalErrors& errors = measured[lane];
     errors.residual = PooledRms(residuals_, 0, equation_count_)(lane) * std::sqrt(equation_count_);
-    for (const std::size_t term : narrow_terms_) {
-      errors.residual =
-          std::hypot(errors.residual, std::sqrt(residuals_.sum_of_squares(term)[lane]));
-    }
+    // The grid may have seen the features too, so their part is a lower bound and no addition.
+    double narrow = 0;
+    for (const std::size_t term : narrow_terms_) narrow += residuals_.sum_of_squares(term)[lane];
+    errors.residual = std::max(errors.residual, std::sqrt(narrow));
     errors.rms = PooledRms(residuals_, equation_count_, variations_.size())(lane);
     if (std::isnan(errors.rms)) continue;
     errors.relative_rms = errors.max_error = 0;
