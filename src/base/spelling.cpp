@@ -40,7 +40,8 @@ std::string in_units(double amount, std::initializer_list<std::pair<const char*,
     amount /= ratio;
     name = unit;
   }
-  return fmt::format("{} {}", amount < 10 ? fmt::format("{:.2g}", amount) : grouped(amount), name);
+  return fmt::format("{} {}", amount < 9.95 ? fmt::format("{:.2g}", amount) : grouped(amount),
+                     name);
 }
 
 }  // namespace

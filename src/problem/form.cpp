@@ -238,6 +238,16 @@ void verify(const Problem& problem, const Scales& scales,
                    use_penalty);
 }
 
+void refuse_many_readings(const Problem& problem, const Form& form, std::size_t most) {
+  const auto fits = [&](const Expr& u) { return u.size() <= most || fields(u).size() <= most; };
+  if (std::ranges::all_of(form, fits)) return;
+  throw InputError(problem.place,
+                   fmt::format("in problem {}, a trial solution would need over {} values and "
+                               "derivatives of the network on faces, edges and corners",
+                               problem.name, most),
+                   use_penalty);
+}
+
 std::vector<LinearCondition> linear_conditions(const Problem& problem) {
   std::vector<LinearCondition> conditions;
   for (const Condition& condition : problem.conditions) {
@@ -255,7 +265,8 @@ std::vector<LinearCondition> linear_conditions(const Problem& problem) {
 
 }  // namespace
 
-Form solution_form(const Problem& problem, Method method, const Scales& scales) {
+Form solution_form(const Problem& problem, Method method, const Scales& scales,
+                   std::size_t most_readings) {
   const std::vector<LinearCondition> conditions =
       method == Method::trial ? linear_conditions(problem) : std::vector<LinearCondition>{};
   Form known(problem.unknowns.size());
@@ -273,7 +284,10 @@ Form solution_form(const Problem& problem, Method method, const Scales& scales) 
   }
   std::vector<Interpolation> steps = boolean_sum(problem, conditions, false);
   const auto with_zero_data = [&](Form form) {
-    for (const Interpolation& step : steps) step.impose_zero(form);
+    for (const Interpolation& step : steps) {
+      step.impose_zero(form);
+      refuse_many_readings(problem, form, most_readings);
+    }
     return form;
   };
   if (std::ranges::any_of(conditions, varies) &&

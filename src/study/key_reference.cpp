@@ -4,6 +4,7 @@
 
 #include "reprise/base/spelling.h"
 #include "reprise/expr/parser.h"
+#include "reprise/problem/form.h"
 #include "reprise/study/limits.h"
 #include "reprise/study/plan.h"
 #include "reprise/study/study.h"
@@ -64,6 +65,7 @@ std::string limits_table() {
   }
   row("Stages of an optimiser", limits::stages);
   row("Order of a derivative", expr::max_order);
+  row("Values and derivatives of the network that a trial solution reads", problem::max_readings);
   row("Brackets, signs, powers and parameters inside one another", expr::max_nesting);
   row("Operations of a formula that each take the result of the last", expr::max_depth);
   row("Bytes of a formula, and its operations with parameters written out", expr::max_size);

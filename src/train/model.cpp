@@ -14,7 +14,7 @@ Model make_model(const problem::Problem& problem, const Recipe& recipe, problem:
 
 Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method,
                  problem::Scales scales) {
-  problem::Form form = solution_form(problem, method, scales);
+  problem::Form form = solution_form(problem, method, scales, problem::max_readings);
   check_smooth(problem, method, form);
   return {problem, recipe, method, shape_of(problem, recipe), std::move(scales), std::move(form)};
 }

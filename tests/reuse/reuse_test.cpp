@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include <cmath>
 #include <numeric>
@@ -204,6 +205,19 @@ TEST(Similarity, RanksNearSourcesFirstAndDivergedOnesLast) {
   EXPECT_EQ(score(scratch(target, 3, 0)), 0);  // scratch's own starts
   const Weights lost = diverged(target);
   EXPECT_EQ(similarity_scores(target, 2000, std::vector<Candidate>{{lost, 0}})[0], -HUGE_VAL);
+}
+
+TEST(Similarity, ALargeNetworkIsScoredFromASampleOfItsJacobian) {
+  // The whole Jacobian would take 1.3 GB.
+  train::Model model = heat("sin(pi*x)");
+  model.problem.points = {50, 50};
+  model.recipe.hidden = model.shape.hidden = {128, 128, 128, 128, 128};
+  const Weights zero(model.shape.weight_count());
+  rusage before{}, after{};
+  getrusage(RUSAGE_SELF, &before);
+  EXPECT_TRUE(std::isfinite(similarity_scores(model, 1, std::array{Candidate{zero}}).at(0)));
+  getrusage(RUSAGE_SELF, &after);
+  EXPECT_LT(after.ru_maxrss - before.ru_maxrss, 400'000) << "kB";
 }
 
 class Evolution : public ::testing::Test {
