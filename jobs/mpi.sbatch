@@ -75,6 +75,7 @@ mkfifo "$messages/pipe"
 running=$!
 # USR1 is the warning of the time limit. TERM is passed on as USR1, since srun would make it KILL.
 warned=false
+# shellcheck disable=SC2317 # the traps call it
 pass_on() {
   interrupted=true
   kill -USR1 "$running" 2>/dev/null || true

@@ -4,6 +4,8 @@
 Each trial sends KILL to rank 0, a worker or mpirun. A third of them wait until every run is in the
 journal, to hit the writing of the result file. A quarter then also tear or damage the journal.
 The resumed command must train exactly the runs that no intact frame of the journal holds.
+Every fourth trial has long runs instead, and is killed once or twice after a checkpoint. A third of
+those then damage a checkpoint.
 
 With --two-writers, a second process writes the same path, and all locks are granted to both. It may
 have more seeds, and the first may be frozen while it starts. Either or both are killed.
@@ -26,18 +28,25 @@ from typing import NamedTuple
 import h5py
 
 STUDY = Path(__file__).with_name("cluster.toml")
+LONG_STUDY = Path(__file__).with_name("long_runs.toml")
 KINDS, SEEDS, MORE_SEEDS = 100, 24, 30
 RUNS = KINDS * SEEDS
 FRAME_MARK = b"reprise\x02"
 ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
+def launcher(ranks: int) -> list[str]:
+    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
+
+
 def command(program: str, output: Path, ranks: int, seeds: int = SEEDS) -> list[str]:
-    launcher = (
-        ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
-    )
     options = ["--set", f"study.seeds={seeds}", "--set", "study.epochs=300"]
-    return [*launcher, program, "run", str(STUDY), "-o", str(output), *options]
+    return [*launcher(ranks), program, "run", str(STUDY), "-o", str(output), *options]
+
+
+def long_command(program: str, output: Path, ranks: int) -> list[str]:
+    options = ["-o", str(output), "--checkpoint-every", "0.1"]
+    return [*launcher(ranks), program, "run", str(LONG_STUDY), *options]
 
 
 def datasets(path: Path) -> dict[str, object]:
@@ -118,6 +127,15 @@ def process_of_rank(launcher: int, rank: int) -> int:
     raise ProcessLookupError
 
 
+def kill(job: subprocess.Popen[bytes], victim: str) -> None:
+    with suppress(ProcessLookupError, FileNotFoundError):
+        if job.poll() is None:
+            rank = {"rank 0": 0, "a worker": 1}.get(victim)
+            os.kill(job.pid if rank is None else process_of_rank(job.pid, rank), signal.SIGKILL)
+    job.wait()
+    time.sleep(0.05)  # for a write that an orphan has under way
+
+
 def damage(study: Study, journal: Path, chance: random.Random) -> int:
     """Tears the journal or flips bits in it, and returns how many runs are still intact."""
     data = bytearray(journal.read_bytes())
@@ -154,12 +172,7 @@ def trial(program: str, folder: Path, chance: random.Random, study: Study) -> tu
     job = subprocess.Popen(command(program, output, 2), env=ENVIRONMENT, stdout=quiet, stderr=quiet)
     study.await_runs(job, journal, wanted)
     time.sleep(chance.uniform(0, 0.02))
-    with suppress(ProcessLookupError, FileNotFoundError):
-        if job.poll() is None:
-            rank = {"rank 0": 0, "a worker": 1}.get(victim)
-            os.kill(job.pid if rank is None else process_of_rank(job.pid, rank), signal.SIGKILL)
-    job.wait()
-    time.sleep(0.05)  # for a write that an orphan has under way
+    kill(job, victim)
 
     moment, intact = "after the rename", RUNS
     if output.exists():
@@ -172,6 +185,43 @@ def trial(program: str, folder: Path, chance: random.Random, study: Study) -> tu
             moment, intact = moment + ", journal damaged", damage(study, journal, chance)
     resume(program, output, chance.choice([1, 1, 1, 3]), study, intact)
     return victim, moment
+
+
+def long_trial(
+    program: str, folder: Path, chance: random.Random, expected: dict[str, object]
+) -> tuple[str, str]:
+    """Who was killed, and what became of the checkpoints."""
+    output = folder / "out.h5"
+
+    def checkpoints() -> set[tuple[Path, int]]:
+        with suppress(FileNotFoundError):
+            files = (folder / "out.h5.checkpoints").iterdir()
+            return {(file, file.stat().st_mtime_ns) for file in files}
+        return set()
+
+    victim, quiet = chance.choice(["rank 0", "a worker", "mpirun"]), subprocess.DEVNULL
+    for _ in range(chance.choice([1, 1, 2])):
+        before, words = checkpoints(), long_command(program, output, 2)
+        job = subprocess.Popen(words, env=ENVIRONMENT, stdout=quiet, stderr=quiet)
+        while job.poll() is None and checkpoints() <= before:
+            time.sleep(0.002)
+        time.sleep(chance.choice([0, chance.uniform(0, 0.4)]))
+        kill(job, victim)
+
+    files = sorted(file for file, _ in checkpoints() if file.stat().st_size > 0)
+    moment = "long runs"
+    if files and chance.random() < 1 / 3:
+        file = chance.choice(files)
+        data = bytearray(file.read_bytes())
+        data[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
+        file.write_bytes(data[: chance.choice([len(data), chance.randrange(len(data))])])
+        moment += ", a checkpoint damaged"
+    words = long_command(program, output, chance.choice([1, 1, 3]))
+    log = subprocess.run(words, env=ENVIRONMENT, capture_output=True, text=True, check=True).stderr
+    assert datasets(output) == expected, "the datasets differ"
+    assert list(folder.iterdir()) == [output], "files are left over"
+    output.unlink()
+    return victim, moment + (", resumed from checkpoints" if "Resuming" in log else "")
 
 
 def two_writer_trial(
@@ -232,12 +282,21 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         studies = [Study(args.reprise, folder, seeds) for seeds in (SEEDS, MORE_SEEDS)]
-        counts = Counter(
-            two_writer_trial(args.reprise, folder, chance, studies, args.two_writers.resolve())
-            if args.two_writers
-            else trial(args.reprise, folder, chance, studies[0])
-            for chance in map(random.Random, range(args.trials))
-        )
+        long_output = folder / "long.h5"
+        subprocess.run(long_command(args.reprise, long_output, 1), capture_output=True, check=True)
+        long_datasets = datasets(long_output)
+        long_output.unlink()
+
+        def one_trial(number: int) -> tuple[str, str]:
+            chance = random.Random(number)
+            if args.two_writers:
+                library = args.two_writers.resolve()
+                return two_writer_trial(args.reprise, folder, chance, studies, library)
+            if number % 4 == 3:
+                return long_trial(args.reprise, folder, chance, long_datasets)
+            return trial(args.reprise, folder, chance, studies[0])
+
+        counts = Counter(map(one_trial, range(args.trials)))
     for outcome, count in sorted(counts.items()):
         print(f"{count:4}  {', '.join(outcome)}")
     print(f"All {args.trials} trials resumed to the same bits.")

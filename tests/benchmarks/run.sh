@@ -44,6 +44,8 @@ for part in "$@"; do
     cluster)
       $here/scale.sh build
       $here/kill_trials.py "$program"
+      $here/resume.py "$program"
+      $here/check_accuracy.py "$program"
       ;;
     paper) $here/paper_claims.py "$program" ;;
     *) echo "error: there is no measurement named '$part'" >&2 && exit 2 ;;
