@@ -122,13 +122,17 @@ double kind_bytes(const study::Study& study, const study::Kind& kind) {
   const double loss = part_bytes(model, Part::loss);
   const auto lanes =
       double(train::lane_count(model.shape, training_mode(model.problem, model.recipe)));
+  const auto bytes_of = [&](Part part) {
+    if (measured_as(model, part) == part) return part_bytes(model, part);
+    return loss * count_of(grid_of(model, part)) / count_of(model.problem.points);
+  };
   double bytes = extent.start_bytes + lanes * (extent.run_bytes + extent.source_bytes);
   if (kind.stage >= 0) {
     const double panel = std::min<double>(kind.members.count, reuse::largest_panel);
-    return bytes + panel * (loss + 2 * part_bytes(model, Part::fitted_loss));
+    return bytes + panel * (loss + 2 * bytes_of(Part::fitted_loss));
   }
-  if (Extent::fits_weights(kind.reuse)) bytes += 2 * part_bytes(model, Part::fitted_loss);
-  return bytes + loss + part_bytes(model, Part::curve) + part_bytes(model, Part::final_errors);
+  if (Extent::fits_weights(kind.reuse)) bytes += 2 * bytes_of(Part::fitted_loss);
+  return bytes + loss + bytes_of(Part::curve) + bytes_of(Part::final_errors);
 }
 
 /// Calls `use` with one kind for each model and way of starting, and its number of runs.

@@ -32,6 +32,11 @@ GridCounts thinned(GridCounts grid, double most_points);
 /// Whether the trial solution is so long that it decides the cost, even at a few points.
 bool has_long_form(const train::Model& model);
 
+/// A long form is compiled only once, so its loss stands for all parts that hold the equations.
+inline Part measured_as(const train::Model& model, Part part) {
+  return part != Part::curve && has_long_form(model) ? Part::loss : part;
+}
+
 /// The smallest grid on which a part is evaluated as it is at full size.
 inline GridCounts smallest_grid(const train::Model& model) {
   return GridCounts(model.problem.domain.size(), 2);

@@ -117,6 +117,30 @@ double time_evolution(const train::Model& proxy, const network::Weights& trained
   return (processor_seconds() - began) / done;
 }
 
+/// A part that has been built on fewer points.
+struct ThinnedPart {
+  std::unique_ptr<train::Residuals> residuals;
+  double points = 0;
+  double compiling = 0, per_point = 0;  // the seconds that building it took
+
+  double set_up(const GridCounts& full) const { return compiling + per_point * count_of(full); }
+};
+
+ThinnedPart build_thinned(const train::Model& proxy, Part part, double most_points) {
+  const GridCounts full = grid_of(proxy, part), grid = thinned(full, most_points);
+  ThinnedPart built{nullptr, count_of(grid)};
+  const double seconds = seconds_of([&] { built.residuals = build(proxy, part, grid); });
+  // A long form takes seconds to compile, which hides what its few points take.
+  constexpr double compiling_share = 0.9;
+  built.compiling =
+      grid == full ? 0
+      : has_long_form(proxy)
+          ? compiling_share * seconds
+          : std::min(seconds, seconds_of([&] { build(proxy, part, smallest_grid(proxy)); }));
+  built.per_point = (seconds - built.compiling) / built.points;
+  return built;
+}
+
 Timing measure(const study::Study& study, const Group& group) {
   Timing timing;
   train::Model model;
@@ -127,41 +151,35 @@ Timing measure(const study::Study& study, const Group& group) {
   const double most_points =
       has_long_form(model) ? 0 : std::min(proxy_points, proxy_weights_at_points / weights);
 
-  std::unique_ptr<train::Residuals> residuals;
-  // Builds a part, and says how many times as many points it really has.
-  const auto prepare = [&](Part part) {
-    const GridCounts full = grid_of(model, part), grid = thinned(full, most_points);
-    const double more = count_of(full) / count_of(grid);
-    const double seconds = seconds_of([&] { residuals = build(proxy, part, grid); });
-    // Compiling the formulas takes no longer for more points.
-    const double compiling =
-        more > 1 ? seconds_of([&] { build(proxy, part, smallest_grid(proxy)); }) : 0;
-    // The loss is built twice, once to count its operations.
-    timing.set_up +=
-        (part == Part::loss ? 2 : 1) * (seconds + std::max(0.0, seconds - compiling) * (more - 1));
-    return more;
-  };
+  const ThinnedPart loss = build_thinned(proxy, Part::loss, most_points);
+  timing.set_up += 2 * loss.set_up(model.problem.points);  // once more, to count its operations
   for (const auto& [part, seconds] :
        {std::pair(Part::curve, &timing.kept_epoch), {Part::final_errors, &timing.final_errors}}) {
-    const double more = prepare(part);
-    const auto evaluate = [&, which = part] { evaluate_once(proxy, which, *residuals); };
-    *seconds = std::min(seconds_of(evaluate), seconds_of(evaluate)) * more * wider;
+    const bool like_loss = measured_as(model, part) == Part::loss;
+    const ThinnedPart own = like_loss ? ThinnedPart() : build_thinned(proxy, part, most_points);
+    const ThinnedPart& built = like_loss ? loss : own;
+    const GridCounts full = grid_of(model, part);
+    const auto evaluate = [&, which = part] { evaluate_once(proxy, which, *built.residuals); };
+    *seconds = std::min(seconds_of(evaluate), seconds_of(evaluate)) * wider * count_of(full) /
+               built.points;
+    timing.set_up += built.set_up(full);
   }
 
-  const double before_loss = timing.set_up, more = prepare(Part::loss);
-  const double draw_seconds = (timing.set_up - before_loss) / 2;
+  auto& objective = dynamic_cast<train::Objective&>(*loss.residuals);
+  const double more = count_of(model.problem.points) / loss.points;
+  const double draw_seconds = loss.set_up(model.problem.points);
   proxy.problem.points = thinned(model.problem.points, most_points);
   if (proxy.problem.sample) proxy.problem.sample->interior = int(count_of(proxy.problem.points));
-  timing.lanes = double(residuals->lanes());
+  timing.lanes = double(objective.lanes());
   const optim::Settings& optimizer = model.recipe.optimizer;
   network::Weights trained;
   double mean_epoch = 0;
   for (const optim::Settings& stage : stages_of(optimizer)) {
-    trained = time_epochs(proxy, stage, dynamic_cast<train::Objective&>(*residuals), timing);
-    mean_epoch += timing.epoch * epoch_ratio(stage, residuals->cost(), more, wider) *
+    trained = time_epochs(proxy, stage, objective, timing);
+    mean_epoch += timing.epoch * epoch_ratio(stage, objective.cost(), more, wider) *
                   std::max(stage.epochs, 1) / std::max(optimizer.epochs, 1);
   }
-  const double ratio = epoch_ratio(optimizer, residuals->cost(), more, wider);
+  const double ratio = epoch_ratio(optimizer, objective.cost(), more, wider);
   const int interval = model.problem.sample ? model.problem.sample->every : 0;
   timing.epoch = mean_epoch + (interval > 0 ? draw_seconds / interval : 0);
   if (wider > 1 || interval > 0 || !optimizer.stages.empty())
