@@ -29,7 +29,7 @@ while state=$(squeue -h -t all -j "$job" -o %T) && [[ $state =~ PENDING|RUNNING|
   [[ $state != PENDING ]] || scontrol update jobid="$job" StartTime=now+2 || true
   sleep 4
 done
-grep -E 'Stopped|Requeueing|Resuming|Wrote|error' long.out
+grep -E '^(Stopped|Requeueing|Resuming|Wrote|error)' long.out
 allocations=$(grep -c Training long.out)
 [[ $state == COMPLETED && $allocations -ge 3 ]] || { echo "FAILED: $state in $allocations" && exit 1; }
 
