@@ -60,6 +60,28 @@ Expr outer_derivative(const Expr& e) {
   }
 }
 
+/// The rest of a product, if it has that factor.
+std::optional<Expr> cofactor(const Expr& product, const Expr& factor) {
+  if (product == factor) return 1.0;
+  if (product.op() != Op::negate && product.op() != Op::multiply) return std::nullopt;
+  if (const auto rest = cofactor(product.left(), factor)) {
+    return product.op() == Op::negate ? -*rest : *rest * product.right();
+  }
+  const auto rest = product.op() == Op::multiply ? cofactor(product.right(), factor) : std::nullopt;
+  return rest ? std::optional(product.left() * *rest) : std::nullopt;
+}
+
+/// b'/b for b = c + exp(g), in a form that stays finite where a steep logistic step overflows.
+std::optional<Expr> logistic_rate(const Expr& b, const Expr& db) {
+  if (b.op() != Op::add) return std::nullopt;
+  const bool constant_first = b.left().is_constant();
+  const Expr &c = constant_first ? b.left() : b.right(),
+             &power = constant_first ? b.right() : b.left();
+  if (!c.is_constant() || power.op() != Op::exp) return std::nullopt;
+  const std::optional<Expr> slope = cofactor(db, power);
+  return slope ? std::optional(*slope * (1 - c / b)) : std::nullopt;
+}
+
 /// The derivative of e, given those of its operands.
 Expr chain_rule(const Expr& e, const Expr& da, const Expr& db) {
   const Expr& a = e.left();
@@ -68,7 +90,9 @@ Expr chain_rule(const Expr& e, const Expr& da, const Expr& db) {
     case Op::add: return da + db;
     case Op::subtract: return da - db;
     case Op::multiply: return da * b + a * db;
-    case Op::divide: return (da - e * db) / b;
+    case Op::divide:
+      if (const auto rate = logistic_rate(b, db)) return da / b - e * *rate;
+      return (da - e * db) / b;
     case Op::power:
       if (db.is(0)) return da.is(0) ? da : b * pow(a, b - 1) * da;
       return e * (db * Expr::apply(Op::log, a) + b * da / a);

@@ -7,12 +7,15 @@
 
 namespace reprise::problem {
 
+/// A cell that is narrower than this part of the spacing seldom holds a training point.
+constexpr double missed_cell = 0.1;
+
 std::optional<Finding> unsampled_feature(const Problem& problem) {
   const Features features = find_features(problem);
   const auto is_missed = [&](const expr::Box& cell) {
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       const double part = cell[axis].width() / problem.domain[axis].width();
-      if (part < narrow_cell && part * problem.points[axis] < 1) return true;
+      if (part < narrow_cell && part * problem.points[axis] < missed_cell) return true;
     }
     return false;
   };

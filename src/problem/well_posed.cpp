@@ -334,7 +334,7 @@ Verdict common_verdict(Analysis& analysis, std::span<const State> states) {
   Verdict common;
   for (const State& state : states) {
     if (!analysis.freeze(state)) continue;
-    const Verdict verdict = analysis.verdict();
+    Verdict verdict = analysis.verdict();
     if (!verdict) return verdict;
     if (!common) common = verdict;
   }

@@ -12,8 +12,10 @@
 #include "reference/exact.h"
 #include "reference/methods.h"
 #include "reference/refinement.h"
+#include "reprise/expr/calculus.h"
 #include "reprise/problem/features.h"
 #include "reprise/problem/spikes.h"
+#include "reprise/problem/time_axis.h"
 #include "reprise/problem/variation.h"
 #include "reprise/problem/well_posed.h"
 #include "reprise/reference/uniqueness.h"
@@ -26,6 +28,9 @@ constexpr double finest_accuracy = 1e-13, coarsest_accuracy = 0.1 * worst_usable
 
 /// Enough points to tell whether an unknown varies.
 constexpr int variation_points = 64;
+
+/// A few rounding errors, by the problems of tests/benchmarks/solve_traps.py.
+constexpr double feature_rounding = 2 * std::numeric_limits<double>::epsilon();
 
 Reference none(std::string note) {
   Reference reference;
@@ -75,6 +80,27 @@ double error_by_variation(const problem::Problem& problem, const Solution& solut
   return worst;
 }
 
+/// The relative error that rounding causes in the narrowest cells, alike on every mesh. It blurs
+/// their coordinates, and derivatives below the highest are differences of values across them.
+double rounding_in_features(const problem::Problem& problem, const problem::Features& features) {
+  double amplification = 0;
+  for (int axis = 0; axis < problem.dimension(); ++axis) {
+    int order = 0;
+    for (const problem::Statement& equation : problem.equations) {
+      for (const expr::Field& field : expr::fields(equation.formula))
+        order = std::max(order, field.orders[axis]);
+    }
+    // Steps in time carry the derivatives themselves.
+    const int differences = start_along(problem, axis) ? 0 : std::max(0, order - 1);
+    for (const expr::Box& cell : features.cells) {
+      const double width = cell[axis].width();
+      amplification = std::max({amplification, cell[axis].magnitude() / width,
+                                std::pow(problem.domain[axis].width() / width, differences)});
+    }
+  }
+  return feature_rounding * amplification;
+}
+
 /// Refinement cannot tell of what no mesh has sampled, so that is added to the estimate here.
 Reference judged(const problem::Problem& problem, const problem::Features& features,
                  Computed computed) {
@@ -85,14 +111,17 @@ Reference judged(const problem::Problem& problem, const problem::Features& featu
       error > worst_usable_error) {
     return none(fmt::format("its solution still changes by {:.2g}% when refined", 100 * error));
   }
+  const double rounding = rounding_in_features(problem, features);
+  if (rounding > worst_usable_error)
+    return none("rounding would spoil it " + describe_narrowest(problem.domain, features));
   if (const auto fault = find_ill_posedness(problem, reference.values)) return none(fault->cause);
   const problem::Spike spike =
       find_missed_spike(problem, reference.values, sampled_coordinates(*solution));
   if (spike.missed > worst_usable_error) return none(spike.cause);
   for (std::size_t k = 0; k < solution->size(); ++k) {
     double& error = reference.unknown_errors[k];
-    error =
-        std::max(error, (features.unresolved + spike.missed) * (*solution)[k].standard_deviation());
+    error = std::max(error, (features.unresolved + spike.missed + rounding) *
+                                (*solution)[k].standard_deviation());
     reference.error = std::hypot(reference.error, error);
   }
   reference.error /= std::sqrt(solution->size());

@@ -25,6 +25,10 @@ constexpr std::array screening_nodes{14, 6}, deciding_nodes{24, 16};
 constexpr double suspicious_growth = 300, singular_growth = 1e12, polynomial_tail = 1e-10;
 constexpr double uniqueness_work = 1e9;
 
+/// A Legendre series needs half a term for each radian of a wave, and a margin.
+constexpr double lowest_modes = 8, nodes_per_radian = 0.7;
+constexpr std::array most_added_nodes{250, 12};
+
 /// A linear problem with its sources left out.
 Problem homogeneous(Problem problem) {
   problem.guess.clear();
@@ -91,6 +95,28 @@ Amplification amplification_of(const Problem& problem, const Structure& structur
   return amplification;
 }
 
+/// The nodes that the waves of one equation like u'' + k^2 u call for, beyond those of the lowest
+/// modes. None with an odd derivative, which can bring steep exponentials.
+int nodes_for_waves(const Problem& problem) {
+  if (problem.equations.size() != 1) return 0;
+  const Expr& equation = problem.equations[0].formula;
+  const auto coefficient = [&](const expr::Field& field) {
+    return typical_coefficient(equation, field, typical_point(problem));
+  };
+  double radians = 0;
+  for (const expr::Field& field : expr::fields(equation)) {
+    const int order = expr::total(field.orders);
+    if (order % 2 != 0) return 0;
+    const auto axis = std::ranges::max_element(field.orders) - field.orders.begin();
+    const double power = (order % 4 == 2 ? 1 : -1) * coefficient({0}) / coefficient(field);
+    if (order > 0 && power > 0)
+      radians = std::max(radians, std::pow(power, 1.0 / order) * problem.domain[axis].width());
+  }
+  if (!(radians > lowest_modes)) return 0;
+  return static_cast<int>(
+      std::min<double>(nodes_per_radian * radians, most_added_nodes.at(problem.dimension() - 1)));
+}
+
 /// The function must be a polynomial of low degree, to ten digits. That rules out the layers and
 /// steep exponentials which make a well-posed problem merely ill conditioned.
 bool has_null_solution(const Problem& problem) {
@@ -103,15 +129,17 @@ bool has_null_solution(const Problem& problem) {
       return false;
     }
   }
-  if (amplification_of(problem, structure, screening_nodes.at(problem.dimension() - 1)).growth <
-      suspicious_growth)
+  const int added = nodes_for_waves(problem);
+  if (added == 0 &&
+      amplification_of(problem, structure, screening_nodes.at(problem.dimension() - 1)).growth <
+          suspicious_growth)
     return false;
   const auto is_smooth = [](const std::vector<double>& breaks) { return breaks.size() == 2; };
   const auto is_null = [&](int nodes) {
     const Amplification amplification = amplification_of(problem, structure, nodes);
     return amplification.growth > singular_growth && amplification.tail < polynomial_tail;
   };
-  const int nodes = deciding_nodes.at(problem.dimension() - 1);
+  const int nodes = deciding_nodes.at(problem.dimension() - 1) + added;
   return (is_null(nodes) || is_null(nodes + 1)) &&
          std::ranges::all_of(problem::find_features(problem).breaks, is_smooth);
 }

@@ -81,7 +81,9 @@ std::vector<double> places_at(const std::vector<Spacing>& spacings) {
 
 Grading::Grading(const problem::Domain& domain, const problem::Features& features, double tolerance)
     : domain_(domain), test_points_(points_in_features(domain, features)) {
-  for (int axis = 0; axis < domain.dimension(); ++axis) {
+  // Units along the axes are of no use where even the cells could not follow the data.
+  is_beyond_sines_ = features.unresolved > 1;
+  for (int axis = 0; axis < domain.dimension() && !(features.unresolved > 1); ++axis) {
     std::vector<Spacing> spacings = cell_spacings(features.breaks[axis], domain[axis]);
     for (const Spacing& cell : spacings)
       is_beyond_sines_ |= cell.high - cell.low < finest_for_sines;

@@ -85,9 +85,6 @@ constexpr std::array level_factors{1.0, 100.0};
 /// How many networks are tried on a solution that seems to blow up.
 constexpr int most_hopeless_attempts = 5;
 
-/// The operations of a QR factorisation with three rows for each of so many columns.
-double fit_work(double columns) { return 6 * std::pow(columns, 3); }
-
 reference::Reference reference_within(const problem::Problem& problem, double accuracy,
                                       const Budget& budget) {
   std::stop_source alarm;
@@ -211,7 +208,8 @@ class Search {
     const double work = fit_work(layout->units() * network.model.shape.outputs);
     for (WidthSequence& sequence : sequences_) {
       if (sequence.model->method != network.model.method ||
-          sequence.layout.activation != layout->activation || work > 4 * budget_.affordable()) {
+          sequence.layout.activation != layout->activation ||
+          work > first_fit_slack * budget_.affordable()) {
         continue;
       }
       layout->grading = sequence.layout.grading;

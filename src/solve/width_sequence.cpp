@@ -36,8 +36,11 @@ double planned_growth(const WidthSequence& sequence) {
 }  // namespace
 
 bool WidthSequence::widen(const Budget& budget) {
-  if (levels == 0) return true;
   const int weights = layout.units() * (copies ? 1 : model->shape.outputs);
+  if (levels == 0) {  // which is small, unless it has lines of units
+    return layout.units() == layout.units_off_lines() ||
+           (weights <= most_weights && fit_work(weights) < first_fit_slack * budget.affordable());
+  }
   const double growth = std::min(
       {planned_growth(*this), most_weights / weights, std::cbrt(budget.affordable() / last_work)});
   if (!(growth > least_growth)) return false;

@@ -7,6 +7,12 @@
 
 namespace reprise::solve {
 
+/// The operations of a QR factorisation with three rows for each of so many columns.
+inline double fit_work(double columns) { return 6 * std::pow(columns, 3); }
+
+/// A first fit may take this many times what is thought affordable, since no speed is known yet.
+inline constexpr double first_fit_slack = 4;
+
 /// A sequence of ever wider networks of one kind, under one method.
 struct WidthSequence {
   const train::Model* model;

@@ -34,6 +34,7 @@ for part in "$@"; do
     solve)
       $here/solve_cases.sh
       $here/solve_manufactured.py
+      $here/solve_traps.py --seconds 3
       $here/solve_library.py
       ;;
     deepxde)

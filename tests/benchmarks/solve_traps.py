@@ -107,7 +107,7 @@ def summarise(name: str, outcomes: list[Outcome], tolerance: float) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="build/reprise")
-    parser.add_argument("--first", type=int, default=30000, help="lower seeds served development")
+    parser.add_argument("--first", type=int, default=30000, help="the first seed")
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--step", type=int, default=1, help="30 stays within one family")
     parser.add_argument("--tolerance", type=float, default=1e-5)

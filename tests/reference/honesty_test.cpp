@@ -126,6 +126,9 @@ TEST(Honesty, WhatNoMeshCanSampleGivesNoReference) {
               HasSubstr("too fine to sample"));
   EXPECT_THAT(why_none({line, "(1 + 1e7*exp(-((u - 0.3)/1e-7)^2))*u' = 1", "u(0) = 0"}),
               HasSubstr("peak too narrow"));
+  EXPECT_THAT(why_none({line, "diff((1 + 5*(x - 0.8142)*erf((x - 0.8142)/5.3e-8))*u'', x, 2) = 1",
+                        "u(0) = 0; u'(0) = 0; u''(1) = 0; u'''(1) = 0"}),
+              ::testing::AnyOf(HasSubstr("rounding"), HasSubstr("when refined")));
 }
 
 TEST(Honesty, AnIllPosedProblemGivesNoReference) {
@@ -172,6 +175,8 @@ TEST(Uniqueness, RefusesSingularProblems) {
            {line, "u'' + pi^2*u = 1", zero_ends},
            {line, "u'' + u'^2 = 1", "u'(0) = 1; u'(1) = 1"},
            {line, "u'' + 9*pi^2*u = 0", zero_ends},
+           {line, "u'' + 400*pi^2*u = 400*pi^2*x", "u(0) = 0; u(1) = 1"},
+           {square, "u_xx + u_yy + 25*pi^2*u = 0", zero_sides},
            {line, "u'''' = 1", "u(0) = 0; u''(0) = 0; u''(1) = 0; u'''(1) = 0"},
            {square, "u_xx + u_yy + 2*pi^2*u = 1", zero_sides}}) {
     EXPECT_THAT(refusal(text), HasSubstr("no unique solution")) << text.equations;
@@ -183,6 +188,7 @@ TEST(Uniqueness, PassesWellPosedProblemsHoweverIllConditioned) {
   cases.insert(cases.end(),
                {{line, "u'' + (pi^2 + 1e-8)*u = 1", zero_ends},
                 {line, "u'' - 1e-9*u = 1", "u'(0) = 0; u'(1) = 0"},
+                {line, "u'' + 400.0001*pi^2*u = 1", zero_ends},
                 {line, "u' = 60*u", "u(0) = 1"},
                 {line, "u'' = sign(u)", "u'(0) = 0; u'(1) = 0.5"},
                 {line, "u'' - 40*u' = 0", "u'(0) = 1; u(1) = 0"},

@@ -55,6 +55,8 @@ TEST(Traps, APointLoadThatIsSmallBesideTheRest) {
 TEST(Traps, AWallOfTwoMaterials) {
   expect_right({unit_range, "(u'/(3 + 2*tanh((x - 0.4)*1e6)))' = 0", "u(0) = 0.8; u(1) = 4.2",
                 "3*x + 2*abs(x - 0.4)"});
+  expect_right({unit_range, "((1 + 1/(1 + exp((0.4 - x)*1e7)))*u')' = 0", "u(0) = 0; u(1) = 0.7",
+                "min(x, 0.2 + x/2)"});
 }
 
 TEST(Traps, AnInsulatingFilm) {
