@@ -127,6 +127,11 @@ std::string Diagnoser::operator()(const KindSummary& kind) {
   std::vector<std::string> sentences;
   if (kind.diverged > 0) sentences.push_back(of_stop(kind.kind, Status::diverged));
   if (kind.no_gradient > 0) sentences.push_back(of_stop(kind.kind, Status::no_gradient));
+  if (std::ranges::count(rows_of(results_, kind.kind), Status::stalled, &Row::status) > 0) {
+    sentences.emplace_back(
+        "Some runs have stalled: the rounding of float32 keeps their loss from falling further. "
+        R"(Set network.precision = "float64" to go lower.)");
+  }
   if (kind.other_branch > 0) {
     sentences.emplace_back(
         "Some runs solve the equations on another branch than the reference, so their errors "

@@ -42,11 +42,11 @@ void each_of(auto visit, auto&... fields) { (visit(fields), ...); }
 
 // The bindings fail to compile when a state gains a field.
 void visit_run(auto visit, auto& outcome, auto& state) {
-  auto& [weights, step_scale, epoch, optimizer, derived, seed, points, waits_for_draw] =
+  auto& [weights, step_scale, epoch, optimizer, derived, units, seed, points, waits_for_draw] =
       state.training;
   auto& [status, fault, rms, e_de, e_bc, initial_weights, final_weights, errors, reference,
          reference_error] = state.run;
-  each_of(visit, outcome, weights, step_scale, epoch, optimizer, derived, seed, points,
+  each_of(visit, outcome, weights, step_scale, epoch, optimizer, derived, units, seed, points,
           waits_for_draw, status, fault, rms, e_de, e_bc, initial_weights);
 }
 

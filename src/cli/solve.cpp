@@ -137,7 +137,7 @@ Stored write_solution(store::SolutionFile& file, const study::Source& source, in
   const auto& [found, weights] = solution.best.network;
   const study::Study study = overridden(
       source, {fmt::format("study.methods=[\"{}\"]", study::name_of(found.method)), "study.seeds=1",
-               "study.epochs=0", "network.scale=auto", "optimizer={name=\"lbfgs\"}",
+               "study.epochs=0", "network={scale=\"auto\"}", "optimizer={name=\"lbfgs\"}",
                fmt::format("network.hidden=[{}]", found.shape.hidden[0]),
                fmt::format("network.activation={}", study::name_of(found.shape.activation))});
   const study::Setting& setting = study.settings.front();

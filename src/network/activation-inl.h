@@ -18,10 +18,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
-/// exp(x) - 1 of each vector, where exp(x) is a normal number. NaN stays NaN. The error is that of
-/// changing x by an ulp or two.
+/// exp(x) - `less` of each vector, where exp(x) is a normal number. NaN stays NaN. The error is
+/// that of changing x by an ulp or two.
 template <typename T, size_t Count>
-HWY_INLINE void exp_minus_one(VectorOf<T> (&x)[Count]) {
+HWY_INLINE void exponentiate_less(int less, VectorOf<T> (&x)[Count]) {
   // exp(x) = 2^k exp(r) with |r| <= ln(2) / 2. Adding `shift` leaves k's exponent in the last bits.
   constexpr int mantissa = std::numeric_limits<T>::digits - 1, degree = mantissa > 23 ? 12 : 7;
   constexpr T shift = T(3ULL << (mantissa - 1)) + (std::numeric_limits<T>::max_exponent - 1);
@@ -46,7 +46,7 @@ HWY_INLINE void exp_minus_one(VectorOf<T> (&x)[Count]) {
   }
   REPRISE_UNROLL
   for (size_t i = 0; i < Count; ++i)
-    x[i] = hn::MulAdd(x[i], r[i] * power[i], power[i] - splat<T>(1));
+    x[i] = hn::MulAdd(x[i], r[i] * power[i], power[i] - splat<T>(less));
 }
 
 template <Activation Kind, typename T>
@@ -63,7 +63,7 @@ HWY_NOINLINE void activate_sigmoids(size_t count, T* z) {
       if constexpr (is_tanh) e[i] += e[i];
       e[i] = hn::IfThenElse(e[i] > limit, limit, e[i]);
     }
-    exp_minus_one<T>(e);
+    exponentiate_less<T>(1, e);
     REPRISE_UNROLL
     for (size_t i = 0, at = first; i < together; ++i, at += lanes) {
       if constexpr (is_tanh) {
@@ -93,6 +93,22 @@ HWY_NOINLINE void activate_sines(size_t count, T* z, T* slopes) {
   }
 }
 
+/// Of z <= 0. Far from its centre a unit is exactly 0, however steep it is.
+template <typename T>
+HWY_NOINLINE void activate_exponentials(size_t count, T* z) {
+  constexpr size_t together = 4, lanes = width_of<T>;
+  const auto limit = splat<T>(sizeof(T) == sizeof(double) ? -79 : -40);
+  for (size_t first = 0; first < count; first += together * lanes) {
+    VectorOf<T> e[together];
+    REPRISE_UNROLL
+    for (size_t i = 0; i < together; ++i) e[i] = load(z + first + i * lanes);
+    exponentiate_less<T>(0, e);
+    REPRISE_UNROLL
+    for (size_t i = 0, at = first; i < together; ++i, at += lanes)
+      store(hn::IfThenZeroElse(load(z + at) < limit, e[i]), z + at);
+  }
+}
+
 /// Replaces so many numbers z by f(z). Writes f'(z) too, unless that follows from f(z).
 template <typename T>
 void activate(Activation kind, size_t count, T* z, T* slopes) {
@@ -100,6 +116,9 @@ void activate(Activation kind, size_t count, T* z, T* slopes) {
     case Activation::sigmoid: return activate_sigmoids<Activation::sigmoid>(count, z);
     case Activation::tanh: return activate_sigmoids<Activation::tanh>(count, z);
     case Activation::sin: return activate_sines(count, z, slopes);
+    case Activation::gaussian: return activate_exponentials(count, z);
+    case Activation::multiquadric:
+      for (size_t i = 0; i < count; i += width_of<T>) store(hn::Sqrt(load(z + i)), z + i);
   }
 }
 

@@ -2,9 +2,10 @@
 
 // How a jet passes through a = f(z), by Taylor's recurrences. With s = f'(z), and for each input,
 //   a' = s z'      s' = g w'
-// where g is linear in a, and w is a itself for tanh and the sigmoid, and z for sin. Leibniz's rule
-// then gives every derivative of a and s from lower ones, and the adjoint of z needs only those
-// of s: the derivative of a_c by z_b is (c over b) s_(c-b).
+// where g is linear in a, and w is a itself for tanh, the sigmoid and exp, and z for sin. Leibniz's
+// rule then gives every derivative of a and s from lower ones; for a root it does so from
+// a s = 1/2. The adjoint of z needs only those of s: the derivative of a_c by z_b is
+// (c over b) s_(c-b).
 //
 // All of it is constexpr, so that the rules of common jets can be compiled.
 
@@ -21,6 +22,16 @@ namespace reprise::network {
 /// Whether s is a function of a alone. Its jet then need not be kept for backpropagation.
 constexpr bool has_slopes_from_values(Activation activation) {
   return activation != Activation::sin;
+}
+
+/// For tanh, the sigmoid and the Gaussian's exp: s = constant + linear a - square a^2.
+struct SlopePolynomial {
+  double constant, linear, square;
+};
+
+constexpr SlopePolynomial slope_polynomial(Activation activation) {
+  if (activation == Activation::tanh) return {1, 0, 1};
+  return {0, 1, activation == Activation::sigmoid ? 1.0 : 0.0};
 }
 
 /// The jet of z, which in backpropagation holds the adjoints of a and then of z; and those of a and
@@ -57,14 +68,13 @@ struct ChainRule {
 class ChainRuleBuilder {
  public:
   /// The operators are those of JetBatch::components.
-  constexpr ChainRuleBuilder(std::span<const Operator> jet, bool slopes_from_values) : jet_(jet) {
+  constexpr ChainRuleBuilder(std::span<const Operator> jet, Activation activation) : jet_(jet) {
+    const bool slopes_from_values = has_slopes_from_values(activation);
     for (std::size_t c = 1; c < jet.size(); ++c) {
       append(rule.forward, slot_of(value_jet, c),
              leibniz(c, argument_jet, slot_of(slope_jet, 0), slope_jet, 1));
-      const Terms slope = leibniz(c, slopes_from_values ? value_jet : argument_jet, g_slot,
-                                  value_jet, slopes_from_values ? -2 : -1);
-      if (!slopes_from_values || has_higher(c)) append(rule.forward, slot_of(slope_jet, c), slope);
-      if (slopes_from_values) append(rule.backward, slot_of(slope_jet, c), slope);
+      if (!slopes_from_values || has_higher(c)) append_slope(rule.forward, c, activation);
+      if (slopes_from_values) append_slope(rule.backward, c, activation);
     }
     // Each reads the adjoints of its own and later components only, so they can change in place.
     for (std::size_t b = 0; b < jet.size(); ++b)
@@ -142,6 +152,29 @@ class ChainRuleBuilder {
       }
     }
     return terms;
+  }
+
+  constexpr void append_slope(std::vector<Product>& products, std::size_t c,
+                              Activation activation) {
+    const int slot = slot_of(slope_jet, c);
+    if (activation == Activation::sin)
+      return append(products, slot, leibniz(c, argument_jet, g_slot, value_jet, -1));
+    if (activation != Activation::multiquadric) {
+      const double gain = -2 * slope_polynomial(activation).square;
+      return append(products, slot, leibniz(c, value_jet, g_slot, value_jet, gain));
+    }
+    // With g = -1/a, s_c is g times all other terms of (a s)_c.
+    Terms others{{slot_of(value_jet, c), slot_of(slope_jet, 0)}};
+    for (std::size_t b = 1; b < c; ++b) {
+      for (const Partial& term : jet_[c]) {
+        if (!is_above(term, b)) continue;
+        const expr::Orders& on_s = jet_[b][0].orders;
+        add(others, slot_of(value_jet, difference(term.orders, on_s)), slot_of(slope_jet, b),
+            {term.factor * binomial(term.orders, on_s), term.coefficient});
+      }
+    }
+    append(products, slot, others);
+    append(products, slot, Terms{{slot, g_slot}});
   }
 
   constexpr Terms adjoint(std::size_t b) const {

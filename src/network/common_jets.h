@@ -34,7 +34,7 @@ template <int Index, bool SlopesFromValues, bool Backward>
 struct CompiledRule {
   static constexpr std::vector<Product> build() {
     const std::vector<Operator> jet = common_jet(Index);
-    const ChainRuleBuilder builder(jet, SlopesFromValues);
+    const ChainRuleBuilder builder(jet, SlopesFromValues ? Activation::tanh : Activation::sin);
     if (Backward) return builder.rule.backward;
     return builder.rule.forward;
   }

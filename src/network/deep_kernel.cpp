@@ -39,7 +39,7 @@ struct DeepKernel::State {
   Shape shape;
   Precision precision;
   std::vector<JetBatch> batches;
-  std::vector<JetPasses> passes{};
+  std::vector<std::vector<JetPasses>> passes{};
   std::vector<size_t> tile_points{};
 
   const double* weights = nullptr;
@@ -92,7 +92,8 @@ DeepKernel::DeepKernel(const Shape& shape, Precision precision, std::vector<JetB
   for (const JetBatch& batch : state_->batches) {
     std::vector<Operator> jet(batch.components.size());
     std::ranges::transform(batch.components, jet.begin(), &Component::terms);
-    state_->passes.emplace_back(jet, shape.activation);
+    state_->passes.push_back({JetPasses(jet, shape.activation)});
+    if (shape.fourier.count > 0) state_->passes.back().emplace_back(jet, Activation::sin);
     const size_t components = batch.components.size();
     state_->tile_points.push_back((tile_panels(shape) + components - 1) / components *
                                   group_points(precision));
@@ -187,11 +188,12 @@ void DeepKernel::add_jacobian(size_t batch, std::span<const std::uint32_t> point
 double DeepKernel::forward_operations(size_t batch) const {
   constexpr double activation = 40;
   const State& state = *state_;
-  const double units = std::accumulate(state.shape.hidden.begin(), state.shape.hidden.end(), 0.0);
+  const double units = std::accumulate(state.shape.hidden.begin(), state.shape.hidden.end(),
+                                       2.0 * state.shape.fourier.count);
   const JetBatch& jets = state.batches[batch];
   return double(jets.points.size()) *
          (multiply_add * double(jets.components.size() * state.shape.weight_count()) +
-          units * (activation + operations_of(state.passes[batch].rule.forward)));
+          units * (activation + operations_of(state.passes[batch][0].rule.forward)));
 }
 
 double DeepKernel::backward_operations(size_t batch, const optim::Mask& trained) const {
@@ -202,7 +204,7 @@ double DeepKernel::backward_operations(size_t batch, const optim::Mask& trained)
     const Layer layer = state.shape.layer(index);
     const double product = multiply_add * double(jets.components.size() * layer.matrix().count);
     if (total > 0)
-      total += product + double(layer.inputs) * operations_of(state.passes[batch].rule.backward);
+      total += product + double(layer.inputs) * operations_of(state.passes[batch][0].rule.backward);
     if (trained.touches(layer.all())) total += product;
   }
   return double(jets.points.size()) * total;

@@ -20,6 +20,7 @@ using std::size_t;
 /// A rule that the compiler knows. Its slots are registers.
 template <typename T, typename Rule>
 struct Compiled {
+  static constexpr bool is_compiled = true;
   static constexpr size_t vectors = 1, components = Rule::components;
   VectorOf<T> slots[slot_of(argument_jet, components)];
 
@@ -39,6 +40,7 @@ struct Compiled {
 /// Any rule. Each product is applied to several vectors, which spreads the cost of reading it.
 template <typename T>
 struct Interpreted {
+  static constexpr bool is_compiled = false;
   static constexpr size_t vectors = 4, slot_size = vectors * width_of<T>;
   size_t components;
   std::span<const Product> products;
@@ -69,9 +71,10 @@ HWY_FLATTEN void pass(const JetPasses& jet, const LayerJets<T>& shared) {
   constexpr size_t vectors = Machine::vectors, lanes = width_of<T>, length = row_bytes / sizeof(T);
   const LayerJets<T> layer = shared;  // a copy that stores cannot alias
   Machine machine(jet, Backward);
-  // s = constant + a (linear - a), and g is its derivative by a.
-  const bool is_tanh = jet.activation == Activation::tanh;
-  const auto constant = splat<T>(is_tanh ? 1 : 0), linear = splat<T>(is_tanh ? 0 : 1);
+  const SlopePolynomial polynomial = slope_polynomial(jet.activation);
+  const auto constant = splat<T>(polynomial.constant), linear = splat<T>(polynomial.linear);
+  const auto square = splat<T>(polynomial.square);
+  const bool is_root = !Machine::is_compiled && jet.activation == Activation::multiquadric;
   for (size_t at = 0; at < layer.units * length; at += vectors * lanes) {
     const auto each = [&](size_t first, size_t end, const auto& use) HWY_ATTR {
 #pragma GCC unroll 5
@@ -92,10 +95,15 @@ HWY_FLATTEN void pass(const JetPasses& jet, const LayerJets<T>& shared) {
     };
 
     each(0, 1, [&](size_t /*c*/, size_t v, size_t i) HWY_ATTR {
-      const auto a = load(layer.values + i), rest = linear - a;
-      machine.set(g_slot, v, SlopesFromValues ? rest - a : hn::Neg(a));
-      machine.set(slot_of(slope_jet, 0), v,
-                  SlopesFromValues ? hn::MulAdd(a, rest, constant) : load(layer.slopes + i));
+      const auto a = load(layer.values + i), rest = hn::NegMulAdd(square, a, linear);
+      auto g = SlopesFromValues ? hn::NegMulAdd(square, a, rest) : hn::Neg(a);
+      auto s = SlopesFromValues ? hn::MulAdd(a, rest, constant) : load(layer.slopes + i);
+      if (is_root) {
+        g = splat<T>(-1) / a;
+        s = splat<T>(-0.5) * g;
+      }
+      machine.set(g_slot, v, g);
+      machine.set(slot_of(slope_jet, 0), v, s);
     });
     if constexpr (Backward) {
       read(SlopesFromValues ? value_jet : slope_jet, SlopesFromValues ? layer.values : layer.slopes,
@@ -145,7 +153,8 @@ JetPasses::Pass<T> find_pass(const JetPasses& jet) {
     return pass<T, Interpreted<T>, SlopesFromValues, Backward>;
   } else {
     using Rule = CompiledRule<Index, SlopesFromValues, Backward>;
-    if (std::ranges::equal(Rule::products, Backward ? jet.rule.backward : jet.rule.forward))
+    if (jet.activation != Activation::multiquadric &&
+        std::ranges::equal(Rule::products, Backward ? jet.rule.backward : jet.rule.forward))
       return pass<T, Compiled<T, Rule>, SlopesFromValues, Backward>;
     return find_pass<T, SlopesFromValues, Backward, Index - 1>(jet);
   }
@@ -171,9 +180,7 @@ namespace reprise::network {
 HWY_EXPORT(choose_passes);
 
 JetPasses::JetPasses(std::span<const Operator> jet, Activation kind)
-    : activation(kind),
-      components(jet.size()),
-      rule(ChainRuleBuilder(jet, has_slopes_from_values(kind)).rule) {
+    : activation(kind), components(jet.size()), rule(ChainRuleBuilder(jet, kind).rule) {
   HWY_DYNAMIC_DISPATCH(choose_passes)(this);
 }
 

@@ -154,7 +154,7 @@ namespace reprise::network {
 HWY_EXPORT(new_shallow_kernel);
 
 bool is_shallow(const Shape& shape) {
-  return shape.hidden.size() == 1 &&
+  return shape.hidden.size() == 1 && shape.fourier.count == 0 &&
          (shape.activation == Activation::sigmoid || shape.activation == Activation::tanh);
 }
 

@@ -239,9 +239,7 @@ class ShallowUnits {
             e[p] = hn::MulAdd(slope[axis], splat(point[axis]), e[p]);
           e[p] = hn::IfThenElse(hn::Abs(e[p]) > limit, hn::CopySignToAbs(limit, e[p]), e[p]);
         }
-        exp_minus_one<double>(e);
-        REPRISE_UNROLL
-        for (Vector& denominator : e) denominator += splat(2);
+        exponentiate_less<double>(-1, e);
         invert_group(e);
         REPRISE_UNROLL
         for (std::size_t p = 0; p < group; ++p) store(e[p], s + (first + p) * width);

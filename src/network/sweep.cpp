@@ -1,6 +1,7 @@
 #include "network/sweep.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -8,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "network/activation-inl.h"
+#include "network/radial-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
@@ -29,7 +31,7 @@ class Jet {
 
   /// Every panel from a group on; and those of the value alone.
   Panels<T> panels(size_t group = 0) { return {panel(group, 0), stride_}; }
-  Panels<T> values(size_t group = 0) { return {panel(group, 0), components_ * stride_}; }
+  Panels<T> values() { return {panel(0, 0), components_ * stride_}; }
 
  private:
   size_t stride_ = 0, components_ = 0;
@@ -41,11 +43,14 @@ class PanelSweep final : public Sweep {
  public:
   explicit PanelSweep(const Shape& shape)
       : shape_(shape),
-        last_(shape.hidden.size()),
+        first_(shape.fourier.count > 0 ? 1 : 0),
+        last_(first_ + shape.hidden.size()),
         values_(last_ + 2),
         slopes_(last_),
         ones_(length, 1) {
-    for (size_t index = 0; index <= last_; ++index) layers_.push_back(shape.layer(index));
+    if (first_ > 0) layers_.push_back(shape.features());
+    for (size_t index = first_; index <= last_; ++index)
+      layers_.push_back(shape.layer(index - first_));
   }
 
   void set_weights(const double* weights) override {
@@ -58,7 +63,7 @@ class PanelSweep final : public Sweep {
     }
   }
 
-  void forward(const JetBatch& batch, const JetPasses& passes,
+  void forward(const JetBatch& batch, std::span<const JetPasses> passes,
                std::span<const std::uint32_t> points, const optim::Mask* trained, double* values,
                size_t stride) override {
     begin(batch, passes, points.size(), trained);
@@ -76,67 +81,65 @@ class PanelSweep final : public Sweep {
   }
 
   void add_gradient(const double* adjoints, size_t stride, double* packed) override {
-    backward(adjoints, stride, [&](const Layer& layer, Jet<T>& left, Jet<T>& right) HWY_ATTR {
-      if (trained_->touches(layer.matrix())) {
-        add_dots(layer.units, layer.inputs, groups_ * components_, left.panels(), right.panels(),
-                 packed + layer.matrix().first);
-      }
-      if (trained_->touches(layer.biases())) {
-        add_dots(layer.units, 1, groups_, left.values(), Panels<T>{ones_.data(), 0},
-                 packed + layer.biases().first);
-      }
+    backward(adjoints, stride, [&](const Factors& factors) HWY_ATTR {
+      add_dots(factors.block.count / factors.columns, factors.columns, groups_ * factors.panels,
+               factors.left, factors.right, packed + factors.block.first);
     });
   }
 
   void unpack(const double* packed, double* gradient) const override {
-    for (const Layer& layer : layers_) {
-      unpack_dots(layer.units, layer.inputs, packed + layer.first, gradient + layer.first);
-      const optim::Block biases = layer.biases();
-      std::copy_n(packed + biases.first, biases.count, gradient + biases.first);
+    for (size_t index = 0; index <= last_; ++index) {
+      const Layer& layer = layers_[index];
+      const optim::Block plain = is_radial_layer(index) ? layer.all() : layer.biases();
+      if (!is_radial_layer(index))
+        unpack_dots(layer.units, layer.inputs, packed + layer.first, gradient + layer.first);
+      std::copy_n(packed + plain.first, plain.count, gradient + plain.first);
     }
   }
 
   void add_jacobian(const double* adjoints, size_t stride, simd::Matrix& jacobian,
                     size_t first_row) override {
-    backward(adjoints, stride, [&](const Layer& layer, Jet<T>& left, Jet<T>& right) HWY_ATTR {
-      for (size_t group = 0; group < groups_; ++group) {
-        const auto add = [&](optim::Block block, size_t columns, size_t count,
-                             Panels<T> factors) HWY_ATTR {
-          trained_->for_each_overlap(block, [&](optim::Block part, size_t column) HWY_ATTR {
-            add_point_products({part.first - block.first, part.count}, columns, count,
-                               left.panels(group), factors,
-                               std::min(length, points_ - group * length),
-                               {jacobian[first_row + group * length] + column, jacobian.stride()});
-          });
-        };
-        add(layer.matrix(), layer.inputs, components_, right.panels(group));
-        add(layer.biases(), 1, 1, {ones_.data(), 0});
-      }
+    backward(adjoints, stride, [&](const Factors& factors) HWY_ATTR {
+      trained_->for_each_overlap(factors.block, [&](optim::Block part, size_t column) HWY_ATTR {
+        add_point_products({part.first - factors.block.first, part.count}, factors.columns,
+                           factors.panels, factors.left, factors.right, points_,
+                           {jacobian[first_row] + column, jacobian.stride()});
+      });
     });
   }
 
  private:
   static constexpr size_t length = row_length<T>;
 
-  void begin(const JetBatch& batch, const JetPasses& passes, size_t points,
+  /// At a point, the derivative by entry (i, j) of a block of weights is the sum, over so many
+  /// panels, of row i of the left one times row j of the right one.
+  struct Factors {
+    optim::Block block;
+    size_t columns, panels;
+    Panels<T> left, right;
+  };
+
+  void begin(const JetBatch& batch, std::span<const JetPasses> passes, size_t points,
              const optim::Mask* trained) {
     batch_ = &batch;
-    passes_ = &passes;
+    passes_ = passes;
     trained_ = trained;
     points_ = points;
     groups_ = (points + length - 1) / length;
     components_ = batch.components.size();
-    lowest_ = 0;
+    lowest_ = first_;
     while (lowest_ <= last_ && (trained == nullptr || !trained->touches(layers_[lowest_].all())))
       ++lowest_;
     const size_t kept = trained == nullptr ? 1 : groups_;
-    values_[0].lay_out(layers_[0].inputs, kept, components_);
+    values_[0].lay_out(layers_[0].inputs + (is_radial(shape_.activation) ? 1 : 0), kept,
+                       components_);
     for (size_t index = 0; index <= last_; ++index) {
       values_[index + 1].lay_out(layers_[index].units, kept, components_);
-      if (index < last_ && !has_slopes_from_values(shape_.activation))
+      if (index < last_ && !has_slopes_from_values(passes_of(index).activation))
         slopes_[index].lay_out(layers_[index].units, kept, components_);
     }
-    scales_.resize(kept * passes.rule.scales.size() * length);
+    for (size_t i = 0; i < passes.size(); ++i)
+      scales_[i].resize(kept * passes[i].rule.scales.size() * length);
   }
 
   template <typename Use>
@@ -146,8 +149,16 @@ class PanelSweep final : public Sweep {
     }
   }
 
-  T* scales_of(size_t group) {
-    return scales_.data() + group * passes_->rule.scales.size() * length;
+  size_t kind_of(size_t layer) const { return layer < first_ ? 1 : 0; }
+  const JetPasses& passes_of(size_t layer) const { return passes_[kind_of(layer)]; }
+
+  T* scales_of(size_t kind, size_t group) {
+    return scales_[kind].data() + group * passes_[kind].rule.scales.size() * length;
+  }
+
+  bool is_radial_layer(size_t index) const { return index == 0 && is_radial(shape_.activation); }
+  RadialLayer<T> radial_layer(size_t group) {
+    return {layers_[0], shape_.activation, weights_, components_, values_[0].panels(group)};
   }
 
   /// The inputs are a jet too: the coordinates, then each component's factors on first derivatives.
@@ -176,8 +187,21 @@ class PanelSweep final : public Sweep {
         fill_scale(values_[0].panel(place, c) + axis * length, scale);
       }
     }
-    for (size_t i = 0; i < passes_->rule.scales.size(); ++i)
-      fill_scale(scales_of(place) + i * length, passes_->rule.scales[i]);
+    for (size_t c = 1; c < components_ && is_radial_layer(0); ++c) {
+      fill(values_[0].panel(place, c) + axes * length, [&](size_t point) {
+        double sum = 0;
+        for (const Partial& term : batch_->components[c].terms) {
+          if (expr::total(term.orders) != 2 || std::ranges::max(term.orders) != 2) continue;
+          sum += term.factor *
+                 (term.coefficient < 0 ? 1 : batch_->coefficients[term.coefficient][point]);
+        }
+        return sum;
+      });
+    }
+    for (size_t kind = 0; kind < passes_.size(); ++kind) {
+      for (T* row = scales_of(kind, place); const Scale& scale : passes_[kind].rule.scales)
+        fill_scale(std::exchange(row, row + length), scale);
+    }
   }
 
   static void fill_row(T* row, double value) {
@@ -186,15 +210,18 @@ class PanelSweep final : public Sweep {
 
   void forward_layer(size_t index, size_t group) {
     const Layer& layer = layers_[index];
-    for (size_t c = 0; c < components_; ++c) {
+    if (is_radial_layer(index))
+      radial_layer(group).forward(values_[1].panel(group, 0), values_[1].panels().stride);
+    for (size_t c = 0; c < components_ && !is_radial_layer(index); ++c) {
       multiply<T>(layer.units, layer.inputs, {weights_ + layer.first, layer.inputs, 1},
                   c == 0 && layer.has_biases ? weights_ + layer.biases().first : nullptr,
                   values_[index].panel(group, c), values_[index + 1].panel(group, c));
     }
     if (index == last_) return;
     const LayerJets<T> jets = jets_of(index, group, nullptr);
-    activate(shape_.activation, layer.units * length, jets.values, jets.slopes);
-    if (components_ > 1) passes_->in<T>().forward(*passes_, jets);
+    const JetPasses& passes = passes_of(index);
+    activate(passes.activation, layer.units * length, jets.values, jets.slopes);
+    if (components_ > 1) passes.in<T>().forward(passes, jets);
   }
 
   LayerJets<T> jets_of(size_t index, size_t group, T* adjoints) {
@@ -204,11 +231,10 @@ class PanelSweep final : public Sweep {
             values.panel(group, 0),
             slopes_[index].panel(group, 0),
             adjoints,
-            scales_of(group)};
+            scales_of(kind_of(index), group)};
   }
 
-  /// Shows `use` each layer that has trained weights, or lies above one that has: the adjoints of
-  /// its arguments, and its inputs.
+  /// Shows `use` the factors of each block that has trained weights.
   template <typename Use>
   void backward(const double* adjoints, size_t stride, const Use& use) {
     Jet<T>*above = &adjoints_[0], *below = &adjoints_[1];
@@ -221,7 +247,16 @@ class PanelSweep final : public Sweep {
     }
     for (size_t index = last_; index >= lowest_; --index, std::swap(above, below)) {
       const Layer& layer = layers_[index];
-      use(layer, *above, values_[index]);
+      const Panels<T> ones{ones_.data(), 0};
+      if (is_radial_layer(index)) {
+        radial_rows_.lay_out(layer.all().count, groups_, 1);
+        for (size_t group = 0; group < groups_; ++group)
+          radial_layer(group).backward(above->panels(group), radial_rows_.panel(group, 0));
+        return use({layer.all(), 1, 1, radial_rows_.panels(), ones});
+      }
+      if (trained_->touches(layer.matrix()))
+        use({layer.matrix(), layer.inputs, components_, above->panels(), values_[index].panels()});
+      if (trained_->touches(layer.biases())) use({layer.biases(), 1, 1, above->values(), ones});
       if (index == lowest_) break;
       below->lay_out(layer.inputs, groups_, components_);
       for (size_t group = 0; group < groups_; ++group) {
@@ -229,28 +264,29 @@ class PanelSweep final : public Sweep {
           multiply<T>(layer.inputs, layer.units, {weights_ + layer.first, 1, layer.inputs}, nullptr,
                       above->panel(group, c), below->panel(group, c));
         }
-        passes_->in<T>().backward(*passes_, jets_of(index - 1, group, below->panel(group, 0)));
+        passes_[0].template in<T>().backward(passes_[0],
+                                             jets_of(index - 1, group, below->panel(group, 0)));
       }
     }
   }
 
   Shape shape_;
-  size_t last_;  // the output layer
+  size_t first_, last_;  // the first hidden layer, and the output layer
   std::vector<Layer> layers_;
   const T* weights_ = nullptr;
   simd::BufferOf<T> rounded_;
 
   // The tile.
   const JetBatch* batch_ = nullptr;
-  const JetPasses* passes_ = nullptr;
+  std::span<const JetPasses> passes_;
   const optim::Mask* trained_ = nullptr;
   size_t points_ = 0, groups_ = 0, components_ = 0;
   size_t lowest_ = 0;  // the first layer with trained weights
 
   std::vector<Jet<T>> values_;  // the inputs, then each layer's
   std::vector<Jet<T>> slopes_;  // by hidden layer; empty if they follow from the values
-  Jet<T> adjoints_[2];
-  simd::BufferOf<T> scales_, ones_;
+  Jet<T> adjoints_[2], radial_rows_;
+  simd::BufferOf<T> scales_[2], ones_;
 };
 
 Sweep* new_sweep(const Shape& shape, Precision precision) {

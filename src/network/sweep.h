@@ -29,12 +29,14 @@ class Sweep {
 
   virtual void set_weights(const double* weights) = 0;
 
-  /// Given a mask, it prepares for backpropagation to those weights.
-  virtual void forward(const JetBatch& batch, const JetPasses& passes,
+  /// Given a mask, it prepares for backpropagation to those weights. The passes are those of the
+  /// hidden layers, and then of any Fourier features.
+  virtual void forward(const JetBatch& batch, std::span<const JetPasses> passes,
                        std::span<const std::uint32_t> points, const optim::Mask* trained,
                        double* values, std::size_t stride) = 0;
 
-  /// These follow a forward() with a mask. A gradient is packed as suits the instruction set.
+  /// These follow a forward() with a mask. A gradient is packed as suits the instruction set, and
+  /// a Jacobian is for one group.
   virtual void add_gradient(const double* adjoints, std::size_t stride, double* packed) = 0;
   virtual void add_jacobian(const double* adjoints, std::size_t stride, simd::Matrix& jacobian,
                             std::size_t first_row) = 0;

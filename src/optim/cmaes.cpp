@@ -47,17 +47,6 @@ struct Strategy {
   double expected_length;  // of a standard normal vector
 };
 
-/// Marsaglia's polar method.
-void fill_normal(Random& random, std::span<double> values) {
-  for (std::size_t i = 0; i < values.size();) {
-    const double x = random.uniform(-1, 1), y = random.uniform(-1, 1), square = x * x + y * y;
-    if (square >= 1 || square == 0) continue;
-    const double factor = std::sqrt(-2 * std::log(square) / square);
-    values[i++] = x * factor;
-    if (i < values.size()) values[i++] = y * factor;
-  }
-}
-
 /// The weights are the mean of the distribution.
 class Cmaes final : public Optimizer {
  public:

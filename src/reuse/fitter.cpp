@@ -74,7 +74,8 @@ double Fitter::unseen_loss(SourceWeights weights) {
 void Fitter::redraw_steep_units(network::Weights& weights, const network::Weights& fresh) {
   const network::Shape& shape = target_.shape;
   const network::Layer first = shape.layer(0), second = shape.layer(1);
-  if (!fitted_.direct().touches(first.matrix()) || !fitted_.direct().touches(second.matrix()))
+  if (shape.fourier.count > 0 || !fitted_.direct().touches(first.matrix()) ||
+      !fitted_.direct().touches(second.matrix()))
     return;
   const std::vector<double> steepness = train::unit_steepness(target_, weights);
   operations_ += static_cast<double>(3 * first.matrix().count);

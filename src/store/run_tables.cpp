@@ -59,7 +59,7 @@ void write_rows(Netcdf& file, const Results& results) {
            return source.is_import() ? -1 : source.target;
          });
   column("choice", "Which offer of weights was taken, or -1", &Row::choice);
-  column("status_code", "0 finished, 1 converged, 2 diverged, 3 no gradient",
+  column("status_code", "0 finished, 1 converged, 2 diverged, 3 no gradient, 4 stalled",
          [](const Row& row) { return std::int8_t(row.status); });
   column("fault_code", "Which root, logarithm or the like was not finite, or -1", &Row::fault);
 }

@@ -6,6 +6,7 @@
 
 #include "reprise/study/limits.h"
 #include "study/block_recipes.h"
+#include "study/network_keys.h"
 #include "study/optimizer_keys.h"
 #include "study/schedule.h"
 #include "study/types.h"
@@ -132,7 +133,17 @@ const std::vector<Key<Recipe>>& recipe_keys() {
       key<Recipe>("network", "hidden", layers(), "[10]", "Units in each hidden layer.",
                   &Recipe::hidden),
       key<Recipe>("network", "activation", choice<network::Activation>(), R"("sigmoid")",
-                  "The hidden units' function.", &Recipe::activation),
+                  "The hidden units' function. The last two are radial, for one hidden layer.",
+                  &Recipe::activation),
+      key<Recipe>("network", "fourier", inline_table("{ count = 32, scale = 2 }"), "",
+                  "Fixed sines and cosines of the inputs before the first layer, at `count` random "
+                  "frequencies whose standard deviation is `scale`.",
+                  read_fourier),
+      key<Recipe>(
+          "network", "grow", inline_table("{ from = 4, every = 100 }"), "",
+          "Starts with `from` units, and after `every` epochs adds one where the residual is "
+          "largest, up to `hidden`.",
+          read_growth),
       key<Recipe>("network", "init", auto_or_choice<network::Init>(), R"("auto")",
                   "How a seed gives starting weights. `uniform` is the paper's, in [-1, 1]. "
                   "`glorot` shrinks them with the layer's width, and has biases of 0. `auto` is "

@@ -13,6 +13,7 @@
 #include "study/keys.h"
 #include "study/layout.h"
 #include "study/methods.h"
+#include "study/network_keys.h"
 #include "study/sweep.h"
 #include "study/transfers.h"
 
@@ -47,6 +48,7 @@ void check_optimizer(const optim::Settings& settings, double weights, const Valu
 
 void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
                   const Value& document) {
+  check_network(recipe, place_of(document, "network", "hidden"));
   const auto weights = static_cast<double>(train::shape_of(problem, recipe).weight_count());
   if (weights > limits::weights) {
     throw InputError(place_of(document, "network", "hidden"),
@@ -66,6 +68,7 @@ void check_recipe(const train::Recipe& recipe, const problem::Problem& problem,
 
 void check_block_recipe(const train::Recipe& recipe, const problem::Problem& problem,
                         const Place& place) {
+  check_network(recipe, place);
   const auto trained = double(parameter_count(train::shape_of(problem, recipe), recipe));
   for (const optim::Settings& stage : stages_of(recipe.optimizer)) {
     if (const optim::AlgorithmEntry& entry = entry_of(stage.algorithm);

@@ -52,6 +52,7 @@ Objective::Objective(const Model& model, const std::vector<LossTerm>& terms, con
       equation_count_(model.problem.equations.size()) {
   for (std::size_t i = 0; i < terms.size(); ++i)
     terms_.push_back({mean_factor(terms[i], terms), sum_of_squares(i).data()});
+  if (model.recipe.grow.every > 0) growth_.emplace(model, terms[0].points);
   if (!traits_of(model.recipe.optimizer).has_population || !network::is_shallow(model.shape) ||
       mode.precision != network::Precision::float64) {
     return;

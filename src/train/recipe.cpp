@@ -9,12 +9,13 @@ namespace reprise::train {
 
 network::Shape shape_of(const problem::Problem& problem, const Recipe& recipe) {
   return {problem.dimension(), recipe.hidden, static_cast<int>(problem.unknowns.size()),
-          recipe.activation};
+          recipe.activation, recipe.fourier};
 }
 
 std::optional<optim::Parametrization> parametrization_of(const network::Shape& shape,
                                                          const Recipe& recipe) {
-  if (recipe.frozen.empty() && recipe.lora_rank == 0) return std::nullopt;
+  if (recipe.frozen.empty() && recipe.lora_rank == 0 && shape.fourier.count == 0)
+    return std::nullopt;
   std::vector<optim::Block> direct;
   optim::Parametrization::Derived derived;
   for (int index = 0; index < std::ssize(shape.hidden); ++index) {
@@ -42,6 +43,9 @@ std::uint64_t fingerprint(const Recipe& recipe, problem::Method method) {
   if (init_of(recipe) != network::Init::uniform) digest.add("init").add(init_of(recipe));
   for (const int layer : recipe.frozen) digest.add("freeze").add(layer);
   if (recipe.lora_rank > 0) digest.add("lora").add(recipe.lora_rank);
+  if (recipe.fourier.count > 0)
+    digest.add("fourier").add(recipe.fourier.count).add(recipe.fourier.scale);
+  if (recipe.grow.every > 0) digest.add("grow").add(recipe.grow.from).add(recipe.grow.every);
   if (method == problem::Method::penalty) digest.add(recipe.penalty);
 
   identify(recipe.optimizer, digest);

@@ -22,7 +22,7 @@ std::size_t lane_count(const network::Shape& shape, const Mode& mode) {
 }
 
 Residuals::Residuals(const Model& model, std::vector<ResidualTerm> terms, const Mode& mode)
-    : trained_(mode.trained.value_or(model.shape.all_weights())) {
+    : active_(mode.trained.value_or(model.shape.all_weights())) {
   std::vector<Block> blocks;
   bool suits_shallow = takes_shallow_kernel(model.shape, mode);
   for (ResidualTerm& term : terms) {
@@ -39,11 +39,11 @@ Residuals::Residuals(const Model& model, std::vector<ResidualTerm> terms, const 
     evaluator_ = make_shallow_evaluator(model, std::move(blocks));
   } else {
     if (suits_shallow && cost_.rows > 0) operations = plan_shallow(model, blocks).operations;
-    evaluator_ = make_deep_evaluator(model, std::move(blocks), mode.precision, trained_);
+    evaluator_ = make_deep_evaluator(model, std::move(blocks), mode.precision, active_);
   }
   const auto [forward, backward] = operations.value_or(evaluator_->operations());
   weight_count_ = model.shape.weight_count();
-  cost_.weights = static_cast<double>(trained_.count());
+  cost_.weights = static_cast<double>(active_.count());
   cost_.values = forward;
   cost_.gradient = forward + backward;
   cost_.jacobian = cost_.gradient + cost_.rows * cost_.weights;
@@ -66,8 +66,8 @@ std::span<const double> Residuals::sum_of_squares(std::size_t term) const {
 
 std::span<const double> Residuals::evaluate(const double* weights, double* gradient) {
   evaluator_->evaluate(weights, gradient);
-  if (gradient != nullptr && trained_.count() < weight_count_)
-    trained_.clear_others({gradient, weight_count_ * lanes()}, lanes());
+  if (gradient != nullptr && active_.count() < weight_count_)
+    active_.clear_others({gradient, weight_count_ * lanes()}, lanes());
   std::ranges::fill(losses_, 0);
   for (std::size_t term = 0; term < term_weights_.size(); ++term) {
     const double* squares = sum_of_squares(term).data();
@@ -84,6 +84,9 @@ std::vector<double> Residuals::linearize(const double* weights) {
 void Residuals::add_jacobian(const optim::Mask& columns, std::size_t first_row,
                              simd::Matrix& rows) {
   evaluator_->add_jacobian(columns, first_row, rows);
+  if (columns.count() < weight_count_ || active_.count() == weight_count_) return;
+  for (std::size_t row = 0; row < rows.rows(); ++row)
+    active_.clear_others({rows[row], weight_count_});
 }
 
 std::vector<double> Residuals::weighted_values() const {

@@ -29,6 +29,7 @@ bool has_stalled(Objective& rounded, Objective& exact, const optim::Settings& op
   const TrainingState here{weights};
   const bool could_go_on =
       stopped && Training(exact, optimizer, {&here, 1}).advance() == optim::StepResult::moved;
+  exact.train_only(rounded.trained());
   std::vector<double> gradient(weights.size()), exact_gradient(weights.size());
   rounded.evaluate(weights.data(), gradient.data());
   exact.evaluate(weights.data(), exact_gradient.data());

@@ -8,6 +8,7 @@
 #include "reprise/problem/grids.h"
 #include "reprise/train/validator.h"
 #include "train/fault_finder.h"
+#include "train/stall.h"
 
 namespace reprise::train {
 namespace {
@@ -131,6 +132,15 @@ void Trainer::State::conclude(std::span<Run> runs, const Training& training) {
     if (run.status == Status::no_gradient) run.fault = find_fault(run.final_weights);
     run.errors = measured[lane];
     run.errors.training_residual = std::sqrt(training.objective().e_de(lane));
+    if (model.recipe.precision != network::Precision::float64) {
+      Objective exact(model, resampler ? training.drawn_points() : training_grid(model.problem));
+      if (has_stalled(training.objective(), exact, stages_of(model.recipe.optimizer).back(),
+                      run.final_weights, run.status == Status::converged) &&
+          run.status != Status::no_gradient) {
+        run.status = Status::stalled;
+      }
+      run.errors.training_residual = std::sqrt(exact.e_de());
+    }
     run.errors.steepness = std::ranges::max(unit_steepness(model, run.final_weights));
   }
 }

@@ -11,6 +11,7 @@ Training::Training(Objective& objective, const optim::Settings& settings,
       resampler_(resampler),
       seed_(states[0].seed),
       epoch_(states[0].epoch),
+      units_(states[0].units),
       waits_for_draw_(states[0].waits_for_draw),
       objective_(&objective),
       weights_(states[0].weights.size() * objective.lanes()) {
@@ -25,6 +26,7 @@ Training::Training(Objective& objective, const optim::Settings& settings,
     use_points(epoch_ == 0 ? resampler_->draw(seed_, 0, states[0].weights)
                            : problem::Points(states[0].points));
   }
+  if (objective.growth() && units_ == 0) units_ = objective.growth()->units_in(weights_);
   if (const auto& parametrization = objective.parametrization()) {
     parametrized_ =
         std::make_unique<optim::ParametrizedLoss>(*parametrization, objective, weights_);
@@ -45,6 +47,7 @@ void Training::use_points(problem::Points points) {
 }
 
 void Training::start_optimizer() {
+  if (const auto& growth = objective_->growth()) objective_->train_only(growth->weights_of(units_));
   if (parametrized_) parametrized_->set_loss(*objective_);
   optimizer_ = parametrized_
                    ? make_optimizer(settings_, *parametrized_, parametrized_->parameters())
@@ -53,11 +56,12 @@ void Training::start_optimizer() {
 
 /// The optimiser goes on as from a checkpoint: it keeps what it has learnt, and takes the loss and
 /// the gradient anew.
-void Training::redraw() {
+void Training::change_loss(bool redraws, bool grows) {
   std::vector<std::vector<double>> saved(objective_->lanes());
   for (std::size_t lane = 0; lane < saved.size(); ++lane) saved[lane] = optimizer_->save(lane);
   optimizer_.reset();
-  use_points(resampler_->draw(seed_, epoch_, weights(0)));
+  if (redraws) use_points(resampler_->draw(seed_, epoch_, weights(0)));
+  if (grows) objective_->growth()->add_unit(units_++, *objective_, weights_);
   start_optimizer();
   for (std::size_t lane = 0; lane < saved.size(); ++lane) optimizer_->restore(lane, saved[lane]);
   waits_for_draw_ = false;
@@ -65,7 +69,9 @@ void Training::redraw() {
 
 optim::StepResult Training::advance() {
   const int interval = resampler_ == nullptr ? 0 : resampler_->interval();
-  if (interval > 0 && epoch_ > 0 && epoch_ % interval == 0) redraw();
+  const bool redraws = interval > 0 && epoch_ > 0 && epoch_ % interval == 0;
+  const bool grows = objective_->growth() && objective_->growth()->is_due(epoch_, units_);
+  if (redraws || grows) change_loss(redraws, grows);
   ++epoch_;
   if (waits_for_draw_) return optim::StepResult::moved;
   const optim::StepResult result = optimizer_->step();
@@ -73,7 +79,8 @@ optim::StepResult Training::advance() {
     if (parametrized_) parametrized_->set_weights(parametrized_->parameters().data());
     objective_->evaluate(weights_.data(), nullptr);
   }
-  waits_for_draw_ = interval > 0 && result == optim::StepResult::no_lower_loss;
+  const bool will_grow = objective_->growth() && !objective_->growth()->is_complete(units_);
+  waits_for_draw_ = (interval > 0 || will_grow) && result == optim::StepResult::no_lower_loss;
   return waits_for_draw_ ? optim::StepResult::moved : result;
 }
 
@@ -86,6 +93,7 @@ TrainingState Training::save(std::size_t lane) const {
           .epoch = epoch_,
           .optimizer = optimizer_->save(lane),
           .derived = parametrized_ ? parametrized_->save() : std::vector<double>(),
+          .units = units_,
           .seed = seed_,
           .points = {points_.list().begin(), points_.list().end()},
           .waits_for_draw = waits_for_draw_};

@@ -33,15 +33,19 @@ PooledRms::PooledRms(const Residuals& residuals, std::size_t first, std::size_t 
 
 std::vector<double> unit_steepness(const Model& model, std::span<const double> weights) {
   const problem::Problem& problem = model.problem;
-  std::vector<double> steepness(model.shape.hidden[0]);
+  const network::Layer first =
+      model.shape.fourier.count > 0 ? model.shape.features() : model.shape.layer(0);
+  std::vector<double> steepness(first.units);
   for (int axis = 0; axis < problem.dimension(); ++axis) {
     const std::vector<double> x =
         coordinates(problem.domain[axis], problem.points[axis], problem.grid);
     double gap = 0;
     for (std::size_t i = 1; i < x.size(); ++i) gap = std::max(gap, x[i] - x[i - 1]);
     for (std::size_t unit = 0; unit < steepness.size(); ++unit) {
-      const double slope =
-          std::abs(model.shape.layer(0).row(unit).of(weights)[axis]) / model.scales.radius[axis];
+      const double by_input = is_radial(model.shape.activation)
+                                  ? 1 / first.biases().of(weights)[unit]
+                                  : first.row(unit).of(weights)[axis];
+      const double slope = std::abs(by_input) / model.scales.radius[axis];
       steepness[unit] = std::max(steepness[unit], slope * gap);
     }
   }

@@ -104,7 +104,9 @@ INSTANTIATE_TEST_SUITE_P(Objective, Networks,
                          ::testing::Values(recipe_of({3}, Activation::sigmoid),
                                            recipe_of({2}, Activation::tanh),
                                            recipe_of({2, 1, 2}, Activation::tanh),
-                                           recipe_of({2, 2}, Activation::sin)),
+                                           recipe_of({2, 2}, Activation::sin),
+                                           recipe_of({2}, Activation::gaussian),
+                                           recipe_of({2}, Activation::multiquadric)),
                          [](const auto& info) { return std::to_string(info.index); });
 
 TEST_P(Networks, LossAndGradientMatchTheScalarReference) {

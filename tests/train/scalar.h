@@ -23,12 +23,23 @@ class ScalarNetwork {
       : shape_(shape), weights_(weights), point_(point) {}
 
   long double output(int index, const expr::Orders& orders) {
-    return argument(shape_.hidden.size(), index, orders);
+    return argument(feature_layers() + shape_.hidden.size(), index, orders);
   }
 
  private:
-  long double activation(int order, long double z) const {
-    if (shape_.activation == network::Activation::sin) return std::sin(z + order * std::acos(0.0L));
+  /// Fourier features count as layer 0.
+  std::size_t feature_layers() const { return shape_.fourier.count > 0 ? 1 : 0; }
+
+  long double activation(std::size_t layer, int order, long double z) const {
+    if (shape_.activation == network::Activation::sin || layer < feature_layers())
+      return std::sin(z + order * std::acos(0.0L));
+    if (shape_.activation == network::Activation::gaussian)
+      return std::pow(-1, order) * std::exp(-z);
+    if (shape_.activation == network::Activation::multiquadric) {
+      long double factor = 1;
+      for (int k = 0; k < order; ++k) factor *= 0.5L - k;
+      return factor * std::pow(1 + z, 0.5L - order);
+    }
     // Both s and tanh have a derivative that is a quadratic in their own value.
     const bool sigmoid = shape_.activation == network::Activation::sigmoid;
     const long double value = sigmoid ? 1 / (1 + std::exp(-z)) : std::tanh(z);
@@ -46,14 +57,27 @@ class ScalarNetwork {
     return sum;
   }
 
+  long double radial_argument(int unit, const expr::Orders& orders) const {
+    long double sum = 0;
+    for (int i = 0; i < shape_.inputs; ++i) {
+      const long double distance = point_[i] - weights_[unit * shape_.inputs + i];
+      if (orders[i] == expr::total(orders) && orders[i] <= 2)
+        sum += orders[i] == 0 ? distance * distance : orders[i] == 1 ? 2 * distance : 2;
+    }
+    return sum / std::pow(weights_[shape_.hidden[0] * shape_.inputs + unit], 2);
+  }
+
   long double argument(std::size_t layer, int unit, const expr::Orders& orders) {
+    if (layer == 0 && is_radial(shape_.activation)) return radial_argument(unit, orders);
+    std::vector<int> hidden = shape_.hidden;
+    if (feature_layers() > 0) hidden.insert(hidden.begin(), 2 * shape_.fourier.count);
     std::size_t first = 0;
     int inputs = shape_.inputs;
-    for (std::size_t l = 0; l < layer; inputs = shape_.hidden[l++]) {
-      first += (inputs + 1) * shape_.hidden[l];
+    for (std::size_t l = 0; l < layer; inputs = hidden[l++]) {
+      first += (inputs + 1) * hidden[l];
     }
-    const bool has_bias = layer < shape_.hidden.size() && expr::total(orders) == 0;
-    long double sum = has_bias ? weights_[first + shape_.hidden[layer] * inputs + unit] : 0;
+    const bool has_bias = layer < hidden.size() && expr::total(orders) == 0;
+    long double sum = has_bias ? weights_[first + hidden[layer] * inputs + unit] : 0;
     for (int i = 0; i < inputs; ++i) {
       const long double coordinate = expr::total(orders) == 0   ? point_[i % 4]
                                      : expr::total(orders) == 1 ? orders[i % 4]
@@ -68,7 +92,8 @@ class ScalarNetwork {
   long double composed(std::size_t layer, int unit, int k, const expr::Orders& orders) {
     const auto key = std::tuple(layer, unit, k, orders);
     if (known_.contains(key)) return known_.at(key);
-    if (expr::total(orders) == 0) return known_[key] = activation(k, argument(layer, unit, orders));
+    if (expr::total(orders) == 0)
+      return known_[key] = activation(layer, k, argument(layer, unit, orders));
     std::vector<int> axes;
     for (int axis = 0; axis < expr::max_variables; ++axis)
       axes.insert(axes.end(), orders[axis], axis);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <span>
 
 namespace reprise {
 
@@ -30,5 +32,16 @@ class Random {
  private:
   std::uint64_t state_;
 };
+
+/// Marsaglia's polar method.
+inline void fill_normal(Random& random, std::span<double> values) {
+  for (std::size_t i = 0; i < values.size();) {
+    const double x = random.uniform(-1, 1), y = random.uniform(-1, 1), square = x * x + y * y;
+    if (square >= 1 || square == 0) continue;
+    const double factor = std::sqrt(-2 * std::log(square) / square);
+    values[i++] = x * factor;
+    if (i < values.size()) values[i++] = y * factor;
+  }
+}
 
 }  // namespace reprise

@@ -32,7 +32,8 @@ inline constexpr auto names<problem::SampleKind> = words("sobol", "random", "ada
 template <>
 inline constexpr auto names<reference::Kind> = words("none", "exact", "integration", "collocation");
 template <>
-inline constexpr auto names<network::Activation> = words("sigmoid", "tanh", "sin");
+inline constexpr auto names<network::Activation> = words("sigmoid", "tanh", "sin", "gaussian",
+                                                         "multiquadric");
 template <>
 inline constexpr auto names<network::Init> = words("uniform", "glorot");
 template <>
@@ -42,7 +43,7 @@ inline constexpr auto names<optim::Algorithm> =
     std::apply([](auto... entry) { return words(entry.name...); }, optim::algorithms);
 template <>
 inline constexpr auto names<train::Status> = words("finished", "converged", "diverged",
-                                                   "no gradient");
+                                                   "no gradient", "stalled");
 template <>
 inline constexpr auto names<reuse::Reuse> =
     std::apply([](auto... way) { return words(way.name...); }, reuse::ways);

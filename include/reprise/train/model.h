@@ -29,9 +29,7 @@ Model make_model(const problem::Problem& problem, const Recipe& recipe, problem:
                  problem::Scales scales);
 
 /// The weights that a run from scratch starts with.
-inline network::Weights random_weights(const Model& model, std::uint64_t seed) {
-  return network::random_weights(model.shape, seed, init_of(model.recipe));
-}
+network::Weights random_weights(const Model& model, std::uint64_t seed);
 
 /// The values of formulas in the unknowns, such as u, u_x or an equation, as [formula][point].
 std::vector<std::vector<double>> evaluate(const Model& model, std::span<const double> weights,

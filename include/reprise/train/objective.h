@@ -4,13 +4,15 @@
 #include <span>
 #include <vector>
 
+#include "reprise/train/growth.h"
 #include "reprise/train/loss_terms.h"
 
 namespace reprise::train {
 
-/// As many as the recipe's optimiser and precision can take.
+/// As many as the recipe's optimiser, precision and growth can take.
 inline Lanes lanes_for(const Recipe& recipe) {
-  return traits_of(recipe.optimizer).elementwise && recipe.precision == network::Precision::float64
+  return traits_of(recipe.optimizer).elementwise &&
+                 recipe.precision == network::Precision::float64 && recipe.grow.every == 0
              ? Lanes::all
              : Lanes::one;
 }
@@ -47,6 +49,8 @@ class Objective final : public Residuals {
   /// What the recipe trains, unless that is all the weights. Other weights have no gradient.
   const std::optional<optim::Parametrization>& parametrization() const { return parametrization_; }
 
+  const std::optional<Growth>& growth() const { return growth_; }
+
   /// As its optimiser sees it.
   optim::LossCost training_cost() const {
     return parametrization_ ? parametrization_->cost(cost()) : cost();
@@ -72,6 +76,7 @@ class Objective final : public Residuals {
   }
 
   std::optional<optim::Parametrization> parametrization_;
+  std::optional<Growth> growth_;
   std::size_t equation_count_;
   std::vector<Mean> terms_;
   std::optional<Residuals> in_lanes_;  // the loss again, for an optimiser with a population

@@ -21,6 +21,12 @@ struct ErrorPoints {
   int count = 0;  // points an axis, for `even`
 };
 
+/// A network starts with so many units, and gains one after so many epochs; with 0, it has them
+/// all.
+struct GrowthRule {
+  int from = 0, every = 0;
+};
+
 /// How to train, whatever the problem, method and seed: all that a sweep can change but problems.
 struct Recipe {
   std::vector<int> hidden{10};
@@ -31,6 +37,8 @@ struct Recipe {
   double penalty = 10;
   optim::Settings optimizer{};
   ErrorPoints error_points{};
+  network::FourierFeatures fourier{};
+  GrowthRule grow{};
 
   // Only the recipe of a [[transfer]] block has these.
   std::vector<int> frozen{};  // hidden layers, rising
@@ -48,8 +56,9 @@ std::size_t parameter_count(const network::Shape& shape, const Recipe& recipe);
 
 /// Uniform weights suit one hidden layer, but saturate the units of a deeper network.
 inline network::Init init_of(const Recipe& recipe) {
-  return recipe.init.value_or(recipe.hidden.size() > 1 ? network::Init::glorot
-                                                       : network::Init::uniform);
+  return recipe.init.value_or(recipe.hidden.size() > 1 || recipe.fourier.count > 0
+                                  ? network::Init::glorot
+                                  : network::Init::uniform);
 }
 
 /// Of all in the recipe that can change a run's numbers under that method.

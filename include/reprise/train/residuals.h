@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "reprise/network/shallow.h"
@@ -71,6 +72,10 @@ class Residuals : public optim::Loss {
   /// With one lane: the residuals of the terms that have a weight, times the root of that.
   std::vector<double> weighted_values() const;
 
+  /// From now on, the derivatives by all other weights are 0. Only for a subset of Mode::trained.
+  void train_only(optim::Mask weights) { active_ = std::move(weights); }
+  const optim::Mask& trained() const { return active_; }
+
   double loss(std::size_t lane = 0) const { return losses_[lane]; }
 
   // Of one term, as last evaluated.
@@ -81,7 +86,7 @@ class Residuals : public optim::Loss {
   optim::LossCost cost() const { return cost_; }
 
  private:
-  optim::Mask trained_;
+  optim::Mask active_;
   std::size_t weight_count_ = 0;
   std::unique_ptr<Evaluator> evaluator_;
   std::vector<double> term_weights_, losses_;

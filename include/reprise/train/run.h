@@ -27,6 +27,7 @@ enum class Status : std::uint8_t {
   converged = 1,    // no step lowers the loss
   diverged = 2,     // the loss is not finite
   no_gradient = 3,  // the loss is finite but its gradient is not, so training could not go on
+  stalled = 4,      // float32 holds it back, whether or not it ran to its last epoch
 };
 
 /// Measures of final weights, in the user's units, on the final grid. All are NaN for a diverged

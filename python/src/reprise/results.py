@@ -21,7 +21,7 @@ FORMAT_VERSIONS = (1, 2)
 
 # Words for each run are slow to read, and the file's tables give the same.
 _WORDS = ["setting", "method", "target", "source", "reuse", "status", "name"]
-_STATUSES = np.array(["finished", "converged", "diverged", "no gradient"], dtype=object)
+_STATUSES = np.array(["finished", "converged", "diverged", "no gradient", "stalled"], dtype=object)
 
 
 def open(path: str | os.PathLike[str]) -> xr.Dataset:
