@@ -92,7 +92,7 @@ std::vector<SweptKey> read_sweep(const Value& document, Study& study) {
     count *= static_cast<double>(list.items.size());
   }
   for (const SweptKey& swept : keys) {
-    if (swept.recipe_key != nullptr || swept.path[2] != "sample") continue;
+    if (!swept.is_of_problem() || swept.path[2] != "sample") continue;
     for (const char* name : grid_keys) {
       if (const Value* other = sweep->find(to_toml(Path{"problem", swept.path[1], name}))) {
         throw InputError(other->key_place, fmt::format("both `{}` and `sample` are swept", name),

@@ -86,8 +86,10 @@ TEST_F(FineTuning, FrozenWeightsKeepTheirBits) {
 }
 
 TEST_F(FineTuning, LoraChangesEachInnerMatrixByItsRank) {
+  // From a close fit RPROP may undo each of its steps, and so leave a matrix as it was.
+  int matrices = 0, changed = 0;
   for_each_transfer(run("lora = 1\n" + every_way_and_optimiser),
-                    [](const network::Shape& shape, const auto& from, const auto& to) {
+                    [&](const network::Shape& shape, const auto& from, const auto& to) {
                       const optim::Mask first = shape.layer(0).matrix(),
                                         biases = shape.layer(0).biases();
                       EXPECT_EQ(first.gather(from), first.gather(to));
@@ -96,9 +98,8 @@ TEST_F(FineTuning, LoraChangesEachInnerMatrixByItsRank) {
                         const auto change = [&](std::size_t i, std::size_t j) {
                           return layer.row(i).of(to)[j] - layer.row(i).of(from)[j];
                         };
-                        // The squares of the singular values add up to the trace of D D', and the
-                        // squares of
-                        // those to its squared norm. So the two agree only for a change D of
+                        // The squared singular values of a change D add up to the trace of D D',
+                        // and their squares to its squared norm. So the two agree only up to
                         // rank 1.
                         double trace = 0, squares = 0;
                         for (std::size_t i = 0; i < layer.units; ++i) {
@@ -110,9 +111,12 @@ TEST_F(FineTuning, LoraChangesEachInnerMatrixByItsRank) {
                             squares += product * product;
                           }
                         }
-                        EXPECT_NEAR(squares / (trace * trace), 1, 1e-9);
+                        EXPECT_NEAR(squares, trace * trace, 1e-9 * squares);
+                        ++matrices;
+                        changed += trace > 0 ? 1 : 0;
                       }
                     });
+  EXPECT_GT(changed, 0.8 * matrices);
 }
 
 TEST_F(FineTuning, AControlIsScratchUnderTheBlocksOptimiser) {

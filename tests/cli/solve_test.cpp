@@ -108,7 +108,7 @@ conditions = ["u(0, t) = 0", "u(1, t) = 0", "u(x, 0.1) = sin(pi*x) + 1e-7*sin(5*
   }
 }
 
-TEST(RunCommand, TheUnseenResidualShowsAPulseBetweenThePoints) {
+TEST(NarrowFeatures, TheUnseenResidualShowsAPulseBetweenThePoints) {
   const Folder folder;
   folder.write("dose.toml", R"toml(study = { seeds = 1, epochs = 50, methods = ["trial"] }
 optimizer.name = "lm"
