@@ -49,30 +49,44 @@ HWY_INLINE void exponentiate_less(int less, VectorOf<T> (&x)[Count]) {
     x[i] = hn::MulAdd(x[i], r[i] * power[i], power[i] - splat<T>(less));
 }
 
-template <Activation Kind, typename T>
-HWY_NOINLINE void activate_sigmoids(size_t count, T* z) {
-  constexpr size_t together = 4, lanes = width_of<T>;
-  constexpr bool is_tanh = Kind == Activation::tanh;
-  // Past this, the result is within rounding of its limit.
+template <Activation Kind, size_t Count, typename T>
+HWY_INLINE void activate_vectors(T* z) {
+  constexpr size_t lanes = width_of<T>;
+  // Past this, the result is within rounding of its limit. A Gaussian is then exactly 0, however
+  // steep it is.
   const auto limit = splat<T>(sizeof(T) == sizeof(double) ? 79 : 40), one = splat<T>(1);
-  for (size_t first = 0; first < count; first += together * lanes) {
-    VectorOf<T> e[together];
-    REPRISE_UNROLL
-    for (size_t i = 0; i < together; ++i) {
-      e[i] = hn::Abs(load(z + first + i * lanes));
-      if constexpr (is_tanh) e[i] += e[i];
+  VectorOf<T> e[Count];
+  REPRISE_UNROLL
+  for (size_t i = 0; i < Count; ++i) {
+    e[i] = load(z + i * lanes);
+    if constexpr (Kind != Activation::gaussian) {
+      e[i] = hn::Abs(Kind == Activation::tanh ? e[i] + e[i] : e[i]);
       e[i] = hn::IfThenElse(e[i] > limit, limit, e[i]);
     }
-    exponentiate_less<T>(1, e);
-    REPRISE_UNROLL
-    for (size_t i = 0, at = first; i < together; ++i, at += lanes) {
-      if constexpr (is_tanh) {
-        store(hn::CopySignToAbs(e[i] / (e[i] + splat<T>(2)), load(z + at)), z + at);
-      } else {
-        const auto lesser = one / (e[i] + splat<T>(2));
-        store(hn::IfThenElse(load(z + at) < splat<T>(0), lesser, one - lesser), z + at);
-      }
+  }
+  exponentiate_less<T>(Kind == Activation::gaussian ? 0 : 1, e);
+  REPRISE_UNROLL
+  for (size_t i = 0; i < Count; ++i, z += lanes) {
+    if constexpr (Kind == Activation::tanh) {
+      store(hn::CopySignToAbs(e[i] / (e[i] + splat<T>(2)), load(z)), z);
+    } else if constexpr (Kind == Activation::sigmoid) {
+      const auto lesser = one / (e[i] + splat<T>(2));
+      store(hn::IfThenElse(load(z) < splat<T>(0), lesser, one - lesser), z);
+    } else {
+      store(hn::IfThenZeroElse(load(z) < hn::Neg(limit), e[i]), z);
     }
+  }
+}
+
+/// As many vectors at a time as the registers hold, since each is a long chain of operations.
+template <Activation Kind, typename T>
+HWY_NOINLINE void activate_exponentials(size_t count, T* z) {
+  constexpr size_t most = width == 8 ? 8 : 4;
+  size_t done = 0;
+  for (; done + most * width_of<T> <= count; done += most * width_of<T>)
+    activate_vectors<Kind, most>(z + done);
+  if constexpr (most > 4) {
+    if (done < count) activate_vectors<Kind, 4>(z + done);
   }
 }
 
@@ -93,30 +107,14 @@ HWY_NOINLINE void activate_sines(size_t count, T* z, T* slopes) {
   }
 }
 
-/// Of z <= 0. Far from its centre a unit is exactly 0, however steep it is.
-template <typename T>
-HWY_NOINLINE void activate_exponentials(size_t count, T* z) {
-  constexpr size_t together = 4, lanes = width_of<T>;
-  const auto limit = splat<T>(sizeof(T) == sizeof(double) ? -79 : -40);
-  for (size_t first = 0; first < count; first += together * lanes) {
-    VectorOf<T> e[together];
-    REPRISE_UNROLL
-    for (size_t i = 0; i < together; ++i) e[i] = load(z + first + i * lanes);
-    exponentiate_less<T>(0, e);
-    REPRISE_UNROLL
-    for (size_t i = 0, at = first; i < together; ++i, at += lanes)
-      store(hn::IfThenZeroElse(load(z + at) < limit, e[i]), z + at);
-  }
-}
-
 /// Replaces so many numbers z by f(z). Writes f'(z) too, unless that follows from f(z).
 template <typename T>
 void activate(Activation kind, size_t count, T* z, T* slopes) {
   switch (kind) {
-    case Activation::sigmoid: return activate_sigmoids<Activation::sigmoid>(count, z);
-    case Activation::tanh: return activate_sigmoids<Activation::tanh>(count, z);
+    case Activation::sigmoid: return activate_exponentials<Activation::sigmoid>(count, z);
+    case Activation::tanh: return activate_exponentials<Activation::tanh>(count, z);
     case Activation::sin: return activate_sines(count, z, slopes);
-    case Activation::gaussian: return activate_exponentials(count, z);
+    case Activation::gaussian: return activate_exponentials<Activation::gaussian>(count, z);
     case Activation::multiquadric:
       for (size_t i = 0; i < count; i += width_of<T>) store(hn::Sqrt(load(z + i)), z + i);
   }

@@ -13,7 +13,7 @@ using std::size_t;
 
 /// Each tile's gradient must be summed across lanes, which costs as much as half a panel. Much
 /// larger tiles leave the second cache. Sums go by tiles, so this must not depend on the machine.
-size_t tile_panels(const Shape& shape) { return std::ranges::max(shape.hidden) <= 128 ? 6 : 4; }
+size_t tile_panels(const Shape& shape) { return std::ranges::max(shape.hidden) <= 128 ? 12 : 6; }
 
 /// The tiles are shared out in at most so many stretches, each with its own sum, however many
 /// threads there are.
@@ -95,8 +95,10 @@ DeepKernel::DeepKernel(const Shape& shape, Precision precision, std::vector<JetB
     state_->passes.push_back({JetPasses(jet, shape.activation)});
     if (shape.fourier.count > 0) state_->passes.back().emplace_back(jet, Activation::sin);
     const size_t components = batch.components.size();
-    state_->tile_points.push_back((tile_panels(shape) + components - 1) / components *
-                                  group_points(precision));
+    const size_t group = group_points(precision);
+    state_->tile_points.push_back(
+        std::min((tile_panels(shape) + components - 1) / components * group,
+                 simd::round_up(batch.points.size(), group)));
   }
 }
 

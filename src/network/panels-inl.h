@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include "network/sweep.h"
@@ -34,8 +35,8 @@ struct Panels {
 /// the start and the size of each.
 template <typename Use>
 HWY_INLINE void for_each_part(size_t count, size_t most, const Use& use) {
-  const size_t parts = (count + most - 1) / most, small = count / parts;
-  const size_t end_of_large = count % parts * (small + 1);
+  const std::uint32_t parts = (count + most - 1) / most, small = std::uint32_t(count) / parts;
+  const size_t end_of_large = (count - small * parts) * (small + 1);
   for (size_t first = 0; first < count;) {
     const size_t size = first < end_of_large ? small + 1 : small;
     use(first, size);
