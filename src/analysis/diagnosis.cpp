@@ -108,14 +108,18 @@ std::string Diagnoser::of_large_error(const KindSummary& kind) {
     return "The curves are taken at too few points to show the error. " + raise_points +
            ", or error.points.";
   }
+  const study::Kind& planned = results_.plan().kinds[kind.kind];
+  const train::Recipe& recipe = recipe_of(results_.study(), planned);
+  if (!recipe.frozen.empty() || recipe.lora_rank > 0) {
+    return "Training fell short, perhaps since `freeze` or `lora` keeps too much of the network "
+           "fixed.";
+  }
   const auto converged =
       std::ranges::count(rows_of(results_, kind.kind), Status::converged, &Row::status);
   if (2 * converged > kind.seeds) {
     return "Training ended at a minimum that is no solution, so more epochs will not help. Raise "
            "network.hidden, or give a `guess`.";
   }
-  const study::Kind& planned = results_.plan().kinds[kind.kind];
-  const train::Recipe& recipe = recipe_of(results_.study(), planned);
   const bool offers_lm = !traits_of(recipe.optimizer).dense &&
                          train::shape_of(problem_of(results_, kind.kind), recipe).weight_count() <=
                              std::size_t(entry_of(optim::Algorithm::lm).most_weights);

@@ -18,7 +18,7 @@ using study::Kind;
 bool has_results(const std::filesystem::path& path) {
   std::error_code unreadable;
   return std::filesystem::exists(path, unreadable) ||
-         std::filesystem::exists(journal_path(path), unreadable);
+         std::filesystem::exists(journal_path(follow_links(path)), unreadable);
 }
 
 InputError missing_file(const study::Transfer& block, const std::string& detail = "") {
@@ -28,6 +28,12 @@ InputError missing_file(const study::Transfer& block, const std::string& detail 
 
 std::uint64_t digest_of(const network::Weights& weights) {
   return checksum(std::as_bytes(std::span(weights)));
+}
+
+std::uint64_t digest_of(const Results& file, std::span<const std::size_t> rows) {
+  Fingerprint digest;
+  for (const std::size_t row : rows) digest.add(digest_of(file.final_weights(row)));
+  return digest.value();
 }
 
 /// What results hold of an import that asks for the same as this one.
@@ -136,13 +142,17 @@ std::uint64_t Imports::identify(const study::Study& study, const Kind& import) {
 
   // One seed's weights stand for all, so that both studies can get more seeds later.
   const std::size_t lowest = std::ranges::min_element(study.seeds) - study.seeds.begin();
-  const std::uint64_t identity = Fingerprint()
-                                     .add(digest_of(file->final_weights(runs.rows[lowest])))
-                                     .add(file->plan().kinds[runs.kind].identity)
-                                     .add(runs.is_only_run)
-                                     .value();
-  origins_.try_emplace(identity, Origin{file, std::move(runs.rows)});
-  return identity;
+  Fingerprint identity;
+  identity.add(digest_of(file->final_weights(runs.rows[lowest])))
+      .add(file->plan().kinds[runs.kind].identity)
+      .add(runs.is_only_run);
+  // Only an edited file can agree with another in all that, and yet differ.
+  if (const auto twin = origins_.find(identity.value()); twin != origins_.end()) {
+    const std::uint64_t all = digest_of(*file, runs.rows);
+    if (all != digest_of(*twin->second.file, twin->second.rows)) identity.add(all);
+  }
+  origins_.try_emplace(identity.value(), Origin{file, std::move(runs.rows)});
+  return identity.value();
 }
 
 void Imports::add_to(Ledger& ledger) const {

@@ -28,7 +28,8 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     """The datasets of a result file. Curves and weights are read only when they are used.
 
     Runs are indexed by `setting`, `method`, `target`, `source`, `reuse`, `block` and `seed`, and
-    `select` takes any of these, and a block's `name`. `number` is a run's place in the file, as `evaluate` takes it.
+    `select` takes any of these, and a block's `name`. `number` is a run's place in the file, as
+    `evaluate` takes it.
     """
     file = Path(path).absolute()
     try:

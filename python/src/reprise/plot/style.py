@@ -76,6 +76,7 @@ def kind_looks(results: xr.Dataset, table: pd.DataFrame) -> list[Look]:
         if kind.label:
             is_control = kind.source == "scratch"
             return _ranked(kind.block) | {"linestyle": _VARIANTS[0] if is_control else dashes}
+        own: Look
         if kind.source_index >= 0:
             own = problems[kind.source_index]
         elif kind.has_source:

@@ -318,7 +318,7 @@ def cautions(focus: Focus) -> list[str]:
         said.append(
             "A block that changes the training has a control, which trains in the same way from "
             "random weights. Its transfers help only if they beat both scratch and that control. "
-            "Speed-ups go by counted work, but curves and final errors by epochs, whose costs differ."
+            "Speed-ups go by counted work, but curves and final errors by the number of epochs."
         )
     if (table["verdict"] == "unclear").any():
         said.append(

@@ -124,7 +124,9 @@ def _comparisons(kinds: pd.DataFrame) -> Table:
     }
     names = ["setting", "method", "target", "source", "reuse", "block", "name", "training"]
     shown = [
-        name for name in kinds if str(name).startswith((*headers, "gain", "control_")) or "verdict" in str(name)
+        name
+        for name in kinds
+        if str(name).startswith((*headers, "gain", "control_")) or "verdict" in str(name)
     ]
     verdicts = kinds[["early_verdict", "final_verdict", "verdict"]].itertuples()
     return Table(
