@@ -111,7 +111,7 @@ void prepare_to_stop(const Request& request) {
 std::optional<store::Results> manage(farm::Team& team, const Request& request, const Hooks& hooks) {
   const store::Imports imports(study::read_source(request.study, request.overrides),
                                request.force ? "" : request.output);
-  const auto catalog = imports.catalog();
+  const auto& catalog = imports.catalog();
   team.broadcast_setup(setup_for(catalog->study));
   std::vector<std::string> warnings = study::validate(catalog->study);
   std::ranges::copy(imports.warnings(), std::back_inserter(warnings));

@@ -40,8 +40,9 @@ struct CompiledRule {
   }
 
   static constexpr std::size_t components = common_jet(Index).size();
+  static constexpr std::size_t count = [] { return build().size(); }();
   static constexpr auto products = [] {
-    std::array<Product, build().size()> fixed{};
+    std::array<Product, count> fixed{};
     std::ranges::copy(build(), fixed.begin());
     return fixed;
   }();

@@ -22,7 +22,7 @@ struct LayerJets {
 /// use.
 class JetPasses {
  public:
-  JetPasses(std::span<const Operator> jet, Activation activation);
+  JetPasses(std::span<const Operator> jet, Activation kind);
 
   template <typename T>
   using Pass = void (*)(const JetPasses&, const LayerJets<T>&);
