@@ -12,7 +12,7 @@ from conftest import AWKWARD
 from matplotlib.figure import Figure
 
 import reprise
-from reprise.text import for_latex, number
+from reprise.text import brief_tables, for_latex, number
 
 
 def test_one_line_picks_the_stored_curves(transfer: Path) -> None:
@@ -62,6 +62,8 @@ def test_text() -> None:
     numbers = [number(each) for each in (0.25, 338, -3.44e-4, np.inf, np.nan)]
     assert numbers == ["0.25", "340", "−3.4×10⁻⁴", "∞", ""]
     assert for_latex(r"\input{a_b}%") == r"\textbackslash{}input\{a\_b\}\%"
+    setting = 'a=[{ epochs = 9, name = "adam" }, { name = "lm" }],b={ interior = 5 },c=[1, 2]'
+    assert brief_tables(setting) == "a=adam(epochs=9) → lm,b=interior=5,c=[1, 2]"
 
 
 def test_evaluate_refuses_a_study_that_is_being_extended(transfer: Path, tmp_path: Path) -> None:

@@ -44,6 +44,22 @@ def listed(items: Sequence[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def brief_tables(setting: str, separator: str = " → ") -> str:
+    """A setting with its TOML tables cut short, as in `adam(epochs=100) → lbfgs`."""
+
+    def brief(table: str) -> str:
+        entries = dict(re.findall(r'(\w+) = "?([^",]*)', table))
+        name = entries.pop("name", "")
+        rest = ", ".join(f"{key}={value}" for key, value in entries.items())
+        return f"{name}({rest})" if name and rest else name or rest
+
+    return re.sub(
+        r"\[?\{ (.*?) \}(?!, \{)\]?",
+        lambda tables: separator.join(map(brief, tables[1].split(" }, { "))),
+        setting,
+    )
+
+
 def for_plot(text: str, most: int = 48) -> str:
     """Cuts the middle from long text, and keeps matplotlib from reading the rest as mathematics."""
     if len(text) > most:

@@ -13,7 +13,7 @@ from reprise.kinds import final_error, from_scratch, summary
 from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, remark, rows
 from reprise.plot.style import GREY, Look, kind_labels, kind_looks
 from reprise.results import swept_keys, values
-from reprise.text import counted, for_plot
+from reprise.text import brief_tables, counted, for_plot
 
 MOST_NAMED_PROBLEMS = 30
 _METHOD_LOOKS: dict[str, Look] = {
@@ -157,7 +157,8 @@ def _swept_axis(ax: Axes, results: xr.Dataset, key: str) -> NDArray[Any]:
         return numbers
     places, texts = pd.factorize(values(results, "setting_text")[:, column])
     step = -(-len(texts) // 12)
-    labels = [for_plot(text.strip('"'), 24) for text in texts[::step]]
+    lines = [brief_tables(text.strip('"'), "\n").split("\n") for text in texts[::step]]
+    labels = ["\n".join(for_plot(line, 24) for line in label) for label in lines]
     slant: dict[str, Any] = {}
     if len(labels) * max(map(len, labels)) > 32:
         slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}

@@ -11,7 +11,7 @@ import xarray as xr
 from matplotlib.colors import to_hex
 
 from reprise.results import values
-from reprise.text import for_plot
+from reprise.text import brief_tables, for_plot
 
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -123,5 +123,5 @@ def kind_labels(table: pd.DataFrame) -> list[str]:
     differing = [name for name in ("setting", "target", "method") if table[name].nunique() > 1]
     if table["start"].nunique() > 1 or not differing:
         differing.append("start")
-    rows = table[differing].itertuples(index=False)
-    return [for_plot(", ".join(row), 60) for row in rows]
+    rows = table.assign(setting=table["setting"].map(brief_tables))[differing]
+    return [for_plot(", ".join(row), 60) for row in rows.itertuples(index=False)]
