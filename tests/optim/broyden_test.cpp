@@ -51,7 +51,7 @@ double distance_from_published_steps(bool scaled) {
     const auto optimizer = make_optimizer(broyden, valleys, weights);
     if (!saved.empty()) optimizer->restore(0, saved);
     for (int step = 0; step < 20; ++step) {
-      const Vector before = weights;
+      const Vector before(weights.begin(), weights.end());
       EXPECT_EQ(optimizer->step(), StepResult::moved);
       EXPECT_EQ(valleys.visited.back(), weights);
       const auto [old_value, g] = valleys.at(before);
