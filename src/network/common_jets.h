@@ -12,7 +12,7 @@
 namespace reprise::network {
 
 /// Only the pattern of a rule counts, so each of these stands for any axes and coefficients.
-inline constexpr int common_jet_count = 10;
+inline constexpr int common_jet_count = 11;
 constexpr std::vector<Operator> common_jet(int index) {
   constexpr Partial u{}, x{{1}}, y{{0, 1}}, z{{0, 0, 1}}, xx{{2}}, yy{{0, 2}}, zz{{0, 0, 2}};
   switch (index) {
@@ -25,8 +25,16 @@ constexpr std::vector<Operator> common_jet(int index) {
     case 6: return {{u}, {y}, {x}, {yy}, {xx}};
     case 7: return {{u}, {z}, {y}, {x}, {xx, yy, zz}};
     case 8: return {{u}, {x}, {xx}, {Partial{{3}}}};
-    default: return {{u}, {x}, {xx}, {Partial{{3}}}, {Partial{{4}}}};
+    case 9: return {{u}, {x}, {xx}, {Partial{{3}}}, {Partial{{4}}}};
+    default: break;
   }
+  // A plate.
+  std::vector<Operator> jet;
+  for (int i = 0; i < 4; ++i) {
+    for (int j = 0; i + j < 4; ++j) jet.push_back({Partial{{i, j}}});
+  }
+  jet.push_back({Partial{{0, 4}}, Partial{{2, 2}}, Partial{{4, 0}}});
+  return jet;
 }
 
 /// One direction of a common jet's rule.

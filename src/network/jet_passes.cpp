@@ -31,7 +31,7 @@ struct Compiled {
 
   template <typename Use>
   static HWY_INLINE void for_each_product(const Use& use) {
-    REPRISE_UNROLL
+#pragma GCC unroll 256
     for (size_t i = 0; i != std::tuple_size_v<decltype(Rule::products)>; ++i)
       use(Rule::products[i]);
   }
@@ -77,7 +77,7 @@ HWY_FLATTEN void pass(const JetPasses& jet, const LayerJets<T>& shared) {
   const bool is_root = !Machine::is_compiled && jet.activation == Activation::multiquadric;
   for (size_t at = 0; at < layer.units * length; at += vectors * lanes) {
     const auto each = [&](size_t first, size_t end, const auto& use) HWY_ATTR {
-#pragma GCC unroll 5
+#pragma GCC unroll 11
       for (size_t c = first; c < end; ++c) {
         REPRISE_UNROLL
         for (size_t v = 0; v < vectors; ++v) use(c, v, c * layer.stride + at + v * lanes);

@@ -21,7 +21,7 @@ class Marquardt final : public Optimizer {
   StepResult step() override {
     constexpr int most_trials = 12;  // by then the damping has grown 2^78 times
     Linearization model(loss_, weights_, Block{0, weights_.size()});
-    const std::vector<double> slope = model.slope();
+    const std::vector<double>& slope = model.slope();
     if (!std::ranges::all_of(slope, [](double entry) { return std::isfinite(entry); }))
       return StepResult::no_gradient;
     if (damping_ == 0) damping_ = first_damping_ * model.damping_scale();

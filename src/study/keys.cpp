@@ -61,7 +61,7 @@ Type<std::string> label(const std::string& description) {
   const Type<Value> any = text(description);
   return {
       any.description, [=](const Value& value) {
-        const std::string given = any.read(value).text;
+        std::string given = any.read(value).text;
         if (!given.empty() && std::ranges::none_of(given, [](unsigned char c) { return c < ' '; }))
           return given;
         throw Mismatch{&value, "Write some text, on one line and without tabs."};

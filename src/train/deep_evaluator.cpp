@@ -136,7 +136,8 @@ class DeepEvaluator final : public Evaluator {
   /// The rows of a block that lie in a tile.
   void evaluate_rows(size_t index, const network::Tile& tile, bool keeps_partials) {
     const Block& block = blocks_[index];
-    const auto& [locations, readings] = plan_.blocks[index];
+    const std::vector<Location>& locations = plan_.blocks[index].locations;
+    const std::vector<Reading>& readings = plan_.blocks[index].readings;
     const size_t begin = std::max(tile.first, locations[0].first);
     const size_t end = std::min(tile.first + tile.count, locations[0].first + block.rows());
     if (begin >= end) return;

@@ -187,7 +187,8 @@ TEST(Accuracy, IsRelativeToTheSignalAndNotToItsOffset) {
 TEST(Accuracy, TheOrderOfTheEquationsDoesNotMatter) {
   const std::string of_u = "u_xx + u_yy = -2*pi^2*cos(pi*x)*cos(pi*y)",
                     of_v = "v_xx + v_yy = -2*pi^2*sin(pi*x)*sin(pi*y)";
-  for (const std::string& equations : {of_u + ";" + of_v, of_v + ";" + of_u}) {
+  const std::vector orders{of_u + ";" + of_v, of_v + ";" + of_u};
+  for (const std::string& equations : orders) {
     expect_solves("two potentials",
                   {square, equations,
                    no_flux + "; u(0, 0) = 0; v(0, y) = 0; v(1, y) = 0; v(x, 0) = 0; v(x, 1) = 0",

@@ -35,6 +35,8 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     try:
         _require_file(file)
         stored = _open_datasets(file)
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, PermissionError) else "not a whole result file"
         raise InputError(f"{path}: {cause}. Give the output of `reprise run`.") from error
