@@ -26,7 +26,8 @@ def run(program: str, study: str, epochs: int, threads: int) -> tuple[float, int
     with tempfile.TemporaryDirectory() as folder:
         path, out = Path(folder, "study.toml"), Path(folder, "out.h5")
         path.write_text(study)
-        command = [program, "run", path, "-o", out, f"--set=study.epochs={epochs}"]
+        # GNU time reports the peak of the program alone, without the memory of this process.
+        command = ["time", "-f%M", program, "run", path, "-o", out, f"--set=study.epochs={epochs}"]
         began = time.perf_counter()
         child = subprocess.Popen(
             [*command, f"--threads={threads}"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
@@ -38,7 +39,7 @@ def run(program: str, study: str, epochs: int, threads: int) -> tuple[float, int
             raise SystemExit(said)
         with h5py.File(out) as file:
             first = {name: file[name][0] for name in ("initial_weights", "e_de", "status")}
-        return seconds, usage.ru_maxrss, first
+        return seconds, int(said.split()[-1]), first
 
 
 def ours(program: str, case: Case, precision: str, threads: int = 1) -> tuple[float, int, dict]:
