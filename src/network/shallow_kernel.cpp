@@ -120,8 +120,9 @@ class LaneKernel final : public ShallowKernel {
     for (std::size_t first = 0, number = 0; first < batch.points.size();
          first += tile.count, ++number) {
       tile.count = std::min(reading.tile_points, batch.points.size() - first);
-      tile.factors =
-          going_forward && activates_in_pass ? hidden_.plain_factors(index, first) : nullptr;
+      tile.factors = going_forward && activates_in_pass && tile.count > few_points
+                         ? hidden_.plain_factors(index, first)
+                         : nullptr;
       if ((going_forward || !keeps) && tile.factors == nullptr) {
         hidden_.activate(index, batch.points.data(), first, tile.count, s, tile.unit_stride);
       }

@@ -21,8 +21,9 @@ HWY_BEFORE_NAMESPACE();
 namespace reprise::network::HWY_NAMESPACE {
 
 /// With 32 registers, the first pass over a tile computes s on its way. That spares it reading s
-/// back from the second cache.
+/// back from the second cache, which a tile of few points never reaches.
 inline constexpr bool activates_in_pass = width == 8;
+inline constexpr std::size_t few_points = 32;
 
 /// Points in a row that differ only in their last coordinate.
 struct Line {
@@ -132,20 +133,22 @@ struct Loops {
   }
 
   static void forward(const Pass& pass, const Tile& shared, double* first_values) {
-    constexpr int points = count <= 2 || activates_in_pass ? 4 : 2;
+    constexpr int points = count <= 2 ? 4 : 2;
     const Tile tile = shared;  // a copy that stores cannot alias
     double* values[count];
     REPRISE_UNROLL
     for (int c = 0; c < count; ++c) {
       values[c] = first_values + pass.channels[c] * width;
     }
-    for (std::size_t p = 0; p < tile.count; p += points) {
-      if (activates_in_pass && tile.factors != nullptr) {
-        forward_points<points, activates_in_pass>(pass, tile, p, values);
-      } else {
-        forward_points<points, false>(pass, tile, p, values);
+    if constexpr (activates_in_pass) {
+      if (tile.factors != nullptr) {
+        for (std::size_t p = 0; p < tile.count; p += DerivativeBatch::group)
+          forward_points<DerivativeBatch::group, true>(pass, tile, p, values);
+        return;
       }
     }
+    for (std::size_t p = 0; p < tile.count; p += points)
+      forward_points<points, false>(pass, tile, p, values);
   }
 
   /// The derivative by the unit's argument, over s' and the output weight.
