@@ -6,7 +6,7 @@ target_compile_definitions(highway INTERFACE
 
 # reprise_module(NAME [PUBLIC ...] [PRIVATE ...]): the library of include/reprise/NAME and src/NAME.
 function(reprise_module name)
-  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
   foreach(source IN LISTS sources)
     # A file that includes itself once for each instruction set must be compiled alone.
     file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")

@@ -8,7 +8,7 @@
 #include "reprise/problem/features.h"
 #include "reprise/problem/samples.h"
 #include "solve/approximation.h"
-#include "solve/patches.h"
+#include "solve/shapes/patches.h"
 
 namespace reprise::solve {
 namespace {

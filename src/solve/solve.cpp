@@ -12,14 +12,14 @@
 #include "reprise/problem/well_posed.h"
 #include "solve/advice.h"
 #include "solve/boundary_pulses.h"
-#include "solve/deep_sequence.h"
+#include "solve/deep/deep_sequence.h"
 #include "solve/error_estimator.h"
-#include "solve/inverse_search.h"
-#include "solve/march.h"
-#include "solve/shape_sequence.h"
+#include "solve/fixed/ode_march.h"
+#include "solve/fixed/shape_sequence.h"
+#include "solve/fixed/width_sequence.h"
+#include "solve/inverse/inverse_search.h"
 #include "solve/timed_reference.h"
-#include "solve/width_sequence.h"
-#include "solve/window_sequence.h"
+#include "solve/windows/window_sequence.h"
 
 namespace reprise::solve {
 namespace {
