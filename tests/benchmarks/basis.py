@@ -17,7 +17,7 @@ from statistics import mean, median
 
 import h5py
 import numpy as np
-from solve_manufactured import cpu_seconds
+from timing import cpu_seconds
 
 STUDIES = Path(__file__).parents[2] / "studies" / "basis"
 TOLERANCE = 1e-3

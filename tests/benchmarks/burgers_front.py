@@ -9,8 +9,6 @@ derivatives forward by hand as we do, and Broyden's triangle is updated by BLAS.
 
 import argparse
 import os
-import resource
-import subprocess
 import tempfile
 import time
 import tomllib
@@ -33,6 +31,7 @@ from scipy.linalg import blas  # noqa: E402
 from scipy.optimize import line_search  # noqa: E402
 from scipy.special import softmax  # noqa: E402
 from scipy.stats import qmc  # noqa: E402
+from timing import timed  # noqa: E402
 
 jax.config.update("jax_enable_x64", True)
 warnings.filterwarnings("ignore", "The balance properties")
@@ -192,10 +191,8 @@ def train(weights: Vector, seed: int, gradient: Gradient, network: Gradient) -> 
 
 
 def run(program: str, out: Path, *overrides: str) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     options = [f"--set={override}" for override in overrides]
-    subprocess.run([program, "run", STUDY, "-o", out, *options], check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return timed([program, "run", STUDY, "-o", out, *options])[1]
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time every command on a small and a large input, whole process, with its peak memory."""
+"""The processor time and the peak memory of every command, on a small and a large input."""
 
 import argparse
 import os
@@ -7,7 +7,6 @@ import random
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 STUDIES = Path(__file__).resolve().parents[2] / "studies"
@@ -34,12 +33,11 @@ def measure(label: str, *command: Word, repeats: int = 3) -> None:
     """Prints the least time of some runs."""
     results = []
     for _ in range(repeats):
-        began = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"failed: {command}")
-        results.append((time.perf_counter() - began, usage.ru_maxrss / 1024))
+        results.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
     seconds, megabytes = min(results)
     print(f"| {label} | {seconds:.3f} s | {megabytes:.0f} MB |", flush=True)
 

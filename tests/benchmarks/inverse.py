@@ -11,7 +11,6 @@ import argparse
 import io
 import os
 import re
-import resource
 import statistics
 import subprocess
 import sys
@@ -24,6 +23,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from timing import timed
 
 Array = NDArray[np.float64]
 VISCOSITY = 0.01 / np.pi
@@ -50,11 +50,7 @@ class Solver:
         (self.folder / "s.toml").write_text(f"[problem.p]\n{keys}")
         np.savetxt(self.folder / "d.csv", rows, delimiter=",", header=header, comments="")
         command = [self.program, "solve", "s.toml", "-o", "o.h5", "--force", "--threads", "1"]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = subprocess.run(
-            [*command, *options], cwd=self.folder, capture_output=True, text=True, check=False
-        )
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done, seconds = timed([*command, *options], cwd=self.folder, check=False)
         if done.returncode not in (0, 3):
             sys.exit(done.stderr)
         with h5py.File(self.folder / "o.h5") as file:
@@ -63,7 +59,6 @@ class Solver:
                 for name in ("fitted", "fitted_error")
             )
         intervals = np.array(re.findall(r"95%: (\S+) to (\S+?)\)", done.stdout), dtype=float)
-        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
         return Solved(done.returncode, seconds, values, errors, intervals)
 
     def on_grid(self, count: int) -> Array:

@@ -1,6 +1,5 @@
 #!/usr/bin/env python3
-"""JAX opponents for what the paper lacks: a nonlinear equation, a system, a Neumann trial solution
-and a deep network.
+"""JAX opponents for what the paper lacks: a nonlinear equation, a system and a Neumann side.
 
 Each is written as the tuned peer is: derivatives by the inputs in closed form, the trial solution
 folded by hand into constants, seeds as an array axis, and the whole training as one compiled call.
@@ -12,14 +11,13 @@ import json
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import product
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax_peer import Field, Layout, train
+from jax_peer import Layout, train
 
 # Weights -> the squared residuals' mean and the squared errors' mean, for each seed.
 Losses = Callable[[Array], tuple[Array, Array]]
@@ -107,52 +105,9 @@ def neumann(layout: Layout) -> Losses:
     return losses
 
 
-DEEP = (2, 32, 32, 32)
-DEEP_WEIGHTS = sum((m + 1) * n for m, n in zip(DEEP, DEEP[1:])) + DEEP[-1]
-
-
-def deep(stacked: bool) -> Losses:
-    """Potential 1 on 3 x 32 tanh units. The Laplacian goes through the layers as one component,
-    beside the value and the two slopes, in one matrix product if `stacked`."""
-    f, f_x, f_y = X * (X - 1) * Y * (Y - 1), (2 * X - 1) * Y * (Y - 1), X * (X - 1) * (2 * Y - 1)
-    f_laplacian, a = 2 * Y * (Y - 1) + 2 * X * (X - 1), Y * np.sin(PI * X)
-    exact = np.sin(PI * X) * np.sinh(PI * Y) / np.sinh(PI)
-
-    def losses(weights: Array) -> tuple[Array, Array]:
-        jet: list[Field] = []
-        for inputs, units in zip(DEEP, DEEP[1:]):
-            w, b, weights = jnp.split(weights, [inputs * units, (inputs + 1) * units])
-            w = w.reshape(units, inputs).T
-            if not jet:
-                z = [X[:, None] * w[0] + Y[:, None] * w[1], w[0], w[1], 0.0]
-            elif stacked:
-                z = list(jnp.split(jnp.concatenate(jet) @ w, 4))
-            else:
-                z = [part @ w for part in jet]
-            value = jnp.tanh(z[0] + b)
-            slope = 1 - value * value
-            laplacian = slope * (z[3] - 2 * value * (z[1] * z[1] + z[2] * z[2]))
-            jet = [value, slope * z[1], slope * z[2], laplacian]
-        n, n_x, n_y, n_laplacian = (part @ weights for part in jet)
-        residual = -(PI**2) * a + f_laplacian * n + 2 * (f_x * n_x + f_y * n_y) + f * n_laplacian
-        return jnp.mean(residual**2), jnp.mean((a + f * n - exact) ** 2)
-
-    return jax.vmap(losses)
-
-
 def variants(case: str) -> list[tuple[str, Losses, Array]]:
     """Ways to lay the case out: a name, its losses, and weights as [block of seeds][...]."""
     random = np.random.default_rng(0)
-    if case == "deep":
-        drawn = random.uniform(-1, 1, (4, DEEP_WEIGHTS))
-        return [
-            (
-                f"{stacked=} {block=}",
-                deep(stacked),
-                jnp.asarray(drawn.reshape(4 // block, block, -1)),
-            )
-            for stacked, block in product((False, True), (1, 4))
-        ]
     make = {"burgers": burgers, "system": system, "neumann": neumann}[case]
     drawn = random.uniform(-1, 1, (3, 24, 4, 10))
     layouts = [Layout(axes, 24) for axes in ("shp", "phs", "hps")]
@@ -187,7 +142,7 @@ def measure(losses: Losses, weights: Array, options: dict[str, Any], epochs: int
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=("burgers", "system", "neumann", "deep"))
+    parser.add_argument("case", choices=("burgers", "system", "neumann"))
     parser.add_argument("--epochs", type=int, default=500)
     args = parser.parse_args()
     results = [

@@ -50,7 +50,6 @@ conditions = ["u(0, y) = 0", "u(1, y) = 0", "u(x, 0) = 0", "u_y(x, 1) = 2*sin(pi
 exact = "y^2 * sin(pi*x)"
 """,
 }
-DEEP = ["network.hidden=[32, 32, 32]", "network.activation=tanh"]
 
 
 def epoch_time(reprise: str, case: str, seeds: int, keys: list[str]) -> tuple[float, float]:
@@ -75,10 +74,9 @@ def epoch_time(reprise: str, case: str, seeds: int, keys: list[str]) -> tuple[fl
 
 
 def compare_with_jax(reprise: str) -> None:
-    for name, seeds in {"burgers": 800, "system": 3200, "neumann": 800, "deep": 8}.items():
+    for name, seeds in {"burgers": 800, "system": 3200, "neumann": 800}.items():
         peer = json.loads(subprocess.check_output([sys.executable, HERE / "jax_beyond.py", name]))
-        case, keys = ("potential", DEEP) if name == "deep" else (name, [])
-        theirs, (mine, rms) = peer["us_per_run_epoch"], epoch_time(reprise, case, seeds, keys)
+        theirs, (mine, rms) = peer["us_per_run_epoch"], epoch_time(reprise, name, seeds, [])
         print(
             f"{name:8} JAX {theirs:.3f} us, reprise {mine:.3f} us: {theirs / mine:.2f}x; "
             f"RMS {peer['median_final_rms']:.1e} and {rms:.1e}",

@@ -3,7 +3,6 @@
 
 import argparse
 import csv
-import resource
 import subprocess
 import tempfile
 from itertools import groupby, product
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from timing import timed
 
 STUDY = Path(__file__).parents[2] / "studies" / "paper.toml"
 METHODS = ("penalty", "trial")
@@ -22,10 +22,8 @@ FINER_OSCILLATORS = (
 
 def run(program: str, study: Path, out: Path, *overrides: str) -> float:
     """Processor seconds."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     options = [f"--set={override}" for override in overrides]
-    subprocess.run([program, "run", study, "-o", out, *options], check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return timed([program, "run", study, "-o", out, *options])[1]
 
 
 def describe(row: dict[str, str]) -> str:

@@ -4,7 +4,6 @@
 import argparse
 import csv
 import io
-import resource
 import subprocess
 import tempfile
 import time
@@ -15,6 +14,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from scipy.stats import spearmanr
+from timing import cpu_seconds
 
 ROOT = Path(__file__).parents[2]
 STUDIES = ROOT / "studies"
@@ -66,11 +66,9 @@ def numbers(rows: Iterable[Row], column: str) -> list[float]:
 
 
 def timed(work: Callable[[], object]) -> str:
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    before, start = cpu_seconds(), time.perf_counter()
     work()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    processor = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return f"{time.perf_counter() - start:.1f} s ({processor:.1f} s of processor time)"
+    return f"{time.perf_counter() - start:.1f} s ({cpu_seconds() - before:.1f} s of processor time)"
 
 
 def anomaly(bench: Bench) -> None:

@@ -6,10 +6,10 @@ A time is the processor time of a long run less that of a short one, at its leas
 
 import argparse
 import math
-import resource
-import subprocess
 import tempfile
 from pathlib import Path
+
+from timing import timed
 
 STUDY = """
 [problem.p]
@@ -30,13 +30,6 @@ CASES = {
 NETWORKS = {"[20]": (8, 1500), "[20,20,20]": (1, 1500)}
 
 
-def processor_time(command: list[str], folder: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def epoch_time(reprise: Path, folder: Path, study: str, method: str, hidden: str) -> float:
     seeds, epochs = NETWORKS[hidden]
 
@@ -45,7 +38,7 @@ def epoch_time(reprise: Path, folder: Path, study: str, method: str, hidden: str
         keys += [f"network={{hidden={hidden},activation='tanh'}}", "output.record=log"]
         command = [str(reprise), "run", study, "-o", "out.h5", "--force"]
         command += [word for key in keys for word in ("--set", key)]
-        return min(processor_time(command, folder) for _ in range(3))
+        return min(timed(command, cwd=folder)[1] for _ in range(3))
 
     return (seconds(epochs + 10) - seconds(10)) / epochs / seeds
 
