@@ -176,7 +176,7 @@ fs::path Destination::make_partial() const {
   return partial.path();
 }
 
-void Destination::commit() {
+void Destination::publish() {
   copy_access(folder_ / partial_name, false);
   try {
     fs::rename(folder_ / partial_name, path_);
@@ -185,6 +185,10 @@ void Destination::commit() {
     throw;
   }
   sync_folder_of(path_);
+}
+
+void Destination::commit() {
+  publish();
   remove_journal();
 }
 

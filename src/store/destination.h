@@ -47,7 +47,10 @@ class Destination {
   /// Makes an empty file in which to write the output until it is whole.
   std::filesystem::path make_partial() const;
 
-  /// Renames the partial file, which has been synced, and removes the journal.
+  /// Renames the partial file, which has been synced, to be the output.
+  void publish();
+
+  /// Publishes, and removes the journal.
   void commit();
 
   void remove_journal();

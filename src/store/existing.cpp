@@ -116,6 +116,8 @@ void read_and_check_journal(const Destination& destination, const File& journal,
       if (run) found.offsets[*run] = offset + batch.offset_of(record);
     }
   });
+  if (!found.journal.answers.empty())
+    throw occupied_error(destination, "this holds the unfinished work of `reprise solve`");
   if (found.journal.end == 0 && !may_be_journal(journal)) {
     throw occupied_error(destination,
                          journal.path().string() + " is not a journal that this program can read");

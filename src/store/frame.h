@@ -12,7 +12,7 @@ namespace reprise::store {
 struct FrameHead {
   /// "reprise", and the version of the layout of everything in the journal.
   static constexpr std::uint64_t this_format = 0x02'65'73'69'72'70'65'72;
-  enum class Type : std::uint64_t { study, batch, writer };
+  enum class Type : std::uint64_t { study, batch, writer, answer };
 
   std::uint64_t format = this_format;
   std::uint64_t size = 0;        // of the whole frame

@@ -29,6 +29,7 @@ JournalScan scan_journal(const File& file, const TakeBatch& take, std::uint64_t 
       case FrameHead::Type::study: scan.scope.assign(from.rest().begin(), from.rest().end()); break;
       case FrameHead::Type::writer: scan.replaces = from.value<std::uint64_t>(); break;
       case FrameHead::Type::batch: take(Batch(frame), offset); break;
+      case FrameHead::Type::answer: scan.answers.push_back(list_from<Bytes>(from.rest())); break;
     }
     if (type != FrameHead::Type::writer) scan.damaged += offset - scan.end;
     scan.end = offset + frame.size();
@@ -69,8 +70,12 @@ JournalWriter::JournalWriter(const File& file)
     : file_(file), sync_(sync_delay, [this] { sync(); }) {}
 
 void JournalWriter::begin(const JournalScan& before, ByteView scope, std::uint64_t replaces) {
-  append(make_frame(FrameHead::Type::writer, std::as_bytes(std::span(&replaces, 1))));
+  set_replaces(replaces);
   if (!std::ranges::equal(scope, before.scope)) append(make_frame(FrameHead::Type::study, scope));
+}
+
+void JournalWriter::set_replaces(std::uint64_t replaces) {
+  append(make_frame(FrameHead::Type::writer, std::as_bytes(std::span(&replaces, 1))));
 }
 
 std::uint64_t JournalWriter::append(ByteView frame) {

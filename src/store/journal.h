@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 #include "deferred.h"
 #include "file.h"
@@ -16,6 +17,8 @@ struct JournalScan {
 
   /// After --force, the stamp of the file that is to be replaced unread; otherwise 0.
   std::uint64_t replaces = 0;
+
+  std::vector<Bytes> answers;  // that `solve` has found for a family, as SolutionFile packs them
 
   std::uint64_t end = 0;      // of the last intact frame
   std::uint64_t damaged = 0;  // bytes in no intact frame, but for those that a kill tore
@@ -45,6 +48,7 @@ class JournalWriter {
 
   /// Says what the batches that follow are for. The arguments are as in JournalScan.
   void begin(const JournalScan& before, ByteView scope, std::uint64_t replaces);
+  void set_replaces(std::uint64_t replaces);
 
   /// Returns the frame's offset.
   std::uint64_t append(ByteView frame);

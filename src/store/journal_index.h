@@ -20,6 +20,7 @@ struct JournalIndex {
   CompleteFacts complete_facts;
   Platforms platforms;
   std::uint64_t replaces = 0;  // as in JournalScan
+  bool is_of_solve = false;
 };
 
 }  // namespace reprise::store

@@ -22,6 +22,7 @@ JournalIndex index_journal(const File& file) {
   });
   if (!scan.scope.empty()) index.scope = unpack_scope(scan.scope);
   index.replaces = scan.replaces;
+  index.is_of_solve = !scan.answers.empty();
   return index;
 }
 
@@ -74,7 +75,7 @@ Results finished_part(std::shared_ptr<const File> file, const JournalIndex& cont
   return Results(std::move(state));
 }
 
-/// Where there is a journal, it holds the newer results.
+/// Where there is a study's journal, it holds the newer results.
 Results read_newest(const std::filesystem::path& path) {
   std::shared_ptr<const File> journal;
   try {
@@ -88,6 +89,10 @@ Results read_newest(const std::filesystem::path& path) {
     return finished_part(journal, contents, *contents.scope, forced ? how_to_undo_force(path) : "");
   }
   if (std::filesystem::exists(path)) return read_result_file(path);
+  if (contents.is_of_solve) {
+    throw InputError({path}, "`reprise solve` has not finished this file",
+                     "Repeat its command, which goes on from where it was.");
+  }
   throw InputError({path}, "the study is unfinished, and its journal does not say which it is",
                    "Repeat the `reprise run` command: it goes on from the runs that are intact.");
 }

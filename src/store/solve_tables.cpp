@@ -44,6 +44,7 @@ std::vector<MemberRecord> read_members(const Netcdf& file) {
 void write_solve(Netcdf& file, const SolveRecord& solve) {
   file.attribute("solve_request", std::int64_t(solve.request));
   file.real_attribute("solve_error", std::ranges::max(solve.errors));
+  if (solve.was_stopped) file.attribute("solve_stopped", 1);
   file.write({"estimated_error", {"run"}, "Estimated RMS error over its variation"}, solve.errors);
   if (solve.members.empty()) return;
   write_members(file, solve.members);
@@ -58,6 +59,7 @@ std::optional<SolveRecord> read_solve(const Netcdf& file, std::size_t runs) {
                     file.has("estimated_error")
                         ? read_column<double>(file, "estimated_error", runs)
                         : std::vector(runs, file.real_attribute("solve_error").value_or(nan))};
+  solve.was_stopped = file.number_attribute("solve_stopped").has_value();
   expect(runs > 0, "the number of runs");
   if (!file.has("combined_members")) return solve;
   solve.members = read_members(file);

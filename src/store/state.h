@@ -22,6 +22,7 @@ struct Start {
 struct SolveRecord {
   std::uint64_t request = 0;
   std::vector<double> errors;  // estimated, for each row
+  bool was_stopped = false;    // before its family was finished
 
   /// Unless its one run is a network of the study's shape, each row combines some of these.
   std::vector<MemberRecord> members{};

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <csignal>
 
@@ -10,7 +11,9 @@ namespace reprise::testing {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::Each;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Le;
@@ -30,10 +33,41 @@ class Family : public ::testing::Test {
  protected:
   Family() { folder.write("s.toml", cooling); }
 
+  static Arguments command(const std::string& out, const Arguments& more) {
+    Arguments words{"solve", "s.toml", "-o", out, "--tolerance", "1e-3", "--threads", "1"};
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  }
+
   Outcome solve(const std::string& out, const Arguments& more = {}, int ranks = 0) {
-    Arguments command{"solve", "s.toml", "-o", out, "--tolerance", "1e-3", "--threads", "1"};
-    command.insert(command.end(), more.begin(), more.end());
-    return folder.run(command, ranks);
+    return folder.run(command(out, more), ranks);
+  }
+
+  /// Makes the family long enough to be interrupted several times, and solves it undisturbed.
+  void solve_whole() {
+    folder.write("s.toml", std::string(cooling) + "[problem.more]\nextends = 'rod'\n" +
+                               "vary.k = { from = 0.6, to = 0.9, count = 150 }");
+    ASSERT_EQ(solve("whole.h5").status, 0);
+  }
+
+  /// Starts the family, and sends a signal once its journal has grown by so many bytes.
+  Outcome interrupt(int signal, std::uintmax_t growth, const Arguments& more = {}, int ranks = 0) {
+    const auto journal_size = [&] { return folder.read("out.h5.journal").size(); };
+    const std::uintmax_t wanted = journal_size() + growth;
+    const Process process = folder.start(command("out.h5", more), ranks);
+    await(process, [&] { return journal_size() >= wanted; });
+    const pid_t victim = ranks > 0 ? process_of_rank(process.id, 0) : process.id;
+    if (victim > 0) kill(victim, signal);
+    return process.wait();
+  }
+
+  void expect_resumes(int ranks = 0) {
+    const Outcome outcome = solve("out.h5", {}, ranks);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, ContainsRegex("Resuming after [1-9]"));
+    EXPECT_THAT(folder.differences("out.h5", "whole.h5"), IsEmpty());
+    EXPECT_THAT(folder.list(), ElementsAre("out.h5", "s.toml", "whole.h5"));
+    std::filesystem::remove(folder / "out.h5");
   }
 
   double value_at(const std::string& file, int run, const std::string& point) const {
@@ -129,8 +163,54 @@ TEST_F(Family, KeepsWhatItHasTrainedWhenStopped) {
   kill(process.id, SIGTERM);
   const Outcome outcome = process.wait();
   EXPECT_EQ(outcome.status, 75);
-  EXPECT_THAT(outcome.err, HasSubstr("--library out.h5"));
+  EXPECT_THAT(outcome.err, HasSubstr("To go on, repeat the command."));
   EXPECT_NEAR(value_at("out.h5", 0, "x=0.5,t=1"), std::exp(-0.1 * M_PI * M_PI), 1e-6);
+}
+
+TEST_F(Family, GoesOnAfterKillsAndStopsToTheSameBits) {
+  solve_whole();
+  ASSERT_EQ(interrupt(SIGKILL, 1000).status, 128 + SIGKILL);
+  EXPECT_THAT(folder.run({"summary", "out.h5"}).err, HasSubstr("has not finished"));
+  EXPECT_EQ(interrupt(SIGTERM, 1000).status, 75);
+  EXPECT_EQ(folder.run({"summary", "out.h5"}).status, 0);
+  interrupt(SIGKILL, 1000, {}, 2);
+  expect_resumes(2);
+}
+
+TEST_F(Family, DoesOnlyWhatItsJournalLacks) {
+  const auto steps = [](const Outcome& outcome) { return std::ranges::count(outcome.err, '['); };
+  // The second name keeps the whole journal when the first is removed.
+  folder.write("out.h5.journal", "");
+  std::filesystem::create_hard_link(folder / "out.h5.journal", folder / "kept");
+  ASSERT_GE(steps(solve("out.h5", {"-v"})), 41);
+  std::filesystem::rename(folder / "out.h5", folder / "whole.h5");
+  const std::string whole = folder.read("kept");
+  std::string damaged = whole;
+  damaged[500] ^= 1;  // in the first network
+  for (const auto& [journal, lost] :
+       {std::pair(whole, 0), {whole.substr(0, whole.size() - 1), 1}, {damaged, 1}}) {
+    folder.write("out.h5.journal", journal);
+    EXPECT_EQ(steps(solve("out.h5", {"-v"})), lost);
+    EXPECT_THAT(folder.differences("out.h5", "whole.h5"), IsEmpty());
+    std::filesystem::remove(folder / "out.h5");
+  }
+}
+
+TEST_F(Family, UnfinishedWorkGivesWayOnlyToForceWhichNeedNotBeRepeated) {
+  solve_whole();
+  interrupt(SIGKILL, 1000, {"--seconds", "30"});
+  const std::string journal = folder.read("out.h5.journal");
+  EXPECT_THAT(solve("out.h5").err, HasSubstr("begun with other options"));
+  EXPECT_THAT(solve("out.h5", {"--seconds", "30", "--library", "whole.h5"}).err,
+              HasSubstr("other libraries"));
+  EXPECT_THAT(solve("out.h5", {"--problem", "rod[k=0.1]"}).err, HasSubstr("on other problems"));
+  EXPECT_THAT(folder.run({"run", "s.toml", "-o", "out.h5"}).err, HasSubstr("unfinished work of"));
+  EXPECT_TRUE(folder.read("out.h5.journal") == journal);
+
+  folder.write("out.h5", "old results");
+  interrupt(SIGKILL, 1000, {"--force"});
+  EXPECT_EQ(folder.read("out.h5"), "old results");
+  expect_resumes();
 }
 
 }  // namespace
