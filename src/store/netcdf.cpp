@@ -248,12 +248,12 @@ std::optional<T> Netcdf::single_attribute(std::int64_t object, const std::string
   return number;
 }
 
-void Netcdf::read(const std::string& dataset, Type type, void* into) const {
-  if (into == nullptr) return;
+void Netcdf::read(const std::string& dataset, Type type, void* into, std::size_t count) const {
+  if (count == 0) return;
   const Handle set = open(dataset);
   check(H5Dread(set, native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, into));
   const auto digest = single_attribute<std::uint64_t>(set, checksum_attribute);
-  if (digest && *digest != checksum_of_values(type, into, size(dataset))) {
+  if (digest && *digest != checksum_of_values(type, into, count)) {
     throw std::runtime_error(dataset + " fails its checksum");
   }
 }

@@ -79,7 +79,7 @@ class Netcdf {
   template <typename T>
   std::vector<T> read(const std::string& dataset) const {
     std::vector<T> values(size(dataset));
-    read(dataset, type_of<T>, values.data());
+    read(dataset, type_of<T>, values.data(), values.size());
     return values;
   }
 
@@ -112,7 +112,7 @@ class Netcdf {
   void write(const Dataset& dataset, Type type, const void* values, std::size_t count);
   void attach(std::int64_t object, const std::string& name, Type type, const void* values,
               std::optional<std::size_t> count = {});
-  void read(const std::string& dataset, Type type, void* into) const;
+  void read(const std::string& dataset, Type type, void* into, std::size_t count) const;
 
   std::filesystem::path path_;
   Mode mode_;

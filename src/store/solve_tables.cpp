@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "columns.h"
+#include "format.h"
 #include "tables.h"
 
 namespace reprise::store {
@@ -22,7 +23,7 @@ void write_members(Netcdf& file, const std::vector<MemberRecord>& members) {
                 nan);
 }
 
-std::vector<MemberRecord> read_members(const Netcdf& file) {
+std::vector<MemberRecord> read_member_records(const Netcdf& file) {
   std::vector<MemberRecord> members(file.size(member_texts[0].name));
   const auto fill = [&]<typename T>(const MemberField<T>& field) {
     std::vector<T> values = read_column<T>(file, field.name, members.size());
@@ -62,7 +63,7 @@ std::optional<SolveRecord> read_solve(const Netcdf& file, std::size_t runs) {
   solve.was_stopped = file.number_attribute("solve_stopped").has_value();
   expect(runs > 0, "the number of runs");
   if (!file.has("combined_members")) return solve;
-  solve.members = read_members(file);
+  solve.members = read_member_records(file);
   const std::vector<int> table = file.read<int>("combined_members");
   const std::size_t terms = table.size() / runs;
   for (std::size_t run = 0; run < runs; ++run) {
@@ -73,6 +74,18 @@ std::optional<SolveRecord> read_solve(const Netcdf& file, std::size_t runs) {
     }
   }
   return solve;
+}
+
+train::Basis read_members(const std::filesystem::path& path) {
+  try {
+    const Netcdf file(path, Netcdf::Mode::read);
+    train::Basis members;
+    if (file.number_attribute("format_version") == format_version && file.has("combined_members"))
+      std::ranges::transform(read_member_records(file), std::back_inserter(members), member_from);
+    return members;
+  } catch (const std::runtime_error&) {
+    return {};
+  }
 }
 
 }  // namespace reprise::store

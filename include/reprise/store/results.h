@@ -119,4 +119,8 @@ class Results {
   std::unique_ptr<State> state_;
 };
 
+/// The networks that a file of `solve` combines, without the cost of loading its study. Empty for
+/// any other file, and for a damaged one, of which Results says what is wrong.
+train::Basis read_members(const std::filesystem::path& path);
+
 }  // namespace reprise::store
