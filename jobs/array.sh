@@ -21,12 +21,14 @@ if [[ ${1:-} =~ ^[1-9][0-9]*$ ]]; then
   shards=$1
   shift
 fi
-options=() force=()
+options=() overrides=() force=()
 while [[ $# -gt 0 ]]; do
   case $1 in
     -o | --output) output=${2:?-o needs a path} && shift ;;
     --output=*) output=${1#*=} ;;
     --force) force=(--force) ;;
+    --set) overrides+=(--set "${2:?--set needs KEY=VALUE}") && shift ;;
+    --set=*) overrides+=("$1") ;;
     *) options+=("$1") ;;
   esac
   shift
@@ -34,13 +36,13 @@ done
 
 [[ -n ${REPRISE:-} || ! -x $jobs/../build/reprise ]] || REPRISE=$jobs/../build/reprise
 export REPRISE=${REPRISE:-reprise}
-"$REPRISE" check --resolved "$study" "${options[@]}" >/dev/null
+"$REPRISE" check --resolved "$study" "${overrides[@]}" >/dev/null
 
 parts=$output.parts
 mkdir -p "$parts"
 array=$(sbatch --parsable --ntasks=1 "${slurm[@]}" --array="0-$((shards - 1))" \
   "$jobs/mpi.sbatch" "$study" --shard "%a/$shards" -o "$parts/%a-of-$shards.h5" \
-  "${options[@]}" "${force[@]}")
+  "${overrides[@]}" "${options[@]}" "${force[@]}")
 array=${array%%;*}
 
 # After any ending, so that a failed shard gives a message and leaves no job waiting for ever.

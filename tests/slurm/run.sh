@@ -181,7 +181,8 @@ same_as_whole second.h5
 
 echo "An array, each task stopped and requeued, and its merge"
 write_study array.toml 10 $endless
-read -r _ job _ < <("$jobs/array.sh" array.toml 2 -o "my array.h5")
+read -r _ job _ < <("$jobs/array.sh" array.toml 2 -o "my array.h5" \
+  --set study.seeds=4 --checkpoint-every 60)
 for shard in 0 1; do
   await has_runs "my array.h5.parts/$shard-of-2.h5"
   stop_and_await_requeue "${job}_$shard"
