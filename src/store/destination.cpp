@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "journal.h"
+#include "reprise/base/spelling.h"
 
 namespace reprise::store {
 namespace {
@@ -19,11 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view writer_prefix = "writer-";
 constexpr auto partial_name = "results";
-
-std::string in_units(double bytes) {
-  return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6)
-                     : fmt::format("{:.1f} GB", bytes / 1e9);
-}
 
 InputError busy_error(const fs::path& name) {
   return {{name},
@@ -156,7 +152,7 @@ void Destination::require_space(double bytes) const {
   if (space.capacity == 0 || bytes <= double(space.available)) return;
   throw InputError({name_},
                    fmt::format("the results need about {} more, and the disk has {} free",
-                               in_units(bytes), in_units(double(space.available))),
+                               in_bytes(bytes), in_bytes(double(space.available))),
                    "Free some space, give -o a path on another disk, or keep fewer epochs with "
                    "output.record = \"log\".");
 }

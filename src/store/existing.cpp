@@ -45,7 +45,13 @@ class DroppedRuns {
     }
     const std::string keys =
         before != nullptr ? differing_keys(before->study, scope_.catalog->study) : "";
-    if (in_study_) cause += ": it would move to another shard";
+    if (in_study_) {
+      cause += ": it would move to another shard";
+    } else if (before != nullptr && keys.empty()) {
+      cause +=
+          ". No key differs, so the likely cause is another release, which works "
+          "out a problem's boundary or formulas differently";
+    }
     throw occupied_error(destination, cause + keys);
   }
 

@@ -103,9 +103,16 @@ study::FileContents Imports::problems_in(const study::Source& source,
   if (file) {
     const study::Study& other = file->study();
     if (file->has_members()) {
-      throw InputError(block.place,
-                       block.from + " holds solutions that are no single network of one shape",
-                       "Name a file that `run` wrote. `solve --library` can use this one.");
+      throw InputError(
+          block.place,
+          fmt::format("{} holds solutions that a study cannot start from. A study takes the "
+                      "weights of networks like its own, and `solve` made these as combinations, "
+                      "or with windows of time or singular terms",
+                      block.from),
+          fmt::format("To fit new problems as combinations of these solutions, use `reprise solve "
+                      "--library {}`. To compare reuse with training from scratch, leave out "
+                      "`from`, so that the study trains its own sources.",
+                      block.from));
     }
     if (file->state().solve)
       return {{target_of(other, file->plan().kinds[file->rows()[0].kind]).name}};

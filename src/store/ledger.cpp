@@ -26,7 +26,7 @@ std::vector<std::string> warnings_about(const ExistingRuns& old, std::size_t dam
   std::vector<std::string> warnings;
   if (old.journal.damaged > 0) {
     warnings.push_back(
-        fmt::format("{} of the journal are damaged; any runs in them will be trained again",
+        fmt::format("the journal is damaged in {}; any runs there will be trained again",
                     counted(double(old.journal.damaged), "byte")));
   }
   if (damaged_rows > 0) {

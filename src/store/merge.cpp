@@ -51,8 +51,9 @@ void check_complete(const std::map<int, fs::path>& found, int count) {
   if (missing.empty()) return;
   throw InputError(
       {},
-      fmt::format("{} of the {} parts are missing: shard {}{}", count - found.size(), count,
-                  fmt::join(missing, ", "), count - found.size() > most_named ? ", ..." : ""),
+      fmt::format("{} of the {} parts {} missing: shard {}{}", count - found.size(), count,
+                  missing.size() == 1 ? "is" : "are", fmt::join(missing, ", "),
+                  count - found.size() > most_named ? ", ..." : ""),
       fmt::format("Make each with `reprise run --shard I/{}`, and name all the parts.", count));
 }
 

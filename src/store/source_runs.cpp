@@ -93,9 +93,12 @@ class SourceFinder {
         return;
       refuse("has more fitted constants than the targets", "Put it in this study, as a source.");
     }
-    refuse(fmt::format("has another shape of network: {}, where the targets have {}",
-                       shape_text(found), shape_text(own)),
-           "Give this study the same network, and targets with as many variables and unknowns.");
+    refuse(
+        fmt::format("has another shape of network: {}, where the targets have {}",
+                    shape_text(found), shape_text(own)),
+        std::string("Give this study the same network.hidden and network.activation, and "
+                    "targets with as many variables and unknowns.") +
+            (file_.state().solve ? " `reprise solve --library` takes networks of any shape." : ""));
   }
 
   /// The other study swept a key that this one does not, so the values here pick the setting.

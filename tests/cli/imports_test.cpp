@@ -147,6 +147,15 @@ TEST_F(FromFile, AProblemsOnlyRunServesEverySeed) {
   expect_copies(4);
 }
 
+TEST_F(FromFile, SaysWhatToDoWithSolutionsThatItCannotTake) {
+  Arguments solve{"solve", "old.toml", "-o", "old.h5", "--force", "--tolerance=1e-3"};
+  ASSERT_EQ(folder.run(solve).status, 0);
+  expect_refusal({"transfer.reuse=basis"}, "use `reprise solve --library old.h5`");
+  solve.emplace_back("--problem=fin[k=1]");
+  ASSERT_EQ(folder.run(solve).status, 0);
+  expect_refusal({"transfer.reuse=basis"}, "`reprise solve --library` takes networks of any shape");
+}
+
 TEST_F(FromFile, ReadsFormat1) {
   const std::string released = SOURCE_FOLDER "/tests/data/format1/study.h5";
   const Outcome outcome = run("new", {"transfer.from=" + released});
