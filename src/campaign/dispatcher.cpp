@@ -10,18 +10,6 @@
 #include "reprise/campaign/task.h"
 
 namespace reprise::campaign {
-namespace {
-
-std::size_t rows_of(const store::Scope& scope, std::uint32_t run) {
-  const std::size_t seeds = scope.catalog->plan.seeds;
-  std::size_t rows = 0;
-  for (int kind = int(run / seeds); kind >= 0; kind = scope.catalog->next_twin(kind)) {
-    if (scope.row_of(kind, run % seeds) >= 0) ++rows;
-  }
-  return rows;
-}
-
-}  // namespace
 
 std::size_t rows_held(const store::Scope& scope, const store::Ledger& ledger) {
   const study::Plan& plan = scope.catalog->plan;
@@ -90,7 +78,7 @@ void Dispatcher::take_result(int rank, store::ByteView result) {
   set_done(task, 0);
   // The time of a resumed task is only part of its runs' time.
   scheduler_.finish(task.runs, task.resumed ? 0 : batch.head.seconds);
-  for (const std::uint32_t run : task.runs) missing_rows_ -= rows_of(scope_, run);
+  for (const std::uint32_t run : task.runs) missing_rows_ -= scope_.rows_filled(run);
   if (task.checkpoint) {
     ledger_.sync();
     checkpoints_.remove(*task.checkpoint);

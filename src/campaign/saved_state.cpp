@@ -7,52 +7,28 @@
 namespace reprise::campaign {
 namespace {
 
-/// Packing and unpacking share one list of each state's fields.
-struct Saver {
-  template <typename T>
-  void operator()(const T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      store::pack(bytes, value);
-    } else if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
-      store::pack_list(bytes, value);
-    } else {
-      store::pack<std::uint64_t>(bytes, value.size());
-      for (const auto& element : value) (*this)(element);
-    }
-  }
-  store::Bytes& bytes;
-};
+auto saver(store::Bytes& bytes) {
+  return [&bytes](const auto&... fields) { store::pack_all(bytes, fields...); };
+}
 
-struct Restorer {
-  template <typename T>
-  void operator()(T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      value = from.value<T>();
-    } else if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
-      value = from.list<T>();
-    } else {
-      value.resize(from.value<std::uint64_t>());
-      for (auto& element : value) (*this)(element);
-    }
-  }
-  store::Unpacker& from;
-};
+auto restorer(store::Unpacker& from) {
+  return [&from](auto&... fields) { from.fill(fields...); };
+}
 
-void each_of(auto visit, auto&... fields) { (visit(fields), ...); }
-
+// Saving and restoring share one list of each state's fields.
 // The bindings fail to compile when a state gains a field.
 void visit_run(auto visit, auto& outcome, auto& state) {
   auto& [weights, step_scale, epoch, optimizer, derived, units, seed, points, waits_for_draw] =
       state.training;
   auto& [status, fault, rms, e_de, e_bc, e_data, fitted, initial_weights, final_weights, errors,
          reference, reference_error] = state.run;
-  each_of(visit, outcome, weights, step_scale, epoch, optimizer, derived, units, seed, points,
-          waits_for_draw, status, fault, rms, e_de, e_bc, e_data, fitted, initial_weights);
+  visit(outcome, weights, step_scale, epoch, optimizer, derived, units, seed, points,
+        waits_for_draw, status, fault, rms, e_de, e_bc, e_data, fitted, initial_weights);
 }
 
 void visit_evolution(auto visit, auto& evolution) {
   auto& [lineage, epochs, next_member, pilots, log_errors, weights] = evolution;
-  each_of(visit, lineage, epochs, next_member, pilots, log_errors, weights);
+  visit(lineage, epochs, next_member, pilots, log_errors, weights);
 }
 
 double earlier_seconds(const Task& task) {
@@ -72,7 +48,7 @@ store::Bytes save(const Task& task, const TaskState& state, double seconds) {
   }
   return seal_checkpoint(head, [&](store::Bytes& bytes) {
     for (std::size_t i = 0; i < task.runs.size(); ++i)
-      visit_run(Saver{bytes}, state.outcomes[i], state.runs[i]);
+      visit_run(saver(bytes), state.outcomes[i], state.runs[i]);
   });
 }
 
@@ -81,7 +57,7 @@ store::Bytes save(const Task& task, const reuse::EvolutionState& state, double d
   const RunSpec& spec = task.runs.front();
   return store::seal_checkpoint(
       {{{spec.kind.identity, spec.seed, done}}, earlier_seconds(task) + seconds},
-      [&](store::Bytes& bytes) { visit_evolution(Saver{bytes}, state); });
+      [&](store::Bytes& bytes) { visit_evolution(saver(bytes), state); });
 }
 
 TaskState restore_runs(const Task& task) {
@@ -93,7 +69,7 @@ TaskState restore_runs(const Task& task) {
   for (const auto& saved : store::CheckpointHead::unpack(from).runs) {
     store::Outcome outcome;
     train::RunState run;
-    visit_run(Restorer{from}, outcome, run);
+    visit_run(restorer(from), outcome, run);
     const auto spec = std::ranges::find_if(task.runs, [&](const RunSpec& each) {
       return each.kind.identity == saved.identity && each.seed == saved.seed;
     });
@@ -109,7 +85,7 @@ reuse::EvolutionState restore_evolution(const Task& task) {
   if (task.checkpoint.empty()) return state;
   store::Unpacker from(task.checkpoint);
   store::CheckpointHead::unpack(from);
-  visit_evolution(Restorer{from}, state);
+  visit_evolution(restorer(from), state);
   return state;
 }
 

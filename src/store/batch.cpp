@@ -18,38 +18,23 @@ static_assert(study::limits::epochs + 1 < 1 << 24 && study::limits::constants + 
 void pack_facts(Bytes& bytes, const ModelFacts& facts) {
   for (const ScaleTable& table : scale_tables) pack_list(bytes, facts.scales.*table.list);
   pack<std::int32_t>(bytes, facts.scales.unit_factor);
-  pack(bytes, facts.reference);
-  pack(bytes, facts.reference_error);
-  pack(bytes, facts.epoch_operations);
-  pack_list(bytes, facts.stages);
-  pack(bytes, facts.grid);
-  pack_list(bytes, facts.form);
+  pack_all(bytes, facts.reference, facts.reference_error, facts.epoch_operations, facts.stages,
+           facts.grid, facts.form);
 }
 
 ModelFacts unpack_facts(Unpacker& from) {
   ModelFacts facts;
-  for (const ScaleTable& table : scale_tables)
-    facts.scales.*table.list = from.list<std::vector<double>>();
+  for (const ScaleTable& table : scale_tables) from.fill(facts.scales.*table.list);
   facts.scales.unit_factor = from.value<std::int32_t>() != 0;
-  facts.reference = from.value<reference::Kind>();
-  facts.reference_error = from.value<double>();
-  facts.epoch_operations = from.value<double>();
-  facts.stages = from.list<std::vector<train::StageCost>>();
-  facts.grid = from.value<problem::GridKind>();
-  facts.form = from.list<std::string>();
+  from.fill(facts.reference, facts.reference_error, facts.epoch_operations, facts.stages,
+            facts.grid, facts.form);
   return facts;
 }
 
-void pack_names(Bytes& bytes, const std::set<std::string>& names) {
-  pack<std::uint64_t>(bytes, names.size());
-  for (const std::string& name : names) pack_list(bytes, name);
-}
-
 std::set<std::string> unpack_names(Unpacker& from) {
-  std::set<std::string> names;
-  for (auto left = from.value<std::uint64_t>(); left > 0; --left)
-    names.insert(from.list<std::string>());
-  return names;
+  std::vector<std::string> names;
+  from.fill(names);
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
@@ -78,8 +63,7 @@ BatchBuilder::BatchBuilder(const BatchHead& head, std::size_t expected_bytes,
   pack(frame_, head.seconds);
   pack<std::uint64_t>(frame_, head.facts.has_value());
   if (head.facts) pack_facts(frame_, *head.facts);
-  pack_names(frame_, platforms.libms);
-  pack_names(frame_, platforms.instruction_families);
+  pack_all(frame_, platforms.libms, platforms.instruction_families);
 }
 
 void BatchBuilder::add(RecordHead head, const std::array<ByteView, part_count>& parts) {

@@ -45,6 +45,12 @@ Bytes ConstantColumns::gathered(const problem::Problem& problem, ByteView row) c
   return own;
 }
 
+RecordHead padded_layout(const study::Study& study, std::size_t weights) {
+  RecordHead padded(0, 0, weights, study.schedule.kept.size(), {});
+  padded.fit_curves = ConstantColumns(study).fit_curves();
+  return padded;
+}
+
 void write_fitted(Netcdf& file, const Results& results) {
   const ConstantColumns columns(results.study());
   const std::size_t width = columns.names().size(), runs = results.rows().size();

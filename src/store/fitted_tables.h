@@ -31,6 +31,9 @@ class ConstantColumns {
   bool has_inverse_ = false;
 };
 
+/// The lengths of every row of a file whose widest network has so many weights.
+RecordHead padded_layout(const study::Study& study, std::size_t weights);
+
 /// The final and the true values. They follow from the weights and the study, and are not read.
 void write_fitted(Netcdf& file, const Results& results);
 

@@ -79,24 +79,12 @@ std::shared_ptr<const train::BasisMember> member_from(const MemberRecord& record
 
 void pack_member(Bytes& bytes, const train::BasisMember& member) {
   const MemberRecord record = record_of(member);
-  for_each_member_field(record, [&]<typename T>(const T& value) {
-    if constexpr (std::is_same_v<T, double>) {
-      pack(bytes, value);
-    } else {
-      pack_list(bytes, value);
-    }
-  });
+  for_each_member_field(record, [&](const auto& field) { pack_all(bytes, field); });
 }
 
 std::shared_ptr<const train::BasisMember> unpack_member(Unpacker& from) {
   MemberRecord record;
-  for_each_member_field(record, [&]<typename T>(T& value) {
-    if constexpr (std::is_same_v<T, double>) {
-      value = from.value<T>();
-    } else {
-      value = from.list<T>();
-    }
-  });
+  for_each_member_field(record, [&](auto& field) { from.fill(field); });
   return member_from(record);
 }
 

@@ -20,9 +20,7 @@ ArrayReader array_reader(const std::filesystem::path& path, const std::shared_pt
                          const State& state) {
   std::array<std::uint64_t, part_count> offsets{};
   std::array<std::size_t, part_count> row_bytes{};
-  const study::Study& study = state.scope.catalog->study;
-  RecordHead padded(0, 0, state.weight_columns, study.schedule.kept.size(), {});
-  padded.fit_curves = ConstantColumns(study).fit_curves();
+  const RecordHead padded = padded_layout(state.scope.catalog->study, state.weight_columns);
   bool is_plain = true;
   for (int part = 0; part < part_count; ++part) {
     const PartArray& array = part_arrays[part];

@@ -18,12 +18,7 @@ std::size_t for_each_row(const Results& results, Results::Range rows, const Visi
   const Results::State& state = results.state();
   const study::Plan& plan = results.plan();
   const ConstantColumns constants(results.study());
-  RecordHead padded{0,
-                    0,
-                    std::uint32_t(state.weight_columns),
-                    std::uint32_t(results.study().schedule.kept.size()),
-                    {}};
-  padded.fit_curves = constants.fit_curves();
+  const RecordHead padded = padded_layout(results.study(), state.weight_columns);
   const std::size_t at_once = 1 + batch_bytes / padded.offset_of(part_count);
   std::array<Bytes, part_count> arrays;
   RecordHead head;

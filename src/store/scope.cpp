@@ -14,12 +14,13 @@ int Scope::row_of(int kind, std::size_t seed_index) const {
   return found != runs.end() && *found == run ? int(found - runs.begin()) : -1;
 }
 
-bool Scope::holds(std::uint32_t trained_run) const {
+std::size_t Scope::rows_filled(std::uint32_t trained_run) const {
   const std::size_t seeds = catalog->plan.seeds;
+  std::size_t rows = 0;
   for (int kind = int(trained_run / seeds); kind >= 0; kind = catalog->next_twin(kind)) {
-    if (row_of(kind, trained_run % seeds) >= 0) return true;
+    if (row_of(kind, trained_run % seeds) >= 0) ++rows;
   }
-  return false;
+  return rows;
 }
 
 Scope scope_of(std::shared_ptr<const Catalog> catalog, study::Shard shard) {

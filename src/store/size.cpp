@@ -33,8 +33,9 @@ double mean_form_bytes(const study::Study& study, std::span<const study::Kind* c
 
 double row_bytes(const study::Study& study, std::size_t weights) {
   constexpr double columns = 140, strings = 250;
-  return columns + strings + 2.0 * sizeof(double) * weights +
-         (3.0 + ConstantColumns(study).fit_curves()) * sizeof(float) * study.schedule.kept.size();
+  const std::size_t arrays =
+      padded_layout(study, weights).offset_of(part_count) - sizeof(RecordHead);
+  return columns + strings + double(arrays);
 }
 
 double result_bytes(const study::Study& study, const study::Plan& plan) {

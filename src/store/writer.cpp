@@ -91,8 +91,7 @@ ResultWriter::ResultWriter(const std::filesystem::path& path, const Scope& scope
   netcdf_.dimension("weight", padding_.size());
   if (!constants_.names().empty())
     netcdf_.write({"constants", {"constants"}, "Fitted constant"}, constants_.names());
-  RecordHead padded(0, 0, padding_.size(), kept.size(), {});
-  padded.fit_curves = constants_.fit_curves();
+  const RecordHead padded = padded_layout(scope.catalog->study, padding_.size());
   for (const Part part :
        {rms, e_de, e_bc, e_data, fitted_by_epoch, initial_weights, final_weights}) {
     const PartArray& array = part_arrays[part];

@@ -32,6 +32,22 @@ void pack_list(Bytes& bytes, const List& list) {
   append(bytes, std::as_bytes(std::span(list)));
 }
 
+/// Packs each of some fields: a plain value, a list of those, or a list of lists.
+template <typename... Fields>
+void pack_all(Bytes& bytes, const Fields&... fields) {
+  const auto pack_one = [&]<typename T>(const T& field) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      pack(bytes, field);
+    } else if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+      pack_list(bytes, field);
+    } else {
+      pack<std::uint64_t>(bytes, field.size());
+      for (const auto& element : field) pack_all(bytes, element);
+    }
+  };
+  (pack_one(fields), ...);
+}
+
 template <typename List>
 List list_from(ByteView bytes) {
   List list;
@@ -66,7 +82,25 @@ class Unpacker {
     return list_from<List>(bytes(value<std::uint64_t>() * sizeof(typename List::value_type)));
   }
 
+  /// The reverse of `pack_all`.
+  template <typename... Fields>
+  void fill(Fields&... fields) {
+    (fill_one(fields), ...);
+  }
+
  private:
+  template <typename T>
+  void fill_one(T& field) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      field = value<T>();
+    } else if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+      field = list<T>();
+    } else {
+      field.resize(value<std::uint64_t>());
+      for (auto& element : field) fill_one(element);
+    }
+  }
+
   ByteView rest_;
 };
 

@@ -18,8 +18,9 @@ struct Scope {
   /// The row of a kind and seed, or -1 if there is none or the kind is -1.
   int row_of(int kind, std::size_t seed_index) const;
 
-  /// Whether the run, or that of a twin, has a row.
-  bool holds(std::uint32_t trained_run) const;
+  /// How many rows a run fills: its own, and those of its twins.
+  std::size_t rows_filled(std::uint32_t trained_run) const;
+  bool holds(std::uint32_t trained_run) const { return rows_filled(trained_run) > 0; }
 };
 
 Scope scope_of(std::shared_ptr<const Catalog> catalog, study::Shard shard);
