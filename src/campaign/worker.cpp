@@ -23,6 +23,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// A rank seldom comes back to a problem after so many others.
+constexpr std::size_t cached_references = 256;
+
 double seconds_since(Clock::time_point began) {
   return std::chrono::duration<double>(Clock::now() - began).count();
 }
@@ -271,7 +274,7 @@ class Worker {
   }
 
   study::Study study_;
-  LruCache<reference::Reference> references_{256};
+  LruCache<reference::Reference> references_{cached_references};
   LruCache<std::unique_ptr<ModelContext>> contexts_{cached_models};
   LruCache<train::Basis> bases_{std::min(study_.seeds.size(), cached_bases)};
   bool holds_large_ = false;
