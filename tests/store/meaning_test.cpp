@@ -67,6 +67,32 @@ TEST(ResolvedText, GivesTheSameRunsAsEachShippedStudy) {
   }
 }
 
+// The identity of a run digests the pieces of the boundary and the balances across interfaces, as
+// they are derived. If one of these numbers changes, stored results of such problems can no longer
+// be extended. Raise train::numerics_version with it, so that the refusal says why.
+TEST(Identity, OfShapesAndInterfacesStaysAsFilesHoldIt) {
+  const auto identity = [](const std::string& keys) {
+    return fingerprint(support::problem_from("unknowns = ['u']\n" + keys));
+  };
+  EXPECT_EQ(identity(R"toml(
+    domain = ["-1 <= x <= 1", "-1 <= y <= 1", "not hole"]
+    regions = { hole = "(x - 0.2)^2 + y^2 < 0.3^2", insert = "y > 0.5" }
+    equations = ["diff(if(insert, 10, 1)*u_x, x) + diff(if(insert, 10, 1)*u_y, y) = 0"]
+    conditions = ["u = 1 on hole", "u_n = 0 on y = -1 or y = 1", "u = 0 on rest"])toml"),
+            9926414781378888499U);
+  EXPECT_EQ(identity(R"toml(
+    domain = ["0 <= x <= 2", "0 <= y <= 2", "0 <= t <= 1",
+              "polygon(x, y, (0, 0), (2, 0), (2, 1), (1, 1), (0, 2))"]
+    equations = ["u_t = u_xx + u_yy"]
+    conditions = ["u(x, y, 0) = 0", "u = t on y = 0 where x < 1", "u_n = 0 on rest"])toml"),
+            12524352380531839422U);
+  EXPECT_EQ(identity(R"toml(
+    domain = ["0 <= x <= 2", "0 <= y <= 1", "y <= 1 - exp(-x) or (x - 0.5)^2 + (y - 0.4)^2 < 0.1"]
+    equations = ["u_xx + u_yy = 1"]
+    conditions = ["u = 0 on boundary"])toml"),
+            11096726094915981353U);
+}
+
 TEST_F(Store, KeepsAnyFormBitForBit) {
   using expr::Expr;
   const study::Study study = support::study_from(support::family);
