@@ -7,6 +7,9 @@
 
 namespace reprise::solve {
 
+/// The operations that an entry of a Jacobian takes as long as, from timings of the shipped cases.
+inline constexpr double jacobian_entry_work = 300;
+
 /// The time allowed, and the work done so far.
 class Budget {
  public:

@@ -7,6 +7,9 @@
 
 namespace reprise::solve {
 
+/// The matrix times a number.
+simd::Matrix scaled(const simd::Matrix& matrix, double factor);
+
 /// A = sum over k of value_k left_k right_k', for a small square matrix with its columns multiplied
 /// by some factors. The values fall.
 struct SingularPart {

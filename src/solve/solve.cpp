@@ -117,13 +117,14 @@ class Search {
     const double accuracy =
         std::clamp(march_per_tolerance * options_.tolerance, finest_march, coarsest_march);
     Budget half(task_.budget.seconds_left() / 2, options_.is_stopped);
-    const March fine = march(model, time, {accuracy}, stops, half);
+    const OdeMarch fine = march_ode(model, time.start, {accuracy}, stops, half);
     if (fine.stuck_at) {
       stuck_ = fmt::format("the solution seems to blow up or cease to exist near {} = {:.6g}",
                            problem_.domain[0].name, *fine.stuck_at);
     }
     if (!fine.solution) return;
-    const March coarse = march(model, time, {accuracy, test_march_factor}, stops, half);
+    const OdeMarch coarse =
+        march_ode(model, time.start, {accuracy, test_march_factor}, stops, half);
     if (!coarse.solution) return;
     Values values = fine.solution(estimator_.points());
     const double error = estimator_.distance(coarse.solution(estimator_.points()), values);
@@ -244,7 +245,7 @@ class Search {
   Solution solution_;
   Task task_;
   ErrorEstimator estimator_;
-  LevelFitter fitter_;
+  ForwardFitter fitter_;
   std::vector<WidthSequence> widths_;
   std::vector<ShapeSequence> shapes_;
   std::optional<Evolution> evolution_ = task_.suits_boxes ? evolution_of(problem_) : std::nullopt;

@@ -145,7 +145,7 @@ TEST(Windows, ClaimNothingOfAShockOrABlowUp) {
 
 TEST(DeepTraining, FindsAFrontAndGivesAHeadStart) {
   const Problem problem = moving_front();
-  train::Model model = deep_model(problem);
+  train::Model model = deep_model(train::make_model(problem, {}, problem::Method::trial));
   model.problem.sample.value().interior = 1000;
   DeepTraining training(model, 0);
   EXPECT_TRUE(training.advance(1500));

@@ -12,9 +12,6 @@ namespace reprise::solve {
 /// 2025). The method, the scales and the form are those of `like`.
 train::Model deep_model(train::Model like);
 
-/// The same under `trial`, or under `penalty` if there is no trial solution.
-train::Model deep_model(const problem::Problem& problem);
-
 /// Trains all the layers of one network, for as many rounds as the caller sees fit.
 class DeepTraining {
  public:

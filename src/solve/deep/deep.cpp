@@ -55,14 +55,6 @@ train::Model deep_model(train::Model like) {
   return with_adaptive_sample(std::move(like));
 }
 
-train::Model deep_model(const problem::Problem& problem) {
-  try {
-    return deep_model(train::make_model(problem, {}, problem::Method::trial));
-  } catch (const InputError&) {
-    return deep_model(train::make_model(problem, {}, problem::Method::penalty));
-  }
-}
-
 struct DeepTraining::State {
   State(train::Model given, const train::TrainingState& start)
       : model(std::move(given)),

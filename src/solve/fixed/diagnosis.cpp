@@ -1,3 +1,4 @@
+// How a Collocation tests its network, at points that it was not fitted on.
 #include <algorithm>
 #include <cmath>
 #include <numeric>

@@ -7,13 +7,6 @@
 #include "reprise/expr/calculus.h"
 
 namespace reprise::solve {
-namespace {
-
-/// The operations that an entry of the Jacobian takes as long as, from timings of the shipped
-/// cases.
-constexpr double entry_operations = 300;
-
-}  // namespace
 
 LeastSquares::LeastSquares(const train::Model& model, std::vector<train::ResidualTerm> terms,
                            Budget& budget, Enrichment* enrichment)
@@ -36,7 +29,7 @@ LeastSquares::LeastSquares(const train::Model& model, std::vector<train::Residua
 }
 
 double LeastSquares::step_work(double rows, double columns, bool rough) {
-  return rows * columns * ((rough ? 1 : 2) * columns + entry_operations);
+  return rows * columns * ((rough ? 1 : 2) * columns + jacobian_entry_work);
 }
 
 /// Lets `change` see the enrichment's coefficients behind the weights.

@@ -26,33 +26,33 @@ constexpr double restart_reserve = 20;
 constexpr std::array constant_levels{1.0, -1.0, 0.1, 5.0};
 constexpr std::array level_factors{1.0, 100.0};
 
-}  // namespace
-
 /// Fits a network by `how`, which says whether it converged.
 template <typename How>
-Level LevelFitter::fit(const train::Model& model, const Layout& layout, const How& how) {
-  const double before = task_.budget.work();
-  Collocation collocation(model, layout, task_.budget);
+Level fit_level(Task& task, const train::Model& model, const Layout& layout, const How& how) {
+  const double before = task.budget.work();
+  Collocation collocation(model, layout, task.budget);
   const bool converged = how(collocation);
-  collocation.measure(task_.least_sizes);
+  collocation.measure(task.least_sizes);
   const Diagnosis diagnosis = collocation.diagnose();
   return {{collocation.network(), collocation.points(), diagnosis.residual},
           diagnosis,
           converged,
-          task_.budget.work() - before};
+          task.budget.work() - before};
 }
 
-Level LevelFitter::copy(const train::Model& model, const Layout& layout,
-                        const Approximation& original) {
-  return fit(model, layout, [&](Collocation& collocation) {
+}  // namespace
+
+Level copied_level(Task& task, const train::Model& model, const Layout& layout,
+                   const Approximation& original) {
+  return fit_level(task, model, layout, [&](Collocation& collocation) {
     collocation.copy(original, false);
     return true;
   });
 }
 
-Level LevelFitter::fit_from(const train::Model& model, const Layout& layout,
-                            const Approximation& start, int steps) {
-  return fit(model, layout, [&](Collocation& collocation) {
+Level ForwardFitter::fit_from(const train::Model& model, const Layout& layout,
+                              const Approximation& start, int steps) {
+  return fit_level(task_, model, layout, [&](Collocation& collocation) {
     if (task_.is_linear) {
       if (!sizes_.empty()) collocation.measure(sizes_);
     } else if (start) {
@@ -66,11 +66,11 @@ Level LevelFitter::fit_from(const train::Model& model, const Layout& layout,
 }
 
 /// A nonlinear problem may have trapped the best network so far in a false minimum.
-Level LevelFitter::fit_from_another_start(const train::Model& model, const Layout& layout,
-                                          int steps) {
+Level ForwardFitter::fit_from_another_start(const train::Model& model, const Layout& layout,
+                                            int steps) {
   const int turn = restarts_++;
   if (turn % 3 == 2) return fit_from(model, layout, {}, steps);
-  return fit(model, layout, [&](Collocation& collocation) {
+  return fit_level(task_, model, layout, [&](Collocation& collocation) {
     if (turn % 3 == 1) {
       return std::ranges::any_of(level_factors, [&](double factor) {
         collocation.start_from_constant(factor *
@@ -83,7 +83,7 @@ Level LevelFitter::fit_from_another_start(const train::Model& model, const Layou
   });
 }
 
-Level LevelFitter::solve(const train::Model& model, const Layout& layout, bool is_cheap) {
+Level ForwardFitter::solve(const train::Model& model, const Layout& layout, bool is_cheap) {
   const int steps = is_cheap ? cheap_level_steps : costly_level_steps;
   Level level = fit_from(model, layout, best_iterate_, steps);
   const double work = level.work;
@@ -100,7 +100,7 @@ Level LevelFitter::solve(const train::Model& model, const Layout& layout, bool i
   return level;
 }
 
-void LevelFitter::keep_if_best(const Attempt& attempt) {
+void ForwardFitter::keep_if_best(const Attempt& attempt) {
   if (!(attempt.residual < least_residual_)) return;
   least_residual_ = attempt.residual;
   best_iterate_ = approximation_of(attempt.network);

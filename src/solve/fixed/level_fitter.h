@@ -15,25 +15,27 @@ struct Level {
   double work = 0;  // of one fit, without any other starts that were tried
 };
 
-/// Fits the output layers of one problem's networks, each from the best so far. That is the one
-/// with the least residual: the reference has no say in it.
+/// Fits the output layers of one problem's networks, level after level.
 class LevelFitter {
  public:
-  explicit LevelFitter(Task& task) : task_(task) {}
   virtual ~LevelFitter() = default;
+
+  /// With more steps and more starts if the level `is_cheap`.
+  virtual Level solve(const train::Model& model, const Layout& layout, bool is_cheap) = 0;
+};
+
+/// Of a problem without data. Each fit starts from the best so far, which is the one with the least
+/// residual: the reference has no say in it.
+class ForwardFitter final : public LevelFitter {
+ public:
+  explicit ForwardFitter(Task& task) : task_(task) {}
 
   /// Makes the next fit start from another solution.
   void start_from(Approximation start) { best_iterate_ = std::move(start); }
 
-  /// Solves the problem, with more steps if the level `is_cheap`.
-  virtual Level solve(const train::Model& model, const Layout& layout, bool is_cheap);
-
-  /// Matches the values of another solution.
-  Level copy(const train::Model& model, const Layout& layout, const Approximation& original);
+  Level solve(const train::Model& model, const Layout& layout, bool is_cheap) override;
 
  private:
-  template <typename How>
-  Level fit(const train::Model& model, const Layout& layout, const How& how);
   Level fit_from(const train::Model& model, const Layout& layout, const Approximation& start,
                  int steps);
   Level fit_from_another_start(const train::Model& model, const Layout& layout, int steps);
@@ -45,6 +47,10 @@ class LevelFitter {
   std::vector<double> sizes_;
   int levels_ = 0, restarts_ = 0;
 };
+
+/// A network that matches the values of another solution.
+Level copied_level(Task& task, const train::Model& model, const Layout& layout,
+                   const Approximation& original);
 
 /// Of the output layer: the least-squares matrices then take about 2 GB.
 inline constexpr double most_weights = 6000;

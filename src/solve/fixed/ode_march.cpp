@@ -8,6 +8,7 @@
 
 #include "reprise/expr/calculus.h"
 #include "reprise/problem/features.h"
+#include "solve/stops.h"
 
 namespace reprise::solve {
 namespace {
@@ -46,20 +47,20 @@ using Windows = std::map<double, Network>;
 
 /// The problem from the end of an earlier window on. In place of the initial conditions it has one
 /// for each derivative that the equations do not determine, as yet without data.
-Problem restarted(Problem problem, int axis, double from) {
+Problem restarted(Problem problem, double from) {
   problem.guess.clear();
   std::erase_if(problem.conditions,
-                [&](const problem::Condition& condition) { return condition.part.fixes(axis); });
+                [](const problem::Condition& condition) { return condition.part.fixes(0); });
   std::vector<int> orders(problem.unknowns.size());
   for (const Statement& equation : problem.equations) {
     for (const expr::Field& field : expr::fields(equation.formula)) {
-      orders[field.unknown] = std::max(orders[field.unknown], field.orders[axis]);
+      orders[field.unknown] = std::max(orders[field.unknown], field.orders[0]);
     }
   }
   for (int unknown = 0; unknown < std::ssize(orders); ++unknown) {
     expr::Field field{unknown};
-    field.site[axis] = from;
-    for (; field.orders[axis] < orders[unknown]; ++field.orders[axis]) {
+    field.site[0] = from;
+    for (; field.orders[0] < orders[unknown]; ++field.orders[0]) {
       problem.conditions.emplace_back(Statement{expr::Expr::field(field), {}, {}});
     }
   }
@@ -77,10 +78,10 @@ void put_in_data(Problem& problem, const Network& earlier, double from) {
   }
 }
 
-Values piecewise_values(const Windows& windows, int axis, const problem::Points& points) {
+Values piecewise_values(const Windows& windows, const problem::Points& points) {
   std::map<const Network*, std::vector<std::size_t>> members;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const auto after = windows.upper_bound(points[i][axis]);
+    const auto after = windows.upper_bound(points[i][0]);
     members[&(after == windows.begin() ? after : std::prev(after))->second].push_back(i);
   }
   Values values(windows.begin()->second.model.shape.outputs, std::vector<double>(points.size()));
@@ -95,11 +96,11 @@ Values piecewise_values(const Windows& windows, int axis, const problem::Points&
   return values;
 }
 
-class Marcher {
+class OdeMarcher {
  public:
-  Marcher(const train::Model& model, const problem::TimeAxis& time, Accuracy accuracy,
-          std::span<const double> stops, Budget& budget)
-      : model_(model), time_(time), accuracy_(accuracy), stops_(stops), budget_(budget) {}
+  OdeMarcher(const train::Model& model, double start, Accuracy accuracy,
+             std::span<const double> stops, Budget& budget)
+      : model_(model), start_(start), accuracy_(accuracy), stops_(stops), budget_(budget) {}
 
   /// From the start to one end of the axis. Returns the time reached.
   double march_to(double end) {
@@ -108,10 +109,10 @@ class Marcher {
     for (double& size : floor_) size *= depth();
     earlier_ = nullptr;
     int rejections = 0;
-    double time = time_.start, width = length() / first_windows;
+    double time = start_, width = length() / first_windows;
     const double narrowest = length() * narrowest_ordinary;
     while (time != end && width > narrowest && budget_.seconds_left() > 0) {
-      const double stop = next_stop(time, end), left = std::abs(stop - time);
+      const double stop = next_stop(stops_, time, end), left = std::abs(stop - time);
       const double next =
           left < last_stretch * width ? stop : time + std::copysign(width, end - time);
       if (next == time) break;
@@ -121,8 +122,7 @@ class Marcher {
           accepted && next == stop ? std::max(left, width / growth) : std::abs(next - time);
       width = std::min(tried * growth, length() / fewest_windows);
       if (accepted) time = next;
-      const bool in_feature =
-          stop_spacing(stop, end > time_.start) < problem::narrow_cell * length();
+      const bool in_feature = stop_spacing(stop, end > start_) < problem::narrow_cell * length();
       rejections = accepted || !in_feature ? 0 : rejections + 1;
       // A source's own rounding cannot be followed, however small the unknown still is.
       for (std::size_t k = 0; rejections == most_rejections && k < floor_.size(); ++k) {
@@ -136,43 +136,33 @@ class Marcher {
 
  private:
   train::Model window_model(double from, double to) const {
-    const int axis = time_.axis;
-    Problem problem = earlier_ ? restarted(model_.problem, axis, from) : model_.problem;
+    Problem problem = earlier_ ? restarted(model_.problem, from) : model_.problem;
     if (earlier_) put_in_data(problem, *earlier_, from);
-    problem.domain = problem.domain.slice(axis, from, to);
+    problem.domain = problem.domain.slice(0, from, to);
     problem::Scales scales = model_.scales;
-    scales.centre[axis] = (from + to) / 2;
-    scales.radius[axis] = std::abs(to - from) / 2;
+    scales.centre[0] = (from + to) / 2;
+    scales.radius[0] = std::abs(to - from) / 2;
     scales.unknown = sizes_;
     return train::make_model(problem, model_.recipe,
                              earlier_ ? problem::Method::trial : model_.method, scales);
   }
 
-  double next_stop(double time, double end) const {
-    if (end > time) {
-      const auto after = std::ranges::upper_bound(stops_, time);
-      return after == stops_.end() ? end : *after;
-    }
-    const auto from = std::ranges::lower_bound(stops_, time);
-    return from == stops_.begin() ? end : from[-1];
-  }
-
   /// From a stop to the one before it.
   double stop_spacing(double stop, bool forward) const {
-    return std::abs(stop - next_stop(stop, forward ? -HUGE_VAL : HUGE_VAL));
+    return std::abs(stop - next_stop(stops_, stop, forward ? -HUGE_VAL : HUGE_VAL));
   }
 
   /// The relative residual that a window may have. Rounding sets a limit: that of the time where
   /// stops are close, and that of an unknown beside its offset.
   double allowed(const Collocation& window, const Values& start, double from, double to) const {
-    const double stop = next_stop(from, to > from ? HUGE_VAL : -HUGE_VAL);
+    const double stop = next_stop(stops_, from, to > from ? HUGE_VAL : -HUGE_VAL);
     double ratio = std::abs(from) / stop_spacing(stop, to > from);
     for (std::size_t k = 0; k < start.size(); ++k)
       ratio = std::max(ratio, std::abs(start[k][0]) / window.sizes()[k]);
     return accuracy_.slack * std::max(accuracy_.residual, residual_rounding * ratio);
   }
 
-  double length() const { return 2 * model_.scales.radius[time_.axis]; }
+  double length() const { return 2 * model_.scales.radius[0]; }
 
   /// How far into a decay an unknown keeps its relative accuracy, since it may grow again. Marches
   /// of different accuracies differ in this too, and so disagree where it was not far enough.
@@ -213,7 +203,7 @@ class Marcher {
   }
 
   const train::Model& model_;
-  problem::TimeAxis time_;
+  double start_;
   Accuracy accuracy_;
   std::span<const double> stops_;
   Budget& budget_;
@@ -225,14 +215,14 @@ class Marcher {
 
 bool is_ordinary_start(const Problem& problem) {
   return problem.dimension() == 1 &&
-         restarted(problem, 0, 0).conditions.size() <= problem.conditions.size();
+         restarted(problem, 0).conditions.size() <= problem.conditions.size();
 }
 
-March march(const train::Model& model, const problem::TimeAxis& time, Accuracy accuracy,
-            std::span<const double> stops, Budget& budget) {
-  Marcher marcher(model, time, accuracy, stops, budget);
-  const problem::Axis& range = model.problem.domain[time.axis];
-  March result;
+OdeMarch march_ode(const train::Model& model, double start, Accuracy accuracy,
+                   std::span<const double> stops, Budget& budget) {
+  OdeMarcher marcher(model, start, accuracy, stops, budget);
+  const problem::Axis& range = model.problem.domain[0];
+  OdeMarch result;
   for (const double end : {range.low, range.high}) {
     const double reached = marcher.march_to(end);
     if (reached == end) continue;
@@ -243,9 +233,9 @@ March march(const train::Model& model, const problem::TimeAxis& time, Accuracy a
     result.breaks.push_back((window.first - range.low) / range.width());
   }
   result.breaks.push_back(1);
-  result.solution = [windows = std::make_shared<Windows>(std::move(marcher.windows)),
-                     axis = time.axis](const problem::Points& points) {
-    return piecewise_values(*windows, axis, points);
+  result.solution = [windows = std::make_shared<Windows>(std::move(marcher.windows))](
+                        const problem::Points& points) {
+    return piecewise_values(*windows, points);
   };
   return result;
 }

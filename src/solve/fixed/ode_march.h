@@ -4,14 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "reprise/problem/time_axis.h"
 #include "solve/fixed/collocation.h"
 
 namespace reprise::solve {
 
 /// A solution of an initial-value problem in one variable, pieced together from a small network for
 /// each window of time.
-struct March {
+struct OdeMarch {
   /// Empty if the windows did not reach the ends of the domain.
   Approximation solution;
 
@@ -34,7 +33,7 @@ bool is_ordinary_start(const problem::Problem& problem);
 /// Solves window after window, each from the end of the one before. Over a long time one loss has
 /// many minima, and barely feels errors that grow later; over a short one it has neither fault.
 /// Each window's relative residual is under `accuracy`, and none passes one of the rising `stops`.
-March march(const train::Model& model, const problem::TimeAxis& time, Accuracy accuracy,
-            std::span<const double> stops, Budget& budget);
+OdeMarch march_ode(const train::Model& model, double start, Accuracy accuracy,
+                   std::span<const double> stops, Budget& budget);
 
 }  // namespace reprise::solve

@@ -1,3 +1,4 @@
+// The points of a Layout, and their weights.
 #include <algorithm>
 #include <cmath>
 #include <numbers>

@@ -109,7 +109,7 @@ bool WidthSequence::widen() {
 
 std::optional<Fit> WidthSequence::fit_next() {
   if (!widen()) return std::nullopt;
-  Level level = marched_ != nullptr ? fitter_.copy(model_, layout_, marched_->solution)
+  Level level = marched_ != nullptr ? copied_level(task_, model_, layout_, marched_->solution)
                                     : fitter_.solve(model_, layout_, last_work_ < cheap_level);
   const double residual = level.attempt.residual;
   gain = levels == 0 ? 1 : diagnosis_.residual / residual;

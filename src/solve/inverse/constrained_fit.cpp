@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
-#include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/simd/linear.h"
 #include "reprise/simd/product.h"
+#include "solve/inverse/trusted_step.h"
 #include "solve/matrices.h"
 
 namespace reprise::solve {
@@ -17,18 +16,9 @@ namespace {
 using simd::Matrix;
 using std::size_t;
 
-/// Rows of a Jacobian that are formed at once, so that memory does not grow with the data.
-constexpr size_t rows_at_once = 1536;
-
-/// The operations that an entry of the Jacobian takes as long as.
-constexpr double jacobian_entry_work = 300;
-
 /// Tikhonov's term on the network's weights, relative to their columns: just above rounding. No
 /// column counts as shorter than `shortest_column` of the longest.
 constexpr double weight_ridge = 1e-14, shortest_column = 1e-7;
-
-/// Constants do not move in a direction in which their columns cancel to this part.
-constexpr double dependent_constants = 1e-8;
 
 /// The most that a step may change the weight of a bounded constant, and of any other relative to
 /// itself.
@@ -38,56 +28,12 @@ constexpr double bounded_reach = 2, free_reach = 10;
 constexpr int shortenings = 8;
 constexpr double shortening = 3.5;
 
-/// The trace of an influence matrix of more rows is estimated by so many random vectors
-/// (Hutchinson, 1989).
-constexpr size_t trace_probes = 64;
-
-Matrix scaled(const Matrix& matrix, double factor) {
-  Matrix result(matrix.rows(), matrix.columns());
-  for (size_t i = 0; i < matrix.rows(); ++i)
-    simd::add_scaled(matrix.columns(), factor, matrix[i], result[i]);
-  return result;
-}
-
 Matrix last_columns(const Matrix& triangle, size_t count) {
   const size_t first = triangle.rows() - 1 - count;
   Matrix corner(count, count);
   for (size_t i = 0; i < count; ++i)
     std::copy_n(triangle[first + i] + first + i, count - i, corner[i] + i);
   return corner;
-}
-
-/// The x that minimises |R x - z| among those for which |x / reach| is at most 1.
-std::vector<double> trusted_step(const Matrix& r, std::vector<double> z,
-                                 std::span<const double> reach) {
-  std::vector<double> factors = column_norms(r);
-  for (double& factor : factors) factor = factor > 0 ? 1 / factor : 0;
-  Matrix regular = r;
-  for (const SingularPart& part : singular_parts(r, factors)) {
-    if (part.value > dependent_constants) continue;
-    const auto left = part.left.begin();
-    const std::vector<double> along = transposed_times(regular, part.left);
-    for (size_t i = 0; i < z.size(); ++i)
-      simd::add_scaled(z.size(), -left[i], along.data(), regular[i]);
-    simd::add_scaled(z.size(), -std::inner_product(z.begin(), z.end(), left, 0.0), &*left,
-                     z.data());
-  }
-  const std::vector<SingularPart> parts = singular_parts(regular, reach);
-  std::vector<double> step(z.size());
-  if (parts.empty() || parts[0].value == 0) return step;
-  // Levenberg's damping rises from rounding until the step is within reach.
-  for (double damping = 1e-30 * parts[0].value;; damping *= 1.3) {
-    std::ranges::fill(step, 0);
-    for (const SingularPart& part : parts) {
-      const double along = simd::dot(z.size(), part.left.data(), z.data());
-      if (std::abs(along) < 1e-13 * std::sqrt(simd::dot(z.size(), z.data(), z.data()))) continue;
-      simd::add_scaled(z.size(), along * part.value / (part.value * part.value + damping * damping),
-                       part.right.data(), step.data());
-    }
-    if (!(simd::dot(z.size(), step.data(), step.data()) > 1)) break;
-  }
-  std::ranges::transform(step, reach, step.begin(), std::multiplies());
-  return step;
 }
 
 /// Overwrites the first `count` entries of x so that as many rows of [R | b] hold.
@@ -100,61 +46,7 @@ void back_substitute(const Matrix& triangle, size_t count, std::vector<double>& 
   }
 }
 
-/// The squared Frobenius norm of J R^-1.
-double influence(const Matrix& rows, const Matrix& triangle) {
-  const size_t n = triangle.rows() - 1, count = std::min(rows.rows(), trace_probes);
-  Matrix probes(count, rows.rows()), mixed(count, n + 1);
-  Random random(0);
-  for (size_t k = 0; k < count; ++k) {
-    for (size_t i = 0; i < rows.rows(); ++i) {
-      probes[k][i] = count == rows.rows() ? double(i == k)
-                                          : (2.0 * random.below(2) - 1) / std::sqrt(double(count));
-    }
-  }
-  simd::product(count, rows.rows(), n, {probes[0], probes.stride(), 1}, {rows[0], rows.stride()},
-                {mixed[0], mixed.stride()}, simd::Update::assign);
-  double sum = 0;
-  for (size_t i = 0; i < n; ++i) {
-    for (size_t k = 0; k < count && triangle[i][i] != 0; ++k) {
-      const double entry = mixed[k][i] / triangle[i][i];
-      simd::add_scaled(n - i - 1, -entry, triangle[i] + i + 1, mixed[k] + i + 1);
-      sum += entry * entry;
-    }
-  }
-  return sum;
-}
-
 }  // namespace
-
-LinearRows::LinearRows(train::Residuals& residuals, std::span<const double> weights,
-                       optim::Block mask, Budget& budget) {
-  const double began = budget.elapsed();
-  const std::vector<double> values = residuals.linearize(weights.data());
-  const size_t n = mask.count;
-  const bool is_tall = values.size() > n;
-  if (is_tall) matrix_ = Matrix(n + 1, n + 1);
-  for (size_t first = 0; first < values.size();) {
-    Matrix block(is_tall ? std::min(rows_at_once, values.size() - first) : values.size(), n + 1);
-    residuals.add_jacobian(mask, first, block);
-    for (size_t i = 0; i < block.rows(); ++i)
-      block[i][n] = simd::dot(n, block[i], &weights[mask.first]) - values[first++];
-    if (is_tall) {
-      simd::add_to_triangle(block, matrix_);
-    } else {
-      matrix_ = std::move(block);
-    }
-  }
-  budget.spend(double(values.size() * n) * ((is_tall ? 2 * double(n) : 0) + jacobian_entry_work),
-               began);
-}
-
-double LinearRows::sum_of_squares(std::span<const double> masked) const {
-  double sum = 0;
-  for (size_t i = 0; i < matrix_.rows(); ++i)
-    sum += std::pow(simd::dot(masked.size(), matrix_[i], masked.data()) - matrix_[i][masked.size()],
-                    2);
-  return sum;
-}
 
 ConstrainedFit::ConstrainedFit(const train::Model& model, network::Weights& weights,
                                optim::Block mask, std::vector<train::ResidualTerm> roughness,
@@ -316,8 +208,8 @@ ConstrainedFit::Outcome ConstrainedFit::outcome(const Weighting& under) {
   for (size_t q = 0; q < quantities_.size(); ++q) {
     const LinearRows& rows = quantities_[q].rows;
     result.squares.push_back(rows.sum_of_squares(mask_.of(minimum)));
-    result.used.push_back(std::min(std::pow(under.quantities[q], 2) * influence(rows.matrix(), all),
-                                   double(count(q))));
+    result.used.push_back(
+        std::min(std::pow(under.quantities[q], 2) * rows.influence(all), double(count(q))));
   }
   return result;
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reprise/train/loss_terms.h"
-#include "solve/budget.h"
+#include "solve/inverse/linear_rows.h"
 
 namespace reprise::solve {
 
@@ -16,23 +16,6 @@ struct Weighting {
   double constraints = 1;
   double roughness = 0;
   std::vector<double> quantities;  // one for each of the problem's data
-};
-
-/// Some residuals that are linearised in the weights w of a mask, as the rows [J | b] of J w - b.
-/// Where rows outnumber columns it holds only the triangle of their QR factorisation.
-class LinearRows {
- public:
-  LinearRows() = default;
-  LinearRows(train::Residuals& residuals, std::span<const double> weights, optim::Block mask,
-             Budget& budget);
-
-  const simd::Matrix& matrix() const { return matrix_; }
-
-  /// At values of the masked weights.
-  double sum_of_squares(std::span<const double> masked) const;
-
- private:
-  simd::Matrix matrix_;
 };
 
 /// Least squares of the misses of the data, with the equations and conditions as constraints, by

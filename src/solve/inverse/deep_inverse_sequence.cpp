@@ -7,6 +7,7 @@
 #include "reprise/train/resampler.h"
 #include "solve/deep/deep_sequence.h"
 #include "solve/inverse/uncertainty.h"
+#include "solve/inverse/weighting.h"
 
 namespace reprise::solve {
 namespace {

@@ -9,6 +9,7 @@
 #include "reprise/base/random.h"
 #include "reprise/problem/inverse.h"
 #include "solve/inverse/uncertainty.h"
+#include "solve/inverse/weighting.h"
 
 namespace reprise::solve {
 namespace {
@@ -197,8 +198,7 @@ class InverseFitter::Continuation {
 };
 
 InverseFitter::InverseFitter(Task& task)
-    : LevelFitter(task),
-      task_(task),
+    : task_(task),
       open_(open_unknowns(task.problem)),
       has_field_(!unknown_fields(task.problem).empty()) {
   for (const double size : task.penalty.scales.unknown)

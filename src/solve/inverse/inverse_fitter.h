@@ -17,7 +17,6 @@ class InverseFitter final : public LevelFitter {
  public:
   explicit InverseFitter(Task& task);
 
-  /// With more steps and more starts if the level `is_cheap`.
   Level solve(const train::Model& model, const Layout& layout, bool is_cheap) override;
 
  private:

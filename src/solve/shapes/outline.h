@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "reprise/problem/problem.h"
@@ -26,6 +27,10 @@ struct Singularity {
   bool is_corner() const { return radius == 0; }
 };
 
+/// What lies beside a wall or around a corner is looked at from so near, relative to the outline's
+/// length: far above rounding, and far below any detail that a network resolves.
+inline constexpr double probe_distance = 1e-6;
+
 /// What the layouts on a shape need to know of its geometry.
 struct Outline {
   /// The problem must outlive this.
@@ -48,6 +53,12 @@ struct Outline {
 
   /// Along the axes of space.
   double distance(const expr::Point& a, const expr::Point& b) const;
+
+  /// A step from the point, in the plane of the first two axes of space.
+  expr::Point moved(expr::Point point, std::array<double, 2> direction, double step) const;
+
+  /// The side of each point, or -1 outside the domain.
+  std::vector<int> sides_at(std::span<const expr::Point> points) const;
 
   /// A condition's pieces. On a box too, a face is one.
   std::vector<problem::Piece> pieces_of(const problem::BoundaryPart& part) const;

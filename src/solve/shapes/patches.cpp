@@ -78,6 +78,22 @@ void step_toward(std::span<const expr::Expr> level_and_slopes, std::vector<Point
 
 }  // namespace
 
+Point middle_of(const expr::Box& box) {
+  Point middle{};
+  std::ranges::transform(box, middle.begin(), &expr::Interval::middle);
+  return middle;
+}
+
+std::optional<expr::Box> clipped(const problem::Domain& domain, expr::Box box) {
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    const double width = box[axis].width();
+    box[axis] = {std::max(box[axis].low, domain[axis].low),
+                 std::min(box[axis].high, domain[axis].high)};
+    if (!(box[axis].width() > 1e-6 * width)) return std::nullopt;
+  }
+  return box;
+}
+
 problem::Points points_inside(const problem::Domain& domain, std::span<const Patch> patches,
                               double power, std::uint64_t key) {
   const problem::UnitSequence next = problem::sobol_sequence(domain.dimension(), key);

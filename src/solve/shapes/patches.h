@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "reprise/problem/domain.h"
@@ -19,6 +20,11 @@ struct Patch {
   /// Its size, relative to the usual resolution: at most 1.
   double fineness = 1;
 };
+
+expr::Point middle_of(const expr::Box& box);
+
+/// The part of a box in the domain's bounds, unless that is flat.
+std::optional<expr::Box> clipped(const problem::Domain& domain, expr::Box box);
 
 // A point's weight is the root of the part that it stands for of the bounding box, or of a face of
 // that, times its patch's fineness to the given power. Another key gives other points.

@@ -6,6 +6,7 @@
 
 #include "reprise/simd/linear.h"
 #include "reprise/simd/product.h"
+#include "solve/matrices.h"
 #include "solve/windows/radau.h"
 
 namespace reprise::solve {
@@ -41,15 +42,9 @@ void add_scaled(double factor, const Matrix& x, Matrix& y) {
   simd::add_scaled(entries(x), factor, x[0], y[0]);
 }
 
-Matrix scaled(double factor, const Matrix& x) {
-  Matrix y(x.rows(), stage_count);
-  add_scaled(factor, x, y);
-  return y;
-}
-
 /// Each derivative is that of the polynomial through the start and the stages of the one before.
 Stages stages_from(std::span<const std::vector<double>> start, Matrix changes, double width) {
-  const Matrix differentiate = scaled(1 / width, Radau::rule().differentiate);
+  const Matrix differentiate = scaled(Radau::rule().differentiate, 1 / width);
   const auto shifted = [](Matrix matrix, double sign, const std::vector<double>& by) {
     for (size_t i = 0; i < entries(matrix); ++i) matrix[0][i] += sign * by[i / stage_count];
     return matrix;
@@ -75,7 +70,7 @@ class Anderson {
         change.add(-dot(earlier.residual, change.residual), earlier);
       const double factor = 1 / std::sqrt(dot(change.residual, change.residual));
       if (std::isfinite(factor))
-        changes_.push_back({scaled(factor, change.residual), scaled(factor, change.plain)});
+        changes_.push_back({scaled(change.residual, factor), scaled(change.plain, factor)});
     }
     last_ = std::move(step);
     for (const Step& change : changes_)
@@ -110,10 +105,7 @@ PseudoInverse::PseudoInverse(const Matrix& matrix) {
 }
 
 StageSolver::StageSolver(StageRows& rows, std::vector<double> sizes, Budget& budget)
-    : rows_(rows),
-
-      sizes_(std::move(sizes)),
-      budget_(budget) {}
+    : rows_(rows), sizes_(std::move(sizes)), budget_(budget) {}
 
 double StageSolver::factor_operations() const {
   const auto columns = static_cast<double>(masses_[0].rows());
@@ -164,7 +156,7 @@ void StageSolver::factor(std::span<const std::vector<double>> start, double widt
 Matrix StageSolver::correction(const Matrix& residuals, double width) const {
   const Matrix projected = times(inverse_->projection, rows_.weighed(residuals, factors_));
   const Matrix integrate =
-      scaled(Radau::rule().rate * width / factored_width_, Radau::rule().integrate);
+      scaled(Radau::rule().integrate, Radau::rule().rate * width / factored_width_);
   Matrix sum = projected, integral = projected;
   for (const Matrix& mass : masses_) {
     integral = times(integral, integrate);

@@ -9,6 +9,7 @@
 #include "reprise/simd/linear.h"
 #include "reprise/simd/product.h"
 #include "reprise/train/windows.h"
+#include "solve/stops.h"
 #include "solve/windows/radau.h"
 #include "solve/windows/stage_solver.h"
 #include "solve/windows/step_control.h"
@@ -75,13 +76,14 @@ class WindowMarcher {
     if (!result_.has_begun) return std::move(result_);
     StageSolver solver(rows_, sizes_, task_.budget);
     StepControl control(length(), accuracy);
+    const std::vector<double>& stops = task_.features.breaks[evolution_.axis];
     const double last_work = task_.budget.work() + most_work;
     for (double time = evolution_.start; time != evolution_.end;) {
       if (control.is_stuck() || task_.budget.work() > last_work ||
           task_.budget.seconds_left() < 0 || windows_.series.size() > most_series_entries) {
         return std::move(result_);
       }
-      const double next = control.step_toward(time, next_stop(time));
+      const double next = control.step_toward(time, next_stop(stops, time, evolution_.end));
       const StageSolver::Outcome outcome = solve(solver, time, next, accuracy);
       const double error = outcome.converged ? error_of(outcome.stages, next - time) : HUGE_VAL;
       if (control.accepts(std::abs(next - time), error, !outcome.is_laboured))
@@ -171,16 +173,6 @@ class WindowMarcher {
       sum += factor * simd::dot(own.size(), own.data(), own.data());
     }
     return sum;
-  }
-
-  double next_stop(double time) const {
-    const std::vector<double>& stops = task_.features.breaks[evolution_.axis];
-    if (is_forward()) {
-      const auto after = std::ranges::upper_bound(stops, time);
-      return after == stops.end() ? evolution_.end : *after;
-    }
-    const auto from = std::ranges::lower_bound(stops, time);
-    return from == stops.begin() ? evolution_.end : from[-1];
   }
 
   /// The RMS over space and over the columns of the worst unknown, relative to its size.
