@@ -293,7 +293,10 @@ Enclosure::Bound Enclosure::bound() {
   result.roughness = cause.own;
   const Node& operand = nodes_[cause.op == Op::divide ? cause.right : cause.left];
   for (const int axis : axes_) {
-    const double slope = operand.slopes[axis].magnitude();
+    double slope = operand.slopes[axis].magnitude();
+    // An angle is singular at a point, and so in both its operands.
+    if (cause.op == Op::atan2 && cause.own == Roughness::singularity)
+      slope += nodes_[cause.right].slopes[axis].magnitude();
     result.steepness[axis] = std::isnan(slope) ? HUGE_VAL : slope;
   }
   return result;

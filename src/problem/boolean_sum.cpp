@@ -10,8 +10,8 @@
 #include <set>
 #include <tuple>
 
-#include "complaints.h"
-#include "reprise/base/random.h"
+#include "problem/complaints.h"
+#include "problem/stand_ins.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/checks.h"
@@ -103,13 +103,6 @@ std::vector<Interpolation> interpolations(const Problem& problem,
   return steps;
 }
 
-/// At a point off every face, the fields of an arbitrary network are unrelated numbers.
-Expr with_arbitrary_network(const Expr& formula) {
-  return expr::replace_fields(formula, [](const Field& field) {
-    return Expr(Random(Expr::field(field).fingerprint()).uniform(1, 2));
-  });
-}
-
 /// The first condition that the form misses by more than rounding, with its data or with zero.
 const LinearCondition* first_missed(const Problem& problem, const Scales& scales,
                                     std::span<const LinearCondition> conditions, const Form& form,
@@ -117,7 +110,7 @@ const LinearCondition* first_missed(const Problem& problem, const Scales& scales
   const Points points = problem.domain.scattered(with_data ? 32 : 8);
   const auto values = [&](const Expr& formula) {
     if (formula.is_constant()) return std::vector{formula.value()};
-    return expr::evaluate(with_arbitrary_network(formula), points.list());
+    return expr::evaluate(with_unrelated_fields(formula), points.list());
   };
   // By how much an unknown may be off.
   const auto slack_of = [&](int k) {

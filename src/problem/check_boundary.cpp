@@ -11,6 +11,7 @@
 
 #include "problem/complaints.h"
 #include "problem/orders.h"
+#include "problem/stand_ins.h"
 #include "reprise/base/spelling.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"

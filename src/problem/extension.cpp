@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "problem/complaints.h"
+#include "problem/stand_ins.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/enclosure.h"
 #include "reprise/expr/program.h"
@@ -120,12 +121,6 @@ std::vector<SingularSet> singular_sets_of(const LevelSets& sets, const Expr& for
   return found;
 }
 
-/// The normal is smooth where it is put in later, so any constant stands for it here.
-Expr with_some_normal(const LevelSets& sets, const Expr& formula) {
-  const Point some = halton(2, sets.domain().dimension());
-  return expr::with_normal(formula, std::vector<Expr>(some.begin(), some.end()));
-}
-
 struct Singularity {
   Point point;
   double height;  // the value of `vanishing` there
@@ -134,7 +129,7 @@ struct Singularity {
 /// Points at which a formula is not smooth, with those at which `vanishing` is least first.
 std::vector<Singularity> singularities(const LevelSets& sets, const Expr& given,
                                        const Expr& vanishing) {
-  const Expr formula = with_some_normal(sets, given);
+  const Expr formula = with_some_normal(given);  // the true one is smooth where it is put in later
   const auto sort = [](std::vector<Singularity>& list) {
     std::ranges::stable_sort(list, {}, [](const Singularity& s) { return std::abs(s.height); });
   };

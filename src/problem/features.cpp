@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include "problem/complaints.h"
+#include "problem/stand_ins.h"
 #include "problem/subdivision.h"
 #include "reprise/expr/calculus.h"
+#include "reprise/expr/region_bounds.h"
+#include "reprise/expr/subformulas.h"
 #include "reprise/problem/kinks.h"
 #include "reprise/problem/samples.h"
 
@@ -19,6 +23,12 @@ using expr::Expr;
 
 /// Points in a cell, for each variable; and in all cells, as far as each can still have one.
 constexpr std::size_t points_per_variable = 12, most_feature_points = 20'000;
+
+/// A piece must reach this part of a cell's width into it, and not merely touch it.
+constexpr double least_reach = 1e-6;
+
+/// Each round may take a quarter off each end of a cell, so these are enough to reach rounding.
+constexpr int most_trimming_rounds = 128;
 
 /// The axis along which a cell is narrowest, and its part of that axis.
 std::pair<double, int> narrowest_side(const Domain& domain, const expr::Box& cell) {
@@ -39,17 +49,8 @@ void add_leading_reciprocals(const Expr& equation, std::vector<Expr>& functions)
   }
 }
 
-}  // namespace
-
-double volume_fraction(const Domain& domain, const expr::Box& cell) {
-  double fraction = 1;
-  for (int axis = 0; axis < domain.dimension(); ++axis) {
-    fraction *= cell[axis].width() / domain[axis].width();
-  }
-  return fraction;
-}
-
-Features find_features(const Domain& domain, std::span<const Expr> functions) {
+/// Throughout the domain, or only on a piece within it.
+Features features_of(const Domain& domain, std::span<const Expr> functions, const Piece* piece) {
   Features features;
   for (int axis = 0; axis < domain.dimension(); ++axis) {
     std::vector<double>& breaks = features.breaks.emplace_back(
@@ -61,7 +62,7 @@ Features find_features(const Domain& domain, std::span<const Expr> functions) {
   std::map<std::vector<double>, expr::Box> narrow;  // by their corners, since functions share cells
   for (const Expr& function : functions) {
     if (function.is_constant()) continue;
-    const Subdivision found = subdivide(domain, function, first_breaks);
+    const Subdivision found = subdivide(domain, function, first_breaks, piece);
     if (found.unresolved > features.unresolved) {
       features.unresolved = found.unresolved;
       features.unresolved_at = found.unresolved_at;
@@ -81,6 +82,96 @@ Features find_features(const Domain& domain, std::span<const Expr> functions) {
     breaks.erase(std::unique(breaks.begin(), breaks.end()), breaks.end());
   }
   return features;
+}
+
+/// The part of a narrow cell that a piece passes through, if any. It is no narrower than the cell.
+std::optional<expr::Box> trimmed_to(const Piece& piece, const Domain& domain, expr::Box cell,
+                                    expr::RegionBounds& bounds) {
+  expr::Box rest = cell;
+  for (expr::Interval& side : rest)
+    side = {side.low + least_reach * side.width(), side.high - least_reach * side.width()};
+  const auto take_quarter_off = [&](int axis, bool at_low_end) {
+    expr::Box quarter = rest;
+    const double cut = std::lerp(rest[axis].low, rest[axis].high, at_low_end ? 0.25 : 0.75);
+    (at_low_end ? quarter[axis].high : quarter[axis].low) = cut;
+    if (may_meet(piece, quarter, bounds)) return false;
+    (at_low_end ? rest[axis].low : rest[axis].high) = cut;
+    return true;
+  };
+  bool has_shrunk = true;
+  for (int round = 0; round < most_trimming_rounds && has_shrunk; ++round) {
+    if (!may_meet(piece, rest, bounds)) return std::nullopt;
+    has_shrunk = false;
+    for (int axis = 0; axis < domain.dimension(); ++axis) {
+      for (const bool at_low_end : {true, false}) has_shrunk |= take_quarter_off(axis, at_low_end);
+    }
+  }
+  const double narrowest = narrowest_side(domain, cell).first;
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    const double margin = narrowest * domain[axis].width();
+    cell[axis] = {std::max(cell[axis].low, rest[axis].low - margin),
+                  std::min(cell[axis].high, rest[axis].high + margin)};
+  }
+  return cell;
+}
+
+/// Whether the normal enters other than by sums and products, as it does in max(0, n_x).
+bool has_function_of_normal(const Expr& formula) {
+  return std::ranges::any_of(expr::subformulas({&formula, 1}), [](const Expr& part) {
+    const bool is_function = part.op() == expr::Op::power || part.op() > expr::Op::negate;
+    return is_function && operand_count(part.op()) > 0 && part.has_normal();
+  });
+}
+
+/// A condition's coefficients and data on a piece. The normal itself turns sharply wherever the
+/// piece does, which is no feature of the data, so as a mere factor it is taken as constant.
+std::vector<Expr> data_on(const Piece& piece, const Expr& condition) {
+  std::vector<Expr> data;
+  for (const Expr& given : coefficients_of(condition)) {
+    const Expr formula = has_function_of_normal(given) ? expr::with_normal(given, piece.normal())
+                                                       : with_some_normal(given);
+    if (!formula.is_constant() && std::ranges::count(data, formula) == 0) data.push_back(formula);
+  }
+  return data;
+}
+
+/// Of a piece that is no face. It has points of its own however small it is, so a cell counts only
+/// if it is narrow beside the piece.
+void add_features_on(const Piece& piece, const Domain& domain, const Expr& condition,
+                     Features& features) {
+  const std::vector<Expr> data = data_on(piece, condition);
+  if (data.empty()) return;
+  std::vector<Axis> axes(domain.begin(), domain.end());
+  const expr::Box bounds = piece.bounds();
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    axes[axis].low = std::max(axes[axis].low, bounds[axis].low);
+    axes[axis].high = std::min(axes[axis].high, bounds[axis].high);
+  }
+  const Domain around(std::move(axes));
+  const Features own = features_of(around, data, &piece);
+  if (own.unresolved > features.unresolved) {
+    features.unresolved = own.unresolved;
+    features.unresolved_at = own.unresolved_at;
+  }
+  expr::RegionBounds ranges;
+  for (const expr::Box& cell : own.cells) {
+    if (const std::optional<expr::Box> part = trimmed_to(piece, around, cell, ranges))
+      features.cells.push_back(*part);
+  }
+}
+
+}  // namespace
+
+double volume_fraction(const Domain& domain, const expr::Box& cell) {
+  double fraction = 1;
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    fraction *= cell[axis].width() / domain[axis].width();
+  }
+  return fraction;
+}
+
+Features find_features(const Domain& domain, std::span<const Expr> functions) {
+  return features_of(domain, functions, nullptr);
 }
 
 Features find_features(const Problem& problem) {
@@ -117,7 +208,13 @@ Features find_features(const Problem& problem) {
   }
   std::ranges::sort(functions, {}, &Expr::fingerprint);
   functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
-  return find_features(problem.domain, functions);
+  Features features = find_features(problem.domain, functions);
+  for (const Condition& condition : problem.conditions) {
+    for (const Piece& piece : condition.part.pieces) {
+      if (!piece.face()) add_features_on(piece, problem.domain, condition.formula, features);
+    }
+  }
+  return features;
 }
 
 Points points_in_features(const Domain& domain, const Features& features, std::size_t count) {

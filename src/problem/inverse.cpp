@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "problem/size_estimate.h"
-#include "reprise/base/random.h"
+#include "problem/stand_ins.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/checks.h"
@@ -178,18 +178,13 @@ std::optional<Combination> sole_combination(const Problem& problem, int first, i
   const auto values_for = [&](double a, double b) {
     std::vector<double> all;
     for (const expr::Expr& formula : formulas) {
-      const expr::Expr plain = expr::replace_fields(
-          expr::replace_fitted(
-              formula, [&](int j) { return j == first    ? a
-                                           : j == second ? b
-                                                         : size_of(j); }),
-          [](const expr::Field& field) {
-            return Random(expr::Expr::field(field).fingerprint()).uniform(1, 2);
-          });
-      const std::vector<expr::Expr> normal(problem.dimension(), 0.6);
-      std::ranges::copy(
-          expr::evaluate(expr::with_normal(plain, normal), problem.domain.scattered(4).list()),
-          std::back_inserter(all));
+      const expr::Expr fixed = expr::replace_fitted(formula, [&](int j) {
+        if (j == first) return a;
+        return j == second ? b : size_of(j);
+      });
+      const expr::Expr plain = with_some_normal(with_unrelated_fields(fixed));
+      std::ranges::copy(expr::evaluate(plain, problem.domain.scattered(4).list()),
+                        std::back_inserter(all));
     }
     return all;
   };

@@ -52,10 +52,6 @@ std::vector<int> orders_along(const Problem& problem, int axis) {
   return orders;
 }
 
-expr::Expr at_any_state(const expr::Expr& coefficient) {
-  return expr::replace_fields(coefficient, [](const expr::Field&) { return expr::Expr(0.7); });
-}
-
 // Fichera's criterion: a vanishes like the square of the distance d, or like d with |b| d >= |a|
 // and the sign that carries nothing in from the face.
 bool is_singular_face(const Problem& problem, int axis, double end) {

@@ -9,9 +9,6 @@ namespace reprise::problem {
 /// Each unknown's highest derivative along an axis in the equations; -1 if they lack it.
 std::vector<int> orders_along(const Problem& problem, int axis);
 
-/// A coefficient with a number for each field, and one at which few vanish or have a pole.
-expr::Expr at_any_state(const expr::Expr& coefficient);
-
 /// Whether the equations degenerate on a face in such a way that a bounded solution needs no
 /// condition there, as on the axis r = 0 of polar coordinates.
 bool is_singular_face(const Problem& problem, int axis, double end);

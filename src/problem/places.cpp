@@ -11,6 +11,7 @@
 #include "problem/cover.h"
 #include "problem/orders.h"
 #include "problem/outline.h"
+#include "problem/stand_ins.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/samples.h"

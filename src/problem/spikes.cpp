@@ -10,6 +10,7 @@
 
 #include "problem/complaints.h"
 #include "problem/field_values.h"
+#include "problem/stand_ins.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/enclosure.h"
 #include "reprise/expr/program.h"
@@ -140,10 +141,9 @@ std::pair<double, expr::Point> missed_along(
 Spike find_missed_spike(const Problem& problem, const SolutionValues& solution,
                         const std::vector<std::vector<double>>& samples) {
   std::vector<expr::Expr> statements;
-  const std::vector<expr::Expr> diagonal(problem.domain.size(), 1 / std::sqrt(problem.dimension()));
   for (const Statement* statement : statements_of(problem)) {
     // A condition's fields are looked at throughout the domain, which includes their face.
-    const expr::Expr formula = expr::with_normal(statement->formula, diagonal);
+    const expr::Expr formula = with_some_normal(statement->formula);
     statements.push_back(expr::replace_fields(formula, [&](const expr::Field& field) {
       return expr::Expr::field(problem.dimension() > 1 ? expr::Field{field.unknown, field.orders}
                                                        : field);

@@ -42,11 +42,13 @@ constexpr int median_points = 15;
 
 class Subdivider {
  public:
-  Subdivider(const Domain& domain, const expr::Expr& function)
+  Subdivider(const Domain& domain, const expr::Expr& function, const Piece* piece)
       : domain_(domain),
+        piece_(piece),
         function_(function),
         enclosure_(function),
-        median_(median_size(expr::evaluate(function, domain.scattered(median_points).list()))) {}
+        median_(median_size(expr::evaluate(
+            function, (piece ? piece->landmarks() : domain.scattered(median_points)).list()))) {}
 
   Subdivision run(const std::vector<std::vector<double>>& breaks) {
     Subdivision result;
@@ -112,15 +114,28 @@ class Subdivider {
   /// Of the absolute value, as far as it is known.
   double integral() const { return std::max(integral_, median_); }
 
+  /// About the part of the domain, or of the piece, that lies in a cell. It is 0 if none does.
+  double part_in(const expr::Box& box) {
+    if (!piece_)
+      return bounds_.within(domain_.test(), box).is_nowhere() ? 0 : volume_fraction(domain_, box);
+    if (!may_meet(*piece_, box, bounds_)) return 0;
+    double across = 0;
+    for (int axis = 0; axis < domain_.dimension(); ++axis) {
+      if (piece_->level().depends_on(axis))
+        across = std::max(across, box[axis].width() / domain_[axis].width());
+    }
+    return volume_fraction(domain_, box) / across;
+  }
+
   void add(const expr::Box& box, int made_for, const expr::Box& origin) {
-    if (bounds_.within(domain_.test(), box).is_nowhere()) return;
+    const double volume = part_in(box);
+    if (volume == 0) return;
     expr::Box inner = box;
     for (expr::Interval& side : inner) {
       const double margin = std::min(inset * side.magnitude(), side.width() / 4);
       side = {side.low + (side.low == 0 ? 1e-300 : margin),
               side.high - (side.high == 0 ? 1e-300 : margin)};
     }
-    const double volume = volume_fraction(domain_, box);
     // A solver's own refinement cannot be relied on to find a narrow cell, so that is resolved
     // here, where it is cheap.
     Cell cell{box, enclosure_.on(inner, varying_ == 1 && volume < narrow_cell), made_for, origin, 0,
@@ -131,7 +146,7 @@ class Subdivider {
         cell.hidden > 0 ? cell.bound.range.mignitude() : std::abs(cell.bound.centre);
     if (std::isfinite(size)) cell.integral = std::min(size * volume, most_of_a_pole(cell));
     integral_ += cell.integral;
-    pieces_.insert(cell.bound.piece);
+    branches_.insert(cell.bound.piece);
     if (cell.hidden > 0) return open_.push(std::move(cell));
     closed_.push_back(std::move(cell));
   }
@@ -142,15 +157,16 @@ class Subdivider {
     return cell.made_for >= 0 && integral() > 0 ? integral() / peak_over_mean : HUGE_VAL;
   }
 
-  /// Whether only simple kinks or jumps cross the cell, and each piece between them is known.
+  /// Whether only simple kinks or jumps cross the cell, and each smooth branch between them is
+  /// known.
   bool is_in_plain_view(const Cell& cell) const {
     const std::vector<std::uint64_t>& crossings = cell.bound.crossings;
     if (crossings.empty() || crossings.size() > most_crossings) return false;
     for (unsigned crossed = 1; crossed < 1U << crossings.size(); ++crossed) {
-      std::uint64_t piece = cell.bound.piece;
+      std::uint64_t branch = cell.bound.piece;
       for (std::size_t i = 0; i < crossings.size(); ++i)
-        piece += (crossed >> i & 1U) * crossings[i];
-      if (!pieces_.contains(piece)) return false;
+        branch += (crossed >> i & 1U) * crossings[i];
+      if (!branches_.contains(branch)) return false;
     }
     return true;
   }
@@ -217,6 +233,7 @@ class Subdivider {
   }
 
   const Domain& domain_;
+  const Piece* piece_;
   expr::Expr function_;
   expr::Enclosure enclosure_;
   expr::RegionBounds bounds_;
@@ -224,7 +241,7 @@ class Subdivider {
   int varying_ = 0;  // how many variables it depends on
   std::priority_queue<Cell> open_;
   std::vector<Cell> closed_;
-  std::unordered_set<std::uint64_t> pieces_;
+  std::unordered_set<std::uint64_t> branches_;
   std::map<int, std::vector<Singularity>> singular_;  // the cells in which an operation stays rough
   double integral_ = 0, hidden_ = 0, worst_ = 0;
   expr::Point worst_place_{};
@@ -232,9 +249,14 @@ class Subdivider {
 
 }  // namespace
 
+bool may_meet(const Piece& piece, const expr::Box& cell, expr::RegionBounds& bounds) {
+  return bounds.range(piece.level(), cell).contains(0) &&
+         !bounds.within(piece.where(), cell).is_nowhere();
+}
+
 Subdivision subdivide(const Domain& domain, const expr::Expr& function,
-                      const std::vector<std::vector<double>>& breaks) {
-  return Subdivider(domain, function).run(breaks);
+                      const std::vector<std::vector<double>>& breaks, const Piece* piece) {
+  return Subdivider(domain, function, piece).run(breaks);
 }
 
 }  // namespace reprise::problem

@@ -11,7 +11,6 @@
 #include "reprise/problem/spikes.h"
 #include "reprise/problem/well_posed.h"
 #include "solve/advice.h"
-#include "solve/boundary_pulses.h"
 #include "solve/deep/deep_sequence.h"
 #include "solve/error_estimator.h"
 #include "solve/fixed/ode_march.h"
@@ -206,9 +205,7 @@ class Search {
       return "the problem is ill posed: " + fault->cause;
     }
     if (best.by_reference || best.error >= 1) return "";  // the reference has allowed for the rest
-    const problem::Spike spike =
-        std::ranges::max(find_missed_spike(problem_, solution, best_samples_),
-                         find_missed_pulse(best.network), {}, &problem::Spike::missed);
+    const problem::Spike spike = find_missed_spike(problem_, solution, best_samples_);
     best.error = std::max(best.error, spike.missed);
     return spike.missed > options_.tolerance ? spike.cause : "";
   }

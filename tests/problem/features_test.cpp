@@ -78,7 +78,7 @@ TEST(Features, HoldASpotInThePlane) {
 TEST(Features, SmoothDataAndSingularEdgesNeedNoCells) {
   for (const std::string text :
        {"sin(pi*x)*exp(-y)", "1/x", "1/x^2 + log(y)", "sqrt(x*(1 - x))", "1/sqrt(x^2 + y^2)",
-        "abs(x - y)", "heaviside(x + y - 0.7)", "x^7/(1 + y^2)"}) {
+        "abs(x - y)", "heaviside(x + y - 0.7)", "x^7/(1 + y^2)", "atan2(y - 0.3, x - 0.6)"}) {
     const Features features = features_of(unit_square, formula_of(text));
     EXPECT_EQ(features.cells.size(), 0) << text;
     EXPECT_LT(features.unresolved, 1e-9) << text;
@@ -107,6 +107,51 @@ TEST(Features, CheckWarnsOfOneBetweenTheTrainingPoints) {
   const support::ShortProblem dose{"0 <= t <= 3600", "u' = exp(-((t - 1234.5)/0.05)^2)",
                                    "u(0) = 1"};
   EXPECT_THAT(check(dose.problem()), Contains(HasSubstr("change sharply near t = 1234")));
+}
+
+Problem on_shape(const std::string& test, const std::string& condition) {
+  return support::ShortProblem{"-1 <= x <= 1; -1 <= y <= 1; " + test, "u_xx + u_yy = 0", condition}
+      .problem();
+}
+
+TEST(Features, HoldAPulseOnACurvedOrSlantedBoundary) {
+  struct Case {
+    std::string test, data;
+    expr::Point peak;
+  };
+  const std::string disc = "x^2 + y^2 <= 1";
+  for (const auto& [test, data, peak] :
+       std::vector<Case>{{disc, "exp(-1e12*((x - 0.6)^2 + (y - 0.8)^2))", {0.6, 0.8}},
+                         {disc, "if((x - 0.6)^2 + (y - 0.8)^2 < 1e-12, 1, 0)", {0.6, 0.8}},
+                         {disc, "sech(1e6*(atan2(y, x) - 1))", {std::cos(1), std::sin(1)}},
+                         {disc, "sech(1e6*(x - y - 1.4))", {0.8, -0.6}},
+                         {disc, "exp(1e10*(y - 1))", {0, 1}},
+                         {disc, "exp(-1e12*((n_x - 0.6)^2 + (n_y - 0.8)^2))", {0.6, 0.8}},
+                         {"x + 2*y <= 0.5", "sech(1e6*(y - 0.1))", {0.3, 0.1}}}) {
+    const Problem problem = on_shape(test, "u_n + u = x + " + data + " on boundary");
+    const Features features = find_features(problem);
+    const auto is_at_peak = [&, at = peak](const expr::Box& cell) {
+      return std::hypot(cell[0].middle() - at[0], cell[1].middle() - at[1]) < 1e-4 &&
+             std::max(cell[0].width(), cell[1].width()) < 1e-3;
+    };
+    EXPECT_TRUE(std::ranges::any_of(features.cells, is_at_peak)) << data;
+    EXPECT_LT(features.unresolved, 1e-9) << data;
+    EXPECT_THAT(check(problem), Contains(HasSubstr("change sharply"))) << data;
+  }
+}
+
+TEST(Features, DataThatAreSmoothOnTheirPieceNeedNoCells) {
+  const std::string disc = "x^2 + y^2 <= 0.81",
+                    kite = "polygon(x, y, (0, 0), (0.9, 0.2), (1, 1), (0.1, 0.7))";
+  for (const auto& [test, condition] : std::vector<std::pair<std::string, std::string>>{
+           {disc, "u = exp(-1e12*((x - 0.1)^2 + y^2))"},
+           {disc, "u = abs(x - 0.9) + if(y > 2*x, 1, 0) + atan2(y, x)"},
+           {"x^2 + y^2 >= 1e-6", "u_n + u = (x*n_x + y*n_y)/(x^2 + y^2) + log(x^2 + y^2)"},
+           {kite, "u = (x^2 + y^2)^(1/3) + abs(x - 0.1) + abs(y - 0.2)"}}) {
+    const Features features = find_features(on_shape(test, condition + " on boundary"));
+    EXPECT_EQ(features.cells.size(), 0) << condition;
+    EXPECT_LT(features.unresolved, 1e-9) << condition;
+  }
 }
 
 TEST(Kinks, AKinkInAnUnknownIsNotDifferentiatedTwice) {

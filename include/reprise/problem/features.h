@@ -37,8 +37,8 @@ struct Features {
 /// Of formulas without fields.
 Features find_features(const Domain& domain, std::span<const expr::Expr> functions);
 
-/// Of the coefficients, sources and data of the equations, any guess, and the conditions
-/// on faces.
+/// Of the coefficients, sources and data of the equations, the conditions and any guess. Data on a
+/// curved or slanted piece of the boundary give cells around it, but no kinks or breaks.
 Features find_features(const Problem& problem);
 
 /// About `count` points, as many in each cell, weighted by the roots of the parts of the domain's
