@@ -1,5 +1,6 @@
 """Result files for the tests, made by the `reprise` program on PATH."""
 
+import html
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -36,6 +37,18 @@ targets = ["slow"]
 Make = Callable[..., Path]
 
 
+def report_of(results: Path, *options: str) -> tuple[Path, str]:
+    """The folder of its report, and the page as text."""
+    assert main([str(results), *options]) == 0
+    folder = results.with_name(f"{results.stem}-report")
+    return folder, html.unescape((folder / "index.html").read_text())
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def make(tmp_path_factory: pytest.TempPathFactory) -> Make:
     def run(study: str, *options: str, command: str = "run") -> Path:
@@ -55,5 +68,4 @@ def transfer(make: Make) -> Path:
 
 @pytest.fixture(scope="session")
 def report(transfer: Path) -> Path:
-    assert main([str(transfer)]) == 0
-    return transfer.with_name("results-report")
+    return report_of(transfer)[0]

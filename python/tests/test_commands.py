@@ -1,4 +1,4 @@
-"""`reprise.run` and `reprise.solve`: studies as dicts, messages, and stopping."""
+"""`reprise.run`, `solve` and `tune`: studies as dicts, messages, and stopping."""
 
 import os
 import re
@@ -10,17 +10,13 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import DECAY
 
 import reprise
 
 STUDY = tomllib.loads(DECAY) | {"study": {"seeds": 2, "epochs": 20, "methods": ["trial"]}}
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.chdir(tmp_path)
 
 
 def changed(**keys) -> dict:
@@ -33,8 +29,8 @@ def test_a_dict_on_two_ranks_is_the_file_on_one(capsys: pytest.CaptureFixture[st
     from_file = reprise.run("a.toml", "a.h5", set={"network.hidden": [4, 4]}, quiet=True)
     assert capsys.readouterr() == ("", "")
     study = changed(parameters=None, vary={"k": np.linspace(1, 2, 3)})
-    overrides = {"study.seeds": np.int64(3), "network": {"hidden": (4, 4)}}
-    from_dict = reprise.run(study, Path("b.h5"), ranks=2, set=overrides)
+    overrides = {"study": {"seeds": np.int64(3)}, "network.hidden": (4, 4), "output.record": None}
+    from_dict = reprise.run(study, Path("b.h5"), np.int64(2), overrides, launcher="mpirun -q")
     np.testing.assert_array_equal(from_dict.final_weights, from_file.final_weights)
     said = capsys.readouterr()
     assert "Training 9 runs on 2 ranks" in said.err
@@ -45,7 +41,7 @@ def test_a_dict_on_two_ranks_is_the_file_on_one(capsys: pytest.CaptureFixture[st
 def test_paths_in_a_dict_start_from_the_current_folder() -> None:
     reprise.run(STUDY, "old.h5", quiet=True)
     Path("elsewhere").mkdir()
-    block = {"from": Path("old.h5"), "sources": ["slow"], "targets": ["slow"]}
+    block = {"from": Path("old.h5"), "sources": ["slow"], "targets": ["slow"], "freeze": None}
     results = reprise.run(STUDY | {"transfer": [block]}, "elsewhere/new.h5", quiet=True)
     assert reprise.select(results, source="slow").sizes["run"] == 2
 
@@ -61,7 +57,27 @@ def test_bad_input_names_the_key(ranks: int, capsys: pytest.CaptureFixture[str])
     assert "mpirun" not in rest + capsys.readouterr().err
 
 
+def test_bad_input_names_the_block() -> None:
+    blocks = [{"chain": ["slow", "fast"]}, {"sources": "fats", "targets": "slow"}]
+    problems = STUDY["problem"] | {"fast": {"extends": "slow", "parameters": {"k": 2}}}
+    with pytest.raises(reprise.InputError, match=r"^study\['transfer'\]\[1\]\['sources'\]: "):
+        reprise.run(STUDY | {"problem": problems, "transfer": blocks}, "a.h5")
+
+
+def test_remedies_name_arguments() -> None:
+    reprise.run(STUDY, "a.h5", quiet=True)
+    with pytest.raises(reprise.InputError, match="force=True"):
+        reprise.run(STUDY, "a.h5", set={"study.epochs": 3})
+
+
 def test_other_refusals() -> None:
+    for study, remedy in [
+        (DECAY, "tomllib.loads"),
+        (STUDY["problem"]["slow"], "is a problem, and not a study"),
+        (changed(data=pd.DataFrame({"t": [1], "u": [0.4]})), "to_csv"),
+    ]:
+        with pytest.raises(reprise.InputError, match=remedy):
+            reprise.run(study, "a.h5")
     with pytest.raises(reprise.InputError, match="cannot read the study"):
         reprise.run("absent.toml", "a.h5")
     with pytest.raises(reprise.InputError, match=r"\['exact'\] holds <built-in function abs>"):
@@ -89,10 +105,19 @@ def test_a_notebook_gets_a_bar(monkeypatch, capsys: pytest.CaptureFixture[str]) 
 def test_solve() -> None:
     results = reprise.solve(STUDY, "a.h5", tolerance=1e-8, quiet=True)
     np.testing.assert_allclose(reprise.network(results)([0.5, 2]), np.exp([[-0.5], [-2]]), 1e-6)
+    reprise.solve(STUDY, "again.h5", library=results, quiet=True)
     fast = changed(equations=["u_t = cos(3000*t)"], parameters=None)
     with pytest.raises(reprise.NotSolvedError, match="missed the tolerance") as raised:
         reprise.solve(fast, "b.h5", tolerance=1e-12, seconds=0.05, reference=False, quiet=True)
     assert raised.value.results.sizes["run"] == 1
+
+
+def test_tune() -> None:
+    study = {"problem": STUDY["problem"], "study": {"seeds": 2}}
+    tuned = reprise.tune(study, "tuned.toml", error=1e-3, quiet=True)
+    assert reprise.run(tuned, "a.h5", quiet=True).final_relative_rms.max() < 1e-3
+    with pytest.warns(UserWarning, match="(?i)not solved|missed"):
+        reprise.tune(study, tuned, error=1e-15, effort=0.01, force=True, quiet=True)
 
 
 def processes_with(word: str) -> list[str]:

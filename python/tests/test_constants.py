@@ -2,11 +2,10 @@
 
 import pandas as pd
 import pytest
-from conftest import DECAY, Make
+from conftest import DECAY, Make, report_of
 from matplotlib.figure import Figure
 
 import reprise
-from reprise.report.command import main
 
 MEASURED = f"""
 study = {{ seeds = 3, epochs = 30 }}
@@ -25,10 +24,9 @@ targets = ["measured"]
 
 def test_report_gives_bias_and_spread(make: Make) -> None:
     path = make(MEASURED)
-    assert main([str(path), "--class-seconds", "0"]) == 0
-    folder = path.with_name("results-report")
+    folder, page = report_of(path, "--class-seconds", "0")
     assert (folder / "constants-measured.png").exists()
-    assert "k of measured under trial has a mean of" in (folder / "index.html").read_text()
+    assert "k of measured under trial has a mean of" in page
     runs = reprise.select(reprise.open(path), target="measured", source="scratch", method="trial")
     table = pd.read_csv(folder / "constants.csv").set_index(["method", "start"])
     assert len(table) == 4
@@ -41,6 +39,4 @@ def test_report_gives_bias_and_spread(make: Make) -> None:
 
 def test_report_of_solve_gives_the_standard_error(make: Make) -> None:
     path = make(MEASURED, "--problem", "measured", command="solve")
-    assert main([str(path)]) == 0
-    page = (path.with_name("results-report") / "index.html").read_text()
-    assert "with a standard error of" in page
+    assert "with a standard error of" in report_of(path)[1]

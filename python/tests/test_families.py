@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import DECAY, Make
+from conftest import DECAY, Make, report_of
 from matplotlib.figure import Figure
 
 import reprise
-from reprise.report.command import main
 
 STUDY = f"""
 study = {{ seeds = 3, epochs = 40, methods = ["trial"] }}
@@ -44,6 +43,15 @@ def test_select_by_parameter_or_family(family: Path) -> None:
     assert targets(reprise.select(results, source="slow")) == {"slow[k=2]", "slow[k=10]"}
     assert targets(reprise.select(results, source_k=2)) == {"slow[k=10]"}
     assert results.final_rms.groupby("k").median()["k"].values[-1] == 10
+    assert targets(reprise.select(results, k={2, np.float32(10)})) == {"slow[k=2]", "slow[k=10]"}
+    assert targets(reprise.select(results, k=slice(None, 0.333333))) == {"slow[k=0.333333]"}
+    assert set(reprise.select(results, seed=slice(1, 2))["seed"].values) == {1, 2}
+    ended = reprise.select(results, status=["finished", "converged", "stalled"])
+    assert ended.sizes["run"] == results.sizes["run"]
+    with pytest.raises(reprise.InputError, match="There are 'target', 'source', 'method'"):
+        reprise.select(results, problem="slow")
+    with pytest.raises(reprise.InputError, match="this DataArray is not the results of a study"):
+        reprise.select(results.rms, k=2)
     with pytest.raises(reprise.InputError, match="Its values are 0.333333, 1, 2 and 10"):
         reprise.select(results, k=3)
     with pytest.raises(reprise.InputError, match="Did you mean 'slow'"):
@@ -53,8 +61,9 @@ def test_select_by_parameter_or_family(family: Path) -> None:
 def test_select_by_swept_key(make: Make) -> None:
     sweep = "[sweep]\n'network.hidden' = [[3], [5]]\n'optimizer.grow' = [1.1, 1.3]\n"
     results = reprise.open(make(f"study = {{ seeds = 1, epochs = 1 }}\n{DECAY}{sweep}"))
-    chosen = reprise.select(results, **{"network.hidden": "[5]", "optimizer.grow": 1.3})
-    assert set(chosen["setting_index"].values) == {3}
+    for hidden in ("[5]", [5], np.array([5]), [[5]]):
+        chosen = reprise.select(results, **{"network.hidden": hidden, "optimizer.grow": 1.3})
+        assert set(chosen["setting_index"].values) == {3}
 
 
 def test_errors_against_the_parameter(family: Path) -> None:
@@ -88,11 +97,9 @@ def test_work_counts_stages_and_set_up(family: Path) -> None:
 
 
 def test_report_has_the_figures_of_a_family(family: Path) -> None:
-    assert main([str(family)]) == 0
-    folder = family.with_name("results-report")
+    folder, page = report_of(family)
     for figure in ("errors-slow-k", "chain-slow", "curves-work-slow-k-2", "transfer-slow-k-10"):
         assert (folder / f"{figure}.pdf").exists()
-    page = (folder / "index.html").read_text()
     places = [page.index(f"Final errors of slow[k={k}]") for k in ("0.333333", "2", "10")]
     assert places == sorted(places)
 

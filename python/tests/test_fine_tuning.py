@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import DECAY, Make
+from conftest import DECAY, Make, report_of
 
 import reprise
-from reprise.report.command import main
 
 COMMON = f"""
 study = {{ methods = "trial", seeds = 3, epochs = 30 }}
@@ -54,7 +53,6 @@ def test_kinds_have_the_programs_names(tuned: Path) -> None:
 
 
 def test_report_tells_blocks_and_controls_apart(tuned: Path) -> None:
-    assert main([str(tuned)]) == 0
-    page = (tuned.with_name("results-report") / "index.html").read_text()
+    _, page = report_of(tuned)
     assert "scratch, last layer" in page
     assert "Effect of transfer.1.lora on slow" in page

@@ -12,7 +12,6 @@ from conftest import AWKWARD
 from matplotlib.figure import Figure
 
 import reprise
-from reprise.text import brief_tables, for_latex, number
 
 
 def test_one_line_picks_the_stored_curves(transfer: Path) -> None:
@@ -47,6 +46,23 @@ def test_evaluate_gives_network_and_reference(transfer: Path) -> None:
     assert float(rms) == pytest.approx(results["final_rms"].values[run])
 
 
+def test_run_0_of_a_selection_is_its_first(transfer: Path) -> None:
+    results = reprise.open(transfer)
+    chosen = reprise.select(results, method="trial", seed=3)
+    first = reprise.evaluate(results, chosen["number"][0], points=5)
+    assert reprise.evaluate(chosen, points=5).equals(first)
+    with pytest.raises(reprise.InputError, match="no run 1 in these results"):
+        reprise.evaluate(chosen, 1)
+
+
+def test_plots_name_what_they_cannot_draw(transfer: Path) -> None:
+    results, ax = reprise.open(transfer), Figure().add_subplot()
+    with pytest.raises(reprise.InputError, match="Give it reprise.evaluate"):
+        reprise.plot.solution(results, ax)
+    with pytest.raises(reprise.InputError, match="none of these runs reuses weights"):
+        reprise.plot.comparisons(reprise.select(results, source="scratch"), ax)
+
+
 def test_curves_are_means_and_a_source_keeps_its_colour(transfer: Path) -> None:
     results = reprise.select(reprise.open(transfer), target="slow", method="trial")
     ax, other = Figure().subplots(2)
@@ -56,14 +72,6 @@ def test_curves_are_means_and_a_source_keeps_its_colour(transfer: Path) -> None:
     np.testing.assert_allclose(scratch.get_ydata(), expected, rtol=1e-5)
     reprise.plot.final_errors(results.sel(source=AWKWARD), other)
     assert other.lines[0].get_color() == reused.get_color() != scratch.get_color()
-
-
-def test_text() -> None:
-    numbers = [number(each) for each in (0.25, 338, -3.44e-4, np.inf, np.nan)]
-    assert numbers == ["0.25", "340", "−3.4×10⁻⁴", "∞", ""]
-    assert for_latex(r"\input{a_b}%") == r"\textbackslash{}input\{a\_b\}\%"
-    setting = 'a=[{ epochs = 9, name = "adam" }, { name = "lm" }],b={ interior = 5 },c=[1, 2]'
-    assert brief_tables(setting) == "a=adam(epochs=9) → lm,b=interior=5,c=[1, 2]"
 
 
 def test_evaluate_refuses_a_study_that_is_being_extended(transfer: Path, tmp_path: Path) -> None:

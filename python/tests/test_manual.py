@@ -63,9 +63,8 @@ def paper(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
-def test_examples(page, paper, tmp_path, monkeypatch):
+def test_examples(page, paper, tmp_path):
     matplotlib.use("agg")
-    monkeypatch.chdir(tmp_path)
     Path("studies").symlink_to(ROOT / "studies")
     shutil.copy(paper, tmp_path)
     output, names = "", {}

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import reprise
 
@@ -21,11 +22,6 @@ ROD = {
 }
 POINTS = np.random.default_rng(0).uniform([2, 0], [5, 40], (5000, 2))
 FUNCTIONS = {"tanh": np.tanh, "sin": np.sin, "sigmoid": lambda z: 1 / (1 + np.exp(-z))}
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.chdir(tmp_path)
 
 
 def trained(network: dict, out: str = "a.h5", ranks: int = 1, **tables):
@@ -161,10 +157,47 @@ def test_training_goes_on_from_saved_layers() -> None:
         trained({}, "b.h5", study=study, transfer=[block])
 
 
+class Module:
+    """What `save_weights` uses of a PyTorch module."""
+
+    new_tensor = staticmethod(np.array)
+
+    def __init__(self, layers, activation: str) -> None:
+        self.layers, self.activation = layers, activation
+
+    def __call__(self, points):
+        return perceptron(self.layers, [self.activation], points)
+
+    def parameters(self):
+        yield self
+
+    def state_dict(self) -> dict:
+        return {
+            f"{2 * index}.{name}": part
+            for index, layer in enumerate(self.layers)
+            for name, part in zip(("weight", "bias"), layer)
+        }
+
+
+def test_forms_of_a_network_are_saved_alike() -> None:
+    def saved(networks):
+        reprise.save_weights(Path("w.h5"), {"a": networks}, activation="sigmoid")
+        return xr.load_dataset("w.h5")
+
+    network = reprise.network(trained({}))
+    layers = network.layers
+    module, lists = Module(layers, "sigmoid"), [(w.tolist(), b.tolist()) for w, b in layers]
+    for form in (layers, lists, [lists], network, [network], module, [module.state_dict()]):
+        assert saved(form).equals(saved([layers]))
+    with pytest.raises(reprise.InputError, match="gives other values than its linear layers"):
+        saved(Module(layers, "tanh"))
+
+
 def test_bad_weights() -> None:
     layers = random_layers([2, 10, 1], 0)
     for networks, cause in [
-        ({"a": layers}, "a network for each seed"),
+        ({"a": []}, "has no network"),
+        ({"a": [[part for layer in layers for part in layer]]}, "is no pair"),
         ({"a": [[(w.T, b) for w, b in layers]]}, "go in as W.T"),
         ({"a": [layers, random_layers([2, 9, 1], 0)]}, r"\[2, 9, 1\] for seed 1"),
         ({"a": [[(w * np.nan, b) for w, b in layers]]}, "not finite"),

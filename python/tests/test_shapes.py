@@ -1,17 +1,16 @@
 """Values, points and pictures on shapes."""
 
-import html
 import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from conftest import Make
+from conftest import Make, report_of
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import reprise
-from reprise.report.command import main
 
 SHORT = "study = { seeds = 1, epochs = 5 }\n[problem.p]\nunknowns = ['u']\nsample.interior = 60\n"
 PLATE = (
@@ -32,11 +31,6 @@ def corner_in(names: str) -> str:
     laplacian = " + ".join(f"u_{name}{name}" for name in names)
     keys = f"domain = {domain}\nequations = ['{laplacian} = 0']\nconditions = ['u = x on boundary']"
     return f"{SHORT}{keys}\n{EXACT}"
-
-
-def page_of(results: Path) -> str:
-    assert main([str(results), "-o", str(results.with_name("out"))]) == 0
-    return html.unescape((results.with_name("out") / "index.html").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -70,14 +64,24 @@ def test_points_name_their_conditions(plate: Path) -> None:
         hole, rest = points.loc["u_n = n_x on hole"], points.loc["u = x on rest"]
         assert np.hypot(hole["x"] - 0.3, hole["y"]).to_numpy() == pytest.approx(0.4)
         assert (rest.abs().max(axis=1) == 1).all()
-    assert "The points and conditions of p" in page_of(plate)
+    assert "The points and conditions of p" in report_of(plate)[1]
+
+
+def test_table_of_problems_gives_the_shape(make: Make) -> None:
+    variant = "[problem.q]\nextends = 'p'\nexact = 'x'\n"
+    sweep = "[sweep]\n'problem.q.regions.hole' = ['x^2 + y^2 < 0.01']\n"
+    folder, _ = report_of(make(PLATE + EXACT + variant + sweep), "--program", "absent")
+    assert pd.read_csv(folder / "problems.csv")["domain"].tolist() == [
+        "'-1 ≤ x ≤ 1, -1 ≤ y ≤ 1, not hole, where hole is (x - 0.3)^2 + y^2 < 0.4^2",
+        "'-1 ≤ x ≤ 1, -1 ≤ y ≤ 1, not hole, where hole is x^2 + y^2 < 0.01",
+    ]
 
 
 @pytest.mark.parametrize("names", ["xyz", "xyzabcdf"])
 def test_finds_a_slice_that_cuts_the_shape(make: Make, names: str) -> None:
     results = make(corner_in(names))
     assert reprise.evaluate(reprise.open(results), 0, points=51)["network"].notnull().any()
-    page = page_of(results)
+    page = report_of(results)[1]
     assert "projected on the plane of x and y" in page
     assert "not drawn" not in page
 
@@ -88,4 +92,4 @@ def test_errors_against_a_file_are_drawn_at_its_points(tmp_path: Path) -> None:
     subprocess.run(["reprise", "run", "s.toml", "-o", "s.h5"], cwd=tmp_path, check=True)
     field = reprise.evaluate(reprise.open(tmp_path / "s.h5"), 1)
     assert sorted(field["node_error"].values[0]) == pytest.approx([-0.5, -0.25])
-    assert "and its error. RMS:" in page_of(tmp_path / "s.h5")
+    assert "and its error. RMS:" in report_of(tmp_path / "s.h5")[1]

@@ -9,7 +9,7 @@ reprise.network(runs)([[0.5, 0.1]])
 from importlib.metadata import version
 
 from reprise import plot
-from reprise.commands import run, solve
+from reprise.commands import run, solve, tune
 from reprise.errors import InputError, NotSolvedError, ProgramError
 from reprise.kinds import summary
 from reprise.networks import Network, network
@@ -34,5 +34,6 @@ __all__ = [
     "select",
     "solve",
     "summary",
+    "tune",
 ]
 __version__ = version("reprise")

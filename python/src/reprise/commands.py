@@ -1,26 +1,31 @@
-"""`reprise run` and `reprise solve`, as functions."""
+"""`reprise run`, `reprise solve` and `reprise tune`, as functions."""
 
-import json
 import os
+import pathlib
 import re
-import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from reprise.errors import InputError, NotSolvedError, ProgramError
 from reprise.installation import Program
-from reprise.job import run_job
+from reprise.job import Launcher, launcher_words, run_job
 from reprise.results import open as open_results
+from reprise.study_file import Path, Study, as_file, set_options
 
-Path = str | os.PathLike[str]
-Study = Path | Mapping[str, Any]
+Library = Path | xr.Dataset
 
 _BAD_INPUT, _NOT_SOLVED = 2, 3
+
+# The options that the program's remedies name, and how a caller gives them.
+_ARGUMENTS = {
+    r"(?<=Give )-o\b": "`out`",
+    r"--force\b": "force=True",
+    r"--no-reference\b": "reference=False",
+    r"--(problem|tolerance|seconds|library|threads|error|effort)\b": r"`\1`",
+}
 
 
 def run(
@@ -32,7 +37,7 @@ def run(
     threads: int | None = None,
     force: bool = False,
     quiet: bool = False,
-    launcher: str = "mpirun",
+    launcher: Launcher = "mpirun",
     program: Program = "reprise",
 ) -> xr.Dataset:
     """Trains a study's runs into the result file `out`, prints its summary, and opens it.
@@ -41,8 +46,9 @@ def run(
     keys, as in {"study.seeds": 3}. Runs that `out` holds already are kept, so the same call resumes
     after Ctrl-C. `force` starts afresh.
     """
-    options = {"threads": threads, "force": force}
-    return _command("run", study, out, set, options, ranks, launcher, quiet, program)
+    words = ["run", *set_options(set or {}), *_options(threads=threads, force=bool(force))]
+    _command(words, study, out, launcher_words(launcher, ranks), quiet, program)
+    return open_results(out)
 
 
 def solve(
@@ -54,12 +60,12 @@ def solve(
     problem: str | None = None,
     tolerance: float | None = None,
     seconds: float | None = None,
-    library: Path | Sequence[Path] = (),
+    library: Library | Sequence[Library] = (),
     reference: bool = True,
     threads: int | None = None,
     force: bool = False,
     quiet: bool = False,
-    launcher: str = "mpirun",
+    launcher: Launcher = "mpirun",
     program: Program = "reprise",
 ) -> xr.Dataset:
     """Solves a problem, or a family, to a relative error of `tolerance`, and opens the result.
@@ -67,97 +73,69 @@ def solve(
     The keywords are the options of `reprise solve`, with its defaults, and the rest is as for
     `run`. A missed tolerance raises NotSolvedError, whose `results` hold the best network.
     """
-    options = {
-        "problem": problem,
-        "tolerance": tolerance,
-        "seconds": seconds,
-        "library": [library] if isinstance(library, str | os.PathLike) else list(library),
-        "no-reference": not reference,
-        "threads": threads,
-        "force": force,
-    }
-    return _command("solve", study, out, set, options, ranks, launcher, quiet, program)
+    words = ["solve", *set_options(set or {})]
+    words += _options(problem=problem, tolerance=tolerance, seconds=seconds, threads=threads)
+    words += _options(no_reference=not reference, force=bool(force))
+    for each in [library] if isinstance(library, str | os.PathLike | xr.Dataset) else library:
+        path = each.encoding["source"] if isinstance(each, xr.Dataset) else each
+        words += _options(library=os.path.expanduser(path))
+    if shortfall := _command(words, study, out, launcher_words(launcher, ranks), quiet, program):
+        raise NotSolvedError(shortfall, open_results(out))
+    return open_results(out)
+
+
+def tune(
+    study: Study,
+    out: Path,
+    *,
+    error: float | None = None,
+    effort: float | None = None,
+    force: bool = False,
+    quiet: bool = False,
+    program: Program = "reprise",
+) -> pathlib.Path:
+    """Writes the study `out`, with a network, points and an optimiser that reach a relative error.
+
+    Returns that path, which `run` takes. The keywords are the options of `reprise tune`, with its
+    defaults. If the error was missed, the study has the best settings found, and a warning says so.
+    """
+    words = ["tune", *_options(error=error, effort=effort, force=bool(force))]
+    if shortfall := _command(words, study, out, [], quiet, program):
+        warnings.warn(shortfall, stacklevel=2)
+    return pathlib.Path(out).expanduser()
+
+
+def _options(**given: Any) -> list[str]:
+    return [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in given.items()
+        if value is not None and value is not False
+    ]
+
+
+def _in_python_terms(message: str) -> str:
+    for option, argument in _ARGUMENTS.items():
+        message = re.sub(option, argument, message)
+    return message
 
 
 def _command(
-    name: str,
-    study: Study,
-    out: Path,
-    overrides: Mapping[str, Any] | None,
-    options: Mapping[str, Any],
-    ranks: int,
-    launcher: str,
-    quiet: bool,
-    program: Program,
-) -> xr.Dataset:
-    words = [name, f"--output={os.fspath(out)}"]
-    words += [f"--set={key}={_toml(value, key)}" for key, value in (overrides or {}).items()]
-    for option, value in options.items():
-        for each in value if isinstance(value, list) else [value]:
-            if each is not None and each is not False:
-                words.append(f"--{option}" if each is True else f"--{option}={each}")
-    with _as_file(study) as (path, reword):
-        outcome = run_job(
-            program, [*words, path], ranks=ranks, launcher=launcher, quiet=quiet, reword=reword
-        )
+    words: list[str], study: Study, out: Path, launcher: list[str], quiet: bool, program: Program
+) -> str:
+    """Raises a failure. Returns why the command fell short but wrote its best, or else nothing."""
+    with as_file(study) as (path, reword):
+        arguments = [*words, f"--output={os.path.expanduser(out)}", "--", path]
+        outcome = run_job(program, arguments, launcher=launcher, quiet=quiet, reword=reword)
     for warning in outcome.warnings:
-        warnings.warn(warning, stacklevel=3)
+        warnings.warn(_in_python_terms(warning), stacklevel=3)
     if not quiet:
         print(outcome.printed, end="")
     if outcome.status == 0:
-        return open_results(out)
-    message = "\n".join(outcome.error)
+        return ""
+    message = _in_python_terms("\n".join(outcome.error))
     if message and outcome.status == _BAD_INPUT:
         raise InputError(message)
-    if message and outcome.status == _NOT_SOLVED:
-        raise NotSolvedError(message, open_results(out))
-    ending = f"`reprise {name}` ended with status {outcome.status}."
+    if outcome.status == _NOT_SOLVED:
+        return message or outcome.printed
+    ending = f"`reprise {words[0]}` ended with status {outcome.status}."
     raise ProgramError(message or "\n".join([ending, *outcome.others]))
-
-
-@contextmanager
-def _as_file(study: Study) -> Iterator[tuple[str, Callable[[str], str]]]:
-    """A path, and what turns its places in the program's messages into ones that the user knows."""
-    if not isinstance(study, Mapping):
-        yield os.fspath(study), str
-        return
-    entries = list(_entries(study, ()))
-    places = ["study" + "".join(f"[{key!r}]" for key in keys) for keys, _ in entries]
-    # The paths in a study are relative to its file.
-    folder = os.curdir if os.access(os.curdir, os.W_OK) else None
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", prefix=".study-", suffix=".toml", dir=folder
-    ) as file:
-        for (keys, value), place in zip(entries, places, strict=True):
-            dotted = ".".join(_toml(str(key), place) for key in keys)
-            file.write(f"{dotted} = {_toml(value, place)}\n")
-        file.flush()
-        path = os.path.relpath(file.name)
-        located = re.compile(rf"{re.escape(path)}(?::(\d+)(?::\d+)?)?")
-
-        def reword(line: str) -> str:
-            return located.sub(lambda at: places[int(at[1]) - 1] if at[1] else "study", line)
-
-        yield path, reword
-
-
-def _entries(table: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[Any, Any]]:
-    """The values with their paths of keys. Each gets a line, so that a message's line names it."""
-    for key, value in table.items():
-        if isinstance(value, Mapping) and value:
-            yield from _entries(value, (*above, key))
-        elif value is not None:
-            yield (*above, key), value
-
-
-def _toml(value: Any, place: str) -> str:
-    """With these separators, JSON is TOML."""
-
-    def plain(odd: Any) -> Any:
-        if isinstance(odd, os.PathLike):
-            return os.fspath(odd)
-        if isinstance(odd, range) or hasattr(odd, "__array__"):
-            return np.asarray(odd).tolist()
-        raise InputError(f"{place} holds {odd!r}. Give numbers, text, lists and dicts.")
-
-    return json.dumps(value, ensure_ascii=False, separators=(", ", " = "), default=plain)

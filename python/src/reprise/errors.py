@@ -5,6 +5,10 @@ from difflib import get_close_matches
 
 import xarray as xr
 
+from reprise.text import listed
+
+_MOST_CHOICES = 16  # that a message lists
+
 
 class InputError(ValueError):
     """Bad input. The message names the cause and a remedy."""
@@ -22,10 +26,12 @@ class NotSolvedError(RuntimeError):
         self.results = results
 
 
-def require_one_of(name: str, known: Collection[str], what: str) -> None:
-    if name in known:
+def require_one_of(name: object, known: Collection[str], what: str) -> None:
+    if isinstance(name, str) and name in known:
         return
-    nearest = get_close_matches(name, known, n=1)
-    listed = ", ".join(repr(each) for each in list(known)[:8]) + (" ..." if len(known) > 8 else "")
-    remedy = f"Did you mean {nearest[0]!r}?" if nearest else f"There are: {listed}."
+    if nearest := get_close_matches(str(name), known, n=1):
+        remedy = f"Did you mean {nearest[0]!r}?"
+    else:
+        choices = listed([repr(str(each)) for each in known], _MOST_CHOICES)
+        remedy = f"There {'is only' if len(known) == 1 else 'are'} {choices}."
     raise InputError(f"there is no {what} {name!r}. {remedy}")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -9,10 +10,13 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import IO
 
 from reprise.errors import InputError, ProgramError
 from reprise.installation import Program, find_program, require_libraries
+
+Launcher = str | Sequence[str]
 
 # Open MPI otherwise refuses root, as in a container, and counts only physical cores. It would also
 # tie a rank, with all its threads, to one core. The last two are for its version 5.
@@ -39,10 +43,10 @@ _OPEN_MPI_FRAME = re.compile(r"-{20,}$")
 @dataclass
 class Outcome:
     status: int = 0
-    printed: str = ""
-    error: list[str] = field(default_factory=list)  # lines
+    printed: str = ""  # standard output; the lists hold the messages of standard error
+    error: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)  # from the launcher, too
+    others: list[str] = field(default_factory=list)  # with those of the launcher
 
 
 class _Relay:
@@ -92,25 +96,28 @@ class _Relay:
             sys.stderr.write("\r")
 
 
-def _launcher_words(launcher: str, ranks: int) -> list[str]:
-    if not isinstance(ranks, int) or ranks < 1:
+def launcher_words(launcher: Launcher, ranks: int) -> list[str]:
+    """What goes before the program, to start so many ranks of it."""
+    if not isinstance(ranks, Integral) or ranks < 1:
         raise InputError(f"ranks is {ranks!r}. Give a whole number of at least 1.")
     if ranks == 1:
         return []
-    if shutil.which(launcher) is None:
+    words = shlex.split(launcher) if isinstance(launcher, str) else list(launcher)
+    if not words:
+        raise InputError('the launcher is empty. Give one such as "mpirun" or "srun --mpi=pmix".')
+    if shutil.which(words[0]) is None:
         raise ProgramError(
-            f"{ranks} ranks need `{launcher}`, which is not on PATH. Install MPI (on Debian, "
+            f"{ranks} ranks need `{words[0]}`, which is not on PATH. Install MPI (on Debian, "
             "openmpi-bin), load its module, or use ranks=1."
         )
-    return [launcher, "-n", str(ranks)]
+    return [*words, "-n", str(ranks)]
 
 
 def run_job(
     program: Program,
     words: Sequence[str],
     *,
-    ranks: int,
-    launcher: str,
+    launcher: Sequence[str],
     quiet: bool,
     reword: Callable[[str], str],
 ) -> Outcome:
@@ -118,7 +125,7 @@ def run_job(
     binary = find_program(program)
     outcome = Outcome()
     relay = _Relay(outcome, quiet, reword)
-    command = [*_launcher_words(launcher, ranks), binary, *words]
+    command = [*launcher, binary, *words]
     with (
         tempfile.TemporaryFile("w+", errors="replace") as printed,
         subprocess.Popen(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reprise.errors import InputError
 from reprise.parameters import families_of, problem_ranks
-from reprise.results import block_names, kind_names, resolved_study, values
+from reprise.results import block_names, kind_names, require_results, resolved_study, values
 
 UNSOLVED_ERROR = 0.1  # relative; above it the program's verdict is "not solved"
 
@@ -38,13 +38,14 @@ def summary(results: xr.Dataset) -> pd.DataFrame:
     the name, or else what the block changes in the training. `series` is the same, but one for all
     the links of a chain. A family's members come in the order of their values.
     """
+    require_results(results)
     kinds = np.unique(values(results, "kind"))
     columns = kind_names(results, kinds)
     columns["name"] = block_names(results)[columns["block"]]
     is_tuned = "kind_training" in results
     columns["training"] = values(results, "kind_training")[kinds] if is_tuned else ""
     if "solve_request" in results.attrs:
-        columns |= _of_only_run(results)
+        columns |= _of_solve(results)
     elif "summary_seeds" not in results:
         raise InputError("the file holds no statistics. Run its study again to add them.")
     for name in map(str, results.variables):
@@ -88,8 +89,8 @@ def _in_numerical_order(table: pd.DataFrame, ranks: NDArray[Any]) -> pd.DataFram
     return table.iloc[np.lexsort([*keys, groups])]
 
 
-def _of_only_run(results: xr.Dataset) -> dict[str, Any]:
-    """`solve` stores one run, and no statistics of it."""
+def _of_solve(results: xr.Dataset) -> dict[str, Any]:
+    """`solve` stores one run for each problem, and no statistics."""
     return {
         "seeds": 1,
         "diverged": (values(results, "status") == "diverged").astype(int),

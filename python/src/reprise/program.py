@@ -9,20 +9,22 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from reprise.errors import InputError, ProgramError, require_one_of
+from reprise.errors import ProgramError, require_one_of
 from reprise.installation import Program, find_program, require_libraries
-from reprise.results import names_in, values
+from reprise.results import names_in, require_results, row_of, values
 from reprise.text import from_csv
 
-OUTLINE_POINTS = 301  # an axis: they show a hole that is a hundredth of the domain wide
+LINE_POINTS, PLANE_POINTS = 1001, 101  # along each axis of a picture
+OUTLINE_POINTS = 301  # on a shape, to show a hole that is a hundredth of the domain wide
 ON_OUTLINE = 1e-12  # a level that is 0 but for rounding
-LEAST_IN_SLICE = 0.02
+LEAST_IN_SLICE = 0.02  # of a slice's points; with fewer inside the shape, another slice is taken
 
 
 def _call(results: xr.Dataset, program: Program, words: list[str], feed: str) -> io.StringIO:
-    # The program would read the journal, whose runs are numbered differently.
+    # The program would read a study's journal, whose runs are numbered differently.
     journal = os.path.realpath(results.encoding["source"]) + ".journal"
-    if os.path.isfile(journal) and os.path.getsize(journal) > 0:
+    is_study = "solve_request" not in results.attrs
+    if is_study and os.path.isfile(journal) and os.path.getsize(journal) > 0:
         raise ProgramError(
             "the study is being extended or replaced; finish its `reprise run` first, or delete "
             f"{journal} to give up the new runs"
@@ -40,13 +42,13 @@ def _call(results: xr.Dataset, program: Program, words: list[str], feed: str) ->
     return io.StringIO(done.stdout.decode(errors="replace"))
 
 
-def _problem_of(results: xr.Dataset, run: int) -> tuple[int, int]:
-    """The indices of a run's setting and target."""
-    rows = np.flatnonzero(values(results, "number") == run)
-    if rows.size == 0:
-        raise InputError(f"there is no run {run} in these results. See their `number`.")
-    setting, problem = (values(results, f"{name}_index")[rows[0]] for name in ("setting", "target"))
-    return int(setting), int(problem)
+def _locate(results: xr.Dataset, run: int) -> tuple[int, int, int]:
+    """A run's number, and the indices of its setting and its target."""
+    row = row_of(results, run)
+    number, setting, problem = (
+        int(values(results, name)[row]) for name in ("number", "setting_index", "target_index")
+    )
+    return number, setting, problem
 
 
 def _evaluate_on(
@@ -58,7 +60,7 @@ def _evaluate_on(
 
 
 def points(
-    results: xr.Dataset, run: int, *, of: str = "training", program: Program = "reprise"
+    results: xr.Dataset, run: int = 0, *, of: str = "training", program: Program = "reprise"
 ) -> pd.DataFrame:
     """A run's first "training" points, or many points on the places of its "conditions".
 
@@ -66,7 +68,8 @@ def points(
     and empty for those of the equations.
     """
     require_one_of(of, ("training", "conditions"), "set of points")
-    names = names_in(results, "problem_variable", *_problem_of(results, run))
+    run, setting, problem = _locate(results, run)
+    names = names_in(results, "problem_variable", setting, problem)
     try:
         table = _evaluate_on(results, run, of, program)
     except pd.errors.EmptyDataError:
@@ -77,7 +80,7 @@ def points(
 
 def evaluate(
     results: xr.Dataset,
-    run: int,
+    run: int = 0,
     *,
     at: Mapping[str, float] | None = None,
     points: int | None = None,
@@ -93,7 +96,7 @@ def evaluate(
     from a file is known only at its own points. If no variable is held, the dataset has those along
     `node`, as `node_place`, `node_reference` and `node_error`.
     """
-    setting, problem = _problem_of(results, run)
+    run, setting, problem = _locate(results, run)
     held = dict(at or {})
     unknowns = names_in(results, "problem_unknown", setting, problem)
 
@@ -107,24 +110,37 @@ def evaluate(
         unchosen = [name for name in names if name not in held][2:]
         misses = bool(unchosen) and (field["level"] < 0).mean() < LEAST_IN_SLICE
         if misses:
-            inside = _evaluate_on(results, run, "training", program)
-            inside = inside[inside.iloc[:, -1] == ""].iloc[:, [names.index(n) for n in unchosen]]
-            offsets = ((inside - inside.mean()) / inside.std()).pow(2).sum(axis=1).to_numpy()
-            held |= dict(zip(unchosen, inside.iloc[offsets.argmin()], strict=True))
+            held |= _central_point(results, run, unchosen, program)
         if misses or (points is None and field["level"].ndim == 2):
             field = on_grid(points or OUTLINE_POINTS)
     is_file = values(results, "reference_kind")[setting, problem] == "file"
     if is_file and not field.attrs["held"]:
-        table = _evaluate_on(results, run, "reference", program, "--reference").iloc[:, :-1]
-        place, network, reference = np.split(
-            table.to_numpy(float).T, [-2 * len(unknowns), -len(unknowns)]
-        )
-        field["node_place"] = (["node_axis", "node"], place)
-        field["node_reference"] = (["unknown", "node"], reference)
-        field["node_error"] = (["unknown", "node"], network - reference)
+        field = field.assign(_at_nodes(results, run, len(unknowns), program))
     if is_file:  # a few of its points may happen to lie on the grid
         field["reference"][:] = field["error"][:] = np.nan
     return field.assign_attrs(has_reference_file=int(is_file))
+
+
+def _central_point(
+    results: xr.Dataset, run: int, names: list[str], program: Program
+) -> dict[str, float]:
+    """These coordinates of the inner training point that lies nearest to their mean."""
+    inside = points(results, run, program=program).loc[[""], names]
+    offsets = ((inside - inside.mean()) / inside.std()).pow(2).sum(axis=1).to_numpy()
+    return dict(zip(names, inside.iloc[offsets.argmin()], strict=True))
+
+
+def _at_nodes(
+    results: xr.Dataset, run: int, unknowns: int, program: Program
+) -> dict[str, tuple[list[str], np.ndarray]]:
+    """At the points of a `reference` file."""
+    table = _evaluate_on(results, run, "reference", program, "--reference").iloc[:, :-1]
+    place, network, reference = np.split(table.to_numpy(float).T, [-2 * unknowns, -unknowns])
+    return {
+        "node_place": (["node_axis", "node"], place),
+        "node_reference": (["unknown", "node"], reference),
+        "node_error": (["unknown", "node"], network - reference),
+    }
 
 
 def _on_grid(
@@ -146,7 +162,7 @@ def _on_grid(
     network, reference, residual = np.split(
         np.where(level > ON_OUTLINE, np.nan, columns[:-1]), [len(unknowns), 2 * len(unknowns)]
     )
-    # A variable may be named like anything else here.
+    # A variable whose name the dataset needs for something else gets a space after it.
     taken = {"network", "reference", "error", "residual", "unknown", "equation", "level", "node"}
     key = {name: f"{name} " if name in taken else name for name in axes}
     along = [key[name] for name in free]
@@ -168,10 +184,10 @@ def _axes(
     results: xr.Dataset, setting: int, problem: int, at: dict[str, float], points: int | None
 ) -> dict[str, np.ndarray]:
     names = names_in(results, "problem_variable", setting, problem)
-    if unknown := at.keys() - names:
-        raise InputError(f"there is no variable {min(unknown)!r}. There are: {', '.join(names)}.")
+    for name in at:
+        require_one_of(name, names, "variable")
     free = [name for name in names if name not in at][:2]
-    count = points or (1001 if len(free) == 1 else 101)
+    count = points or (LINE_POINTS if len(free) == 1 else PLANE_POINTS)
     lows, highs = (values(results, f"problem_{end}")[setting, problem] for end in ("low", "high"))
     return {
         name: np.linspace(low, high, count)
@@ -188,6 +204,7 @@ def classes(
 
     If that would take over `seconds`, a ProgramError says so early on.
     """
+    require_results(results)
     words = ["setting", "method", "source", "target", "representative"]
     limit = [] if seconds is None else [f"--seconds={seconds}"]
     table = pd.read_csv(

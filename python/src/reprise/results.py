@@ -20,9 +20,9 @@ from reprise.parameters import families_of, parameter_at, varied_parameters
 # Format 2 only adds datasets.
 FORMAT_VERSIONS = (1, 2)
 
-# Words for each run are slow to read, and the file's tables give the same.
+# These datasets have a string for each run. They are slow to read, and the tables give the same.
 _WORDS = ["setting", "method", "target", "source", "reuse", "status", "name"]
-_STATUSES = np.array(["finished", "converged", "diverged", "no gradient", "stalled"], dtype=object)
+STATUSES = np.array(["finished", "converged", "diverged", "no gradient", "stalled"], dtype=object)
 
 
 def open(path: str | os.PathLike[str]) -> xr.Dataset:
@@ -32,7 +32,7 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     `select` takes any of these, and a block's `name`. `number` is a run's place in the file, as
     `evaluate` takes it. The target's `family` and its varied parameters are coordinates too.
     """
-    file = Path(path).absolute()
+    file = Path(path).expanduser().absolute()
     try:
         _require_file(file)
         stored = _open_datasets(file)
@@ -76,8 +76,8 @@ def _require_file(file: Path) -> None:
         return
     if file.suffix == ".journal" or Path(f"{file}.journal").exists():
         raise InputError(
-            f"{file}: the study is unfinished. The same `reprise run` command resumes it, and "
-            "`reprise summary` shows it so far."
+            f"{file}: this is unfinished. The same command resumes it, and `reprise summary` "
+            "shows the runs of a study so far."
         )
     cause = "this is not a file" if file.exists() else "there is no such file"
     raise InputError(f"{file}: {cause}. Give the output of `reprise run`.")
@@ -109,7 +109,7 @@ def _labelled(stored: xr.Dataset) -> xr.Dataset:
         stored.drop_vars(["block", "seed"])
         .assign_coords(xr.Coordinates.from_pandas_multiindex(index, "run"))
         .assign_coords(number=("run", np.arange(len(kind))))
-        .assign(status=("run", _STATUSES[values(stored, "status_code")]))
+        .assign(status=("run", STATUSES[values(stored, "status_code")]))
         .assign(name=("run", block_names(stored)[values(stored, "kind_block")[kind]]))
     )
     settings, targets = values(stored, "setting_index"), values(stored, "target_index")
@@ -125,6 +125,23 @@ def _labelled(stored: xr.Dataset) -> xr.Dataset:
 def values(results: xr.Dataset, name: str) -> NDArray[Any]:
     """One whole dataset, with at least one dimension, even from a selection of a single run."""
     return np.atleast_1d(results.variables[name].values)
+
+
+def require_results(results: Any) -> None:
+    if not isinstance(results, xr.Dataset) or "study_resolved" not in results.attrs:
+        raise InputError(
+            f"this {type(results).__name__} is not the results of a study. Give what "
+            "`reprise.open(path)`, `run`, `solve` or `select` returns."
+        )
+
+
+def row_of(results: xr.Dataset, run: int) -> int:
+    """The place in `results` of the run with that `number`. In a selection, 0 is its first run."""
+    require_results(results)
+    rows = np.flatnonzero(values(results, "number") == int(run))
+    if rows.size == 0 and (int(run) != 0 or values(results, "number").size == 0):
+        raise InputError(f"there is no run {int(run)} in these results. See their `number`.")
+    return int(rows[0]) if rows.size else 0
 
 
 def kind_names(results: xr.Dataset, kinds: NDArray[Any] | slice = np.s_[:]) -> dict[str, Any]:
@@ -181,6 +198,24 @@ def study_value(results: xr.Dataset, key: str, setting: int) -> Any:
         return tomllib.loads(f"value = {text}")["value"]
     table, name = key.split(".")
     return resolved_study(results)[table][name]
+
+
+def written_domain(results: xr.Dataset, setting: int, problem: int) -> dict[str, Any]:
+    """A problem's `domain` and `regions` as the study writes them, after sweeps and `extends`."""
+    name = values(results, "problems")[problem]
+    found: dict[str, Any] = {"regions": {}}
+    while name := families_of([name])[0]:
+        table = dict(resolved_study(results)["problem"][name])
+        for key in swept_keys(results):
+            if key.startswith(prefix := f"problem.{name}."):
+                own, _, entry = key.removeprefix(prefix).partition(".")
+                value = study_value(results, key, setting)
+                table[own] = table.get(own, {}) | {entry: value} if entry else value
+        if "domain" in table:
+            found.setdefault("domain", table["domain"])
+        found["regions"] = table.get("regions", {}) | found["regions"]
+        name = table.get("extends", "")
+    return found
 
 
 def resolved_study(results: xr.Dataset) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from reprise.errors import InputError, require_one_of
 from reprise.parameters import families_of, parameter_at, parameter_names
-from reprise.results import swept_keys, values
+from reprise.results import STATUSES, require_results, swept_keys, values
 from reprise.text import listed
 
 _NAMED_DIGITS = 6e-6  # a member's name has six significant digits of its value
+_LABELS = ("target", "source", "method", "reuse", "seed", "setting", "block", "name", "family")
 
 
 def select(results: xr.Dataset, **labels: Any) -> xr.Dataset:
@@ -20,32 +21,54 @@ def select(results: xr.Dataset, **labels: Any) -> xr.Dataset:
 
     A `target` or `source` may be a family's name. A parameter, as in `beta=30`, is the target's,
     and `source_beta` is the source's. A swept key is given as in `**{"study.penalty": 10}`.
-    xarray's `sel` takes the labels of the index as a dictionary, since it has its own `method`.
+    Numbers may also be picked by a slice, which includes both of its ends.
     """
-    along_runs = [str(name) for name in results.variables if results[name].dims == ("run",)]
-    parameters = {
-        f"{prefix}{name}": (name, end)
-        for name in parameter_names(results)
-        for prefix, end in (("", "target"), ("target_", "target"), ("source_", "source"))
-    }
-    is_kept = np.ones(results.sizes["run"], dtype=bool)
+    require_results(results)
+    if results["kind"].ndim == 0:
+        raise InputError("these results are a single run already. Select from the whole file.")
+    (dimension,) = results["kind"].dims
+    is_kept = np.ones(results.sizes[dimension], dtype=bool)
     for label, given in labels.items():
-        require_one_of(label, [*along_runs, *parameters, *swept_keys(results)], "label")
-        wanted = list(given) if np.ndim(given) else [np.asarray(given).item()]
-        is_plain = label in along_runs and "is_parameter" not in results[label].attrs
-        if is_plain:
-            is_kept &= _has_label(results, label, wanted)
-        else:
-            numbers, texts = (
-                _of_parameter(results, *parameters[label])
-                if label in parameters
-                else _of_swept_key(results, label)
-            )
-            matches = [_has_value(numbers, texts, label, each) for each in wanted]
-            is_kept &= np.any(matches, axis=0)
+        is_kept &= _matches(results, label, given)
     if not is_kept.any():
         raise InputError(f"no run has all of {labels}. `reprise.summary` lists the kinds of run.")
-    return results.isel(run=np.flatnonzero(is_kept))
+    return results.isel({dimension: np.flatnonzero(is_kept)})
+
+
+def _matches(results: xr.Dataset, label: str, given: Any) -> NDArray[np.bool_]:
+    parameters = {
+        f"{prefix}{name}": (name, end)
+        for prefix, end in (("", "target"), ("target_", "target"), ("source_", "source"))
+        for name in parameter_names(results)
+    }
+    datasets = [
+        str(name)
+        for name, variable in results.variables.items()
+        if variable.dims == results["kind"].dims and name != "run"
+        if "is_parameter" not in variable.attrs
+    ]
+    # A message lists the first of these, so the usual ones lead.
+    usual = [name for name in _LABELS if name in datasets]
+    known = [*usual, *swept_keys(results), *parameters, *datasets]
+    require_one_of(label, dict.fromkeys(known), "label")
+
+    if isinstance(given, set | frozenset):
+        given = list(given)
+    is_list = isinstance(given, list | tuple) or np.ndim(given) > 0
+    wanted = list(given) if is_list else [np.asarray(given).item()]
+    if label in datasets and not isinstance(given, slice):
+        return _has_label(results, label, wanted)
+    if label in datasets:
+        numbers = pd.to_numeric(values(results, label), errors="coerce").astype(float)
+        texts = np.full(len(numbers), "")
+    elif label in parameters:
+        numbers, texts = _of_parameter(results, *parameters[label])
+    else:
+        numbers, texts = _of_swept_key(results, label)
+        if is_list and _as_text(given) in texts:  # such as the widths [20, 20]
+            wanted = [given]
+    matches = [_has_value(numbers, texts, label, each) for each in wanted]
+    return np.asarray(np.any(matches, axis=0))
 
 
 def _has_label(results: xr.Dataset, label: str, wanted: list[Any]) -> NDArray[np.bool_]:
@@ -53,10 +76,18 @@ def _has_label(results: xr.Dataset, label: str, wanted: list[Any]) -> NDArray[np
     aliases = [distinct, families_of(distinct)] if label in ("target", "source") else [distinct]
     known = pd.Series(np.concatenate(aliases))
     for each in wanted:
-        if not known.isin([each]).any():
-            require_one_of(str(each), [str(name) for name in known.unique()], label)
+        if label == "status":
+            require_one_of(each, STATUSES, label)
+        elif not known.isin([each]).any():
+            require_one_of(each, [str(name) for name in known.unique()], label)
     is_wanted = known.isin(wanted).to_numpy().reshape(len(aliases), -1)
     return np.asarray(is_wanted.any(axis=0))[codes]
+
+
+def _as_text(value: Any) -> str:
+    """As the result file spells a swept value."""
+    is_list = isinstance(value, list | tuple | np.ndarray)
+    return f"[{', '.join(map(_as_text, value))}]" if is_list else str(value)
 
 
 def _of_parameter(results: xr.Dataset, name: str, end: str) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -74,13 +105,18 @@ def _has_value(
     numbers: NDArray[Any], texts: NDArray[Any], label: str, wanted: Any
 ) -> NDArray[np.bool_]:
     """A number picks the nearest value that it would be named by. Anything else picks a text."""
-    is_match = np.asarray(texts == str(wanted))
-    if isinstance(wanted, int | float | np.number) and np.isfinite(numbers).any():
+    is_match = np.asarray(texts == _as_text(wanted))
+    if isinstance(wanted, slice):
+        margins = _NAMED_DIGITS * np.abs(numbers)
+        low = -np.inf if wanted.start is None else wanted.start
+        high = np.inf if wanted.stop is None else wanted.stop
+        is_match = (numbers + margins >= low) & (numbers - margins <= high)
+    elif isinstance(wanted, int | float | np.number) and np.isfinite(numbers).any():
         misses = np.abs(numbers - wanted)
         is_match = (misses == np.nanmin(misses)) & (misses <= _NAMED_DIGITS * abs(float(wanted)))
     if not is_match.any():
         known = [f"{number:g}" for number in np.unique(numbers[np.isfinite(numbers)])]
         known += [str(text) for text in np.unique(texts[np.isnan(numbers)]) if text]
         remedy = f"Its values are {listed(known, 12)}." if known else "None of these runs has it."
-        raise InputError(f"no run has {label} = {wanted}. {remedy}")
+        raise InputError(f"no run has {label} = {wanted!r}. {remedy}")
     return is_match

@@ -1,6 +1,7 @@
 """What the plots do alike to their axes."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -9,9 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, Locator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
-from reprise.text import power_of_ten
+from reprise.text import counted, power_of_ten
 
 Direction = Literal["x", "y"]
+
+_MOST_INSIDE = 6  # entries of a legend; more would hide the data, and go below the axes
+_MOST_IN_LEGEND = 20
 
 
 def given_or_new(ax: Axes | None) -> Axes:
@@ -97,5 +101,20 @@ def remark(ax: Axes, text: str, *, middle: bool = False) -> None:
 
 
 def add_legend(ax: Axes, wanted: bool) -> None:
-    if wanted and ax.get_legend_handles_labels()[0]:
+    count = len(ax.get_legend_handles_labels()[0]) if wanted else 0
+    if count > _MOST_IN_LEGEND:
+        advice = "Pick fewer runs with `reprise.select`, or give legend=False."
+        warnings.warn(f"{count} lines are too many for a legend. {advice}", stacklevel=3)
+    elif count > _MOST_INSIDE:
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize="small")
+    elif count:
         ax.legend()
+
+
+def remark_diverged(ax: Axes, medians: ArrayLike) -> None:
+    if diverged := int(np.isinf(medians).sum()):
+        remark(ax, f"Not drawn: {counted(diverged, 'infinite median')}, from runs that diverged")
+
+
+def quartile_band(ax: Axes, along: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
+    ax.fill_between(along, low, high, color=colour, alpha=0.15, linewidth=0)

@@ -1,10 +1,11 @@
 """Each kind of reuse against scratch."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from reprise.errors import require_one_of
+from reprise.errors import InputError, require_one_of
 from reprise.kinds import summary, with_reuse
 from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, rows
 from reprise.plot.style import BLUE, GREY, VERMILION, kind_labels
@@ -25,6 +26,13 @@ _VERDICTS = {
 }
 
 
+def _reused(results: xr.Dataset) -> pd.DataFrame:
+    table = with_reuse(summary(results))
+    if table.empty:
+        raise InputError("none of these runs reuses weights, so there is nothing to compare.")
+    return table
+
+
 def comparisons(
     results: xr.Dataset, ax: Axes | None = None, *, measure: str = "early_speedup"
 ) -> Axes:
@@ -33,7 +41,7 @@ def comparisons(
     An arrowhead is a bound, and points to where the true value lies. An interval without an end
     runs to the edge. Blue helps and red harms, by the verdict.
     """
-    table = with_reuse(summary(results))
+    table = _reused(results)
     require_one_of(measure, [name for name in _RATIOS if name in table], "measure")
     ax = given_or_new(ax)
     colours = [_VERDICTS.get(word, _VERDICTS["unclear"])[0] for word in table["verdict"]]
@@ -59,7 +67,7 @@ def comparisons(
 
 def verdicts(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True) -> Axes:
     """A mark for each kind of reuse, by its gain and its final error: legible for thousands."""
-    table = with_reuse(summary(results))
+    table = _reused(results)
     ax = given_or_new(ax)
     table = table.assign(ratio=loggable(table["error_ratio"]))
     drawn = table[np.isfinite(table["gain"]) & table["ratio"].notna()]
@@ -81,7 +89,7 @@ def verdicts(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True
             )
     ax.axvline(0, color="black", linewidth=0.6)
     ax.axhline(1, color="black", linewidth=0.6)
-    ax.set_xlabel("Gain")
+    ax.set_xlabel("Early gain, in powers of ten")
     logarithmic(ax, "y", _RATIOS["error_ratio"], plain=True)
     if missing := len(table) - len(drawn):
         ax.set_title(f"{missing:,} unsolved or unmeasured", loc="right", size="small")

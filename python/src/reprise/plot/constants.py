@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from reprise.errors import InputError, require_one_of
 from reprise.kinds import summary
-from reprise.plot.axes import add_legend, given_or_new
+from reprise.plot.axes import add_legend, given_or_new, quartile_band
 from reprise.plot.curves import epoch_axis, read_curves
 from reprise.plot.style import as_line, kind_labels, line_looks
 from reprise.results import runs_of, values
@@ -41,7 +41,7 @@ def constant_curves(
         if held.size:
             low, middle, high = np.quantile(held, [0.25, 0.5, 0.75], axis=1)
             ax.plot(epochs, middle, label=label, **as_line(look))
-            ax.fill_between(epochs, low, high, color=look["color"], alpha=0.15, linewidth=0)
+            quartile_band(ax, epochs, low, high, look["color"])
     truths = values(own, "fitted_truth")
     for place, truth in enumerate(np.unique(truths[np.isfinite(truths)])):
         ax.axhline(truth, color="black", linestyle=":", label=None if place else "true value")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reprise.errors import InputError, require_one_of
 from reprise.kinds import summary
-from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, remark
+from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, quartile_band, remark
 from reprise.plot.style import Look, as_line, kind_labels, line_looks
 from reprise.results import runs_of, study_value, values
 from reprise.text import counted
@@ -61,7 +61,7 @@ def draw_curve(
     ax.plot(along, _centre(held, statistic), **look)
     if statistic == "median" and held.shape[1] > 1:
         low, high = loggable(np.quantile(held, [0.25, 0.75], axis=1, method="nearest"))
-        ax.fill_between(along, low, high, color=look["color"], alpha=0.15, linewidth=0)
+        quartile_band(ax, along, low, high, look["color"])
 
 
 def epoch_axis(ax: Axes, results: xr.Dataset, log_epochs: bool) -> None:

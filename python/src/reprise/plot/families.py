@@ -10,7 +10,15 @@ from matplotlib.axes import Axes
 from reprise.errors import InputError, require_one_of
 from reprise.kinds import UNSOLVED_ERROR, from_scratch, summary
 from reprise.parameters import naming_parameters, parameter_at, varied_parameters
-from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, number_axis, remark
+from reprise.plot.axes import (
+    add_legend,
+    given_or_new,
+    logarithmic,
+    loggable,
+    number_axis,
+    quartile_band,
+    remark_diverged,
+)
 from reprise.plot.curves import CURVE_NAMES, draw_curve, read_curves
 from reprise.plot.style import GREY, Look, as_line, kind_labels, kind_looks
 from reprise.results import runs_of, values
@@ -93,16 +101,13 @@ def parameter_errors(
         line = _with_first_link(line, table) if line["in_chain"].iloc[0] else line.sort_values("x")
         thinned: Look = {"markevery": 0.05} if len(line) > _MOST_MARKERS else {}
         ax.plot(line["x"], loggable(line["median"]), label=label, **look | thinned)
-        band = loggable(line["low"]), loggable(line["high"])
-        ax.fill_between(line["x"], *band, color=look["color"], alpha=0.15, linewidth=0)
+        quartile_band(ax, line["x"], loggable(line["low"]), loggable(line["high"]), look["color"])
     number_axis(ax, table["x"].to_numpy(), for_plot(parameter))
     logarithmic(ax, "y", "Final relative error" if has_reference else "Final residual")
     if has_reference and ax.get_ylim()[0] < UNSOLVED_ERROR < ax.get_ylim()[1]:
-        ax.axhline(
-            UNSOLVED_ERROR, color=GREY, linewidth=0.7, linestyle=":", label="not solved above"
-        )
-    if diverged := np.isinf(table["median"]).sum():
-        remark(ax, f"Not drawn: {counted(diverged, 'diverged median')}")
+        label = f"not solved above {UNSOLVED_ERROR:g}"
+        ax.axhline(UNSOLVED_ERROR, color=GREY, linewidth=0.7, linestyle=":", label=label)
+    remark_diverged(ax, table["median"])
     add_legend(ax, legend)
     return ax
 
@@ -116,8 +121,8 @@ def chain(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True) -
     linked = table[table["in_chain"] & table["has_source"]]
     if (count := len(linked[["setting", "method", "block"]].drop_duplicates())) != 1:
         raise InputError(
-            f"these results hold {counted(count, 'chain')}. Select one setting and method, and the "
-            "blocks [-1, N] of scratch and of one chain."
+            f"these results hold {counted(count, 'chain')}, counting each method and setting. Pick "
+            'one, as in select(results, method="trial", block=[-1, 0]). The block -1 is scratch.'
         )
     ax = given_or_new(ax)
     same = (table[["setting", "method"]] == linked.iloc[0][["setting", "method"]]).all(axis=1)
@@ -145,7 +150,14 @@ def chain(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True) -
                 draw_curve(ax, place + epochs / length, held, "median", look | {"label": label})
                 label = "_"  # which a legend leaves out
 
-    names = [str(name) for name in values(results, "problems")[np.array(members)[drawn]]]
+    _link_axis(ax, values(results, "problems")[np.array(members)[drawn]].tolist(), length)
+    logarithmic(ax, "y", f"Median {CURVE_NAMES[curve]}")
+    add_legend(ax, legend)
+    return ax
+
+
+def _link_axis(ax: Axes, names: list[str], epochs: int) -> None:
+    """Gives each link a unit of the x axis, named by its parameter's value or else in full."""
     prefix = f"{names[0].partition('=')[0]}="
     is_one_parameter = all(name.startswith(prefix) and name.count("=") == 1 for name in names)
     if is_one_parameter:
@@ -158,7 +170,4 @@ def chain(results: xr.Dataset, ax: Axes | None = None, *, legend: bool = True) -
     ax.tick_params(axis="x", length=0)
     ax.grid(axis="x", which="minor", color="#BBBBBB", linewidth=0.5)
     what = for_plot(prefix[:-1].partition("[")[2]) if is_one_parameter else "Problem"
-    ax.set(xlim=(0, len(names)), xlabel=f"{what} of each link, over its {counted(length, 'epoch')}")
-    logarithmic(ax, "y", f"Median {CURVE_NAMES[curve]}")
-    add_legend(ax, legend)
-    return ax
+    ax.set(xlim=(0, len(names)), xlabel=f"{what} of each link ({counted(epochs, 'epoch')} each)")

@@ -15,7 +15,8 @@ from reprise.text import for_plot, number
 
 Limits = tuple[float, float]
 
-NODES_AREA = 12_000  # square points, which the dots of a reference share
+_NODES_AREA = 12_000  # square points, which the dots of a reference share
+_LEAST_PLAIN = 0.01  # ticks below this are written with powers of ten
 
 
 def solution(
@@ -25,6 +26,7 @@ def solution(
     unknown: str | None = None,
     of: str = "network",
     limits: Limits | None = None,
+    colorbar: bool = True,
     **line: Any,
 ) -> Axes:
     """An unknown (by default the first) of the "network" or of the "reference".
@@ -34,31 +36,48 @@ def solution(
     """
     require_one_of(of, ("network", "reference"), "solution")
     name = _chosen(field, unknown)
-    shown = field["node_reference" if of == "reference" and "node" in field.dims else of]
-    return _draw(ax, field, shown.sel(unknown=name), name, "viridis", limits, line)
+    shown = solution_values(field, name, of)
+    return _draw(ax, field, shown, name, "viridis", limits, colorbar, line)
+
+
+def solution_values(field: xr.Dataset, unknown: str, of: str) -> xr.DataArray:
+    at_nodes = of == "reference" and "node" in field.dims
+    return field["node_reference" if at_nodes else of].sel(unknown=unknown)
 
 
 def error(
-    field: xr.Dataset, ax: Axes | None = None, *, unknown: str | None = None, **line: Any
+    field: xr.Dataset,
+    ax: Axes | None = None,
+    *,
+    unknown: str | None = None,
+    limits: Limits | None = None,
+    colorbar: bool = True,
+    **line: Any,
 ) -> Axes:
-    """The network minus the reference. Without a reference, the residual of the equation that has
-    the unknown's place in the study."""
-    name = _chosen(field, unknown)
-    shown = field["node_error" if "node" in field.dims else "error"].sel(unknown=name)
-    label = f"Error in {name}"
-    if not has_reference(field, name):
-        count = field.sizes["equation"]
-        place = min(list(field["unknown"].values).index(name), count - 1)
-        shown = field["residual"].isel(equation=place)
-        label = "Residual" if count == 1 else f"Residual of equation {place + 1}"
-    reach = max(map(abs, value_range(shown)))
-    return _draw(ax, field, shown, label, "RdBu_r", (-reach, reach), line)
+    """The network minus the reference, or without a reference the residual, drawn as `solution`."""
+    shown, label = error_values(field, _chosen(field, unknown))
+    return _draw(ax, field, shown, label, "RdBu_r", limits or about_zero(shown), colorbar, line)
+
+
+def error_values(field: xr.Dataset, unknown: str) -> tuple[xr.DataArray, str]:
+    """With their label. Without a reference, the nth unknown gets the nth equation's residual."""
+    if has_reference(field, unknown):
+        errors = field["node_error" if "node" in field.dims else "error"]
+        return errors.sel(unknown=unknown), f"Error in {unknown}"
+    count = field.sizes["equation"]
+    place = min(list(field["unknown"].values).index(unknown), count - 1)
+    label = "Residual" if count == 1 else f"Residual of equation {place + 1}"
+    return field["residual"].isel(equation=place), label
+
+
+def about_zero(*arrays: xr.DataArray) -> Limits:
+    reach = max(map(abs, value_range(*arrays)))
+    return -reach, reach
 
 
 def has_reference(field: xr.Dataset, unknown: str) -> bool:
     """Whether there is one to draw."""
-    known = field["node_reference" if "node" in field.dims else "reference"]
-    return bool(known.sel(unknown=unknown).notnull().any())
+    return bool(solution_values(field, unknown, "reference").notnull().any())
 
 
 def value_range(*arrays: xr.DataArray) -> Limits:
@@ -67,6 +86,8 @@ def value_range(*arrays: xr.DataArray) -> Limits:
 
 
 def _chosen(field: xr.Dataset, unknown: str | None) -> str:
+    if "unknown" not in field.coords:
+        raise InputError("this draws values on a grid. Give it reprise.evaluate(results, run).")
     names = [str(name) for name in field["unknown"].values]
     require_one_of(unknown or names[0], names, "unknown")
     return unknown or names[0]
@@ -79,48 +100,67 @@ def _draw(
     label: str,
     colours: str,
     limits: Limits | None,
+    colorbar: bool,
     line: dict[str, Any],
 ) -> Axes:
     names = field["network"].dims[1:]
     if not names:
         raise InputError("every variable is held, so there is nothing to draw. Leave one free.")
     ax = given_or_new(ax)
-    axes = [field[name].values for name in names]
-    nodes = field["node_place"].values if "node" in shown.dims else None
-    heights = np.where(np.isfinite(shown.values), shown.values, np.nan)
-    ax.set(xlabel=for_plot(str(names[0])), xlim=(axes[0][0], axes[0][-1]))
+    shown = shown.where(np.isfinite(shown))
+    ax.set(xlabel=for_plot(str(names[0])), xlim=field[names[0]].values[[0, -1]])
     ax.set_ylabel(for_plot(label if len(names) == 1 else str(names[1])))
     ax.locator_params(nbins=4)
-    if np.isnan(heights).all():
+    if shown.isnull().all():
         remark(ax, "No finite value", middle=True)
     elif len(names) == 1:
-        line.setdefault("color", "black")
-        if nodes is None:
-            ax.plot(axes[0], heights, **line)
-        else:
-            line.update(linestyle="none", marker="o")
-            ax.plot(nodes[0], heights, **line)
-        if np.nanmax(np.abs(heights)) < 0.01:
-            ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+        _draw_line(ax, field, shown, line)
     else:
         low, high = limits or value_range(shown)
-        levels = MaxNLocator(16).tick_values(*((low, high) if low < high else (low - 1, low + 1)))
-        filled: Collection
-        if nodes is None:
-            heights = reaching_outline(heights) if "level" in field else heights
-            filled = ax.contourf(*axes, heights.T, levels, cmap=colours)
-            filled.set_edgecolor("face")  # or else seams show in a PDF
-        else:
-            area = float(np.clip(NODES_AREA / len(heights), 0.5, 30))
-            filled = ax.scatter(nodes[0], nodes[1], area, heights, cmap=colours, linewidths=0)
-            filled.set_rasterized(True)
-            filled.set_clim(levels[0], levels[-1])
-            ax.set_ylim(axes[1][0], axes[1][-1])
-        if "level" in field:
-            filled.set_clip_path(draw_outline(field, ax), ax.transData)
-        # Beside the axes themselves, which keep a shape's proportions and so may be low.
-        beside = ax.inset_axes((1.05, 0, 0.05, 1)) if "level" in field else None
-        bar = ax.figure.colorbar(filled, beside, ax, label=for_plot(label), ticks=MaxNLocator(4))
-        if 0 < max(abs(low), abs(high)) < 0.01:
-            bar.formatter = FuncFormatter(lambda value, _: number(value))
+        filled = _draw_colours(ax, field, shown, colours, (low, high))
+        if colorbar:
+            # Beside the axes themselves, which keep a shape's proportions and so may be low.
+            beside = ax.inset_axes((1.05, 0, 0.05, 1)) if "level" in field else None
+            ticks = MaxNLocator(4, steps=[1, 2, 5, 10])
+            bar = ax.figure.colorbar(filled, beside, ax, label=for_plot(label), ticks=ticks)
+            if 0 < max(abs(low), abs(high)) < _LEAST_PLAIN:
+                bar.formatter = _with_powers_of_ten()
     return ax
+
+
+def _with_powers_of_ten() -> FuncFormatter:
+    return FuncFormatter(lambda value, _: number(value))
+
+
+def _draw_line(ax: Axes, field: xr.Dataset, shown: xr.DataArray, line: dict[str, Any]) -> None:
+    line = {"color": "black"} | line
+    if "node" in shown.dims:
+        dots: dict[str, Any] = line | {"linestyle": "none", "marker": "o"}
+        ax.plot(field["node_place"].values[0], shown.values, **dots)
+    else:
+        ax.plot(field[shown.dims[0]].values, shown.values, **line)
+    if abs(shown).max() < _LEAST_PLAIN:
+        ax.yaxis.set_major_formatter(_with_powers_of_ten())
+
+
+def _draw_colours(
+    ax: Axes, field: xr.Dataset, shown: xr.DataArray, colours: str, limits: Limits
+) -> Collection:
+    x, y = (field[name].values for name in field["network"].dims[1:])
+    low, high = limits
+    levels = MaxNLocator(16).tick_values(*((low, high) if low < high else (low - 1, low + 1)))
+    filled: Collection
+    if "node" in shown.dims:
+        area = float(np.clip(_NODES_AREA / shown.size, 0.5, 30))
+        nodes = field["node_place"].values
+        filled = ax.scatter(nodes[0], nodes[1], area, shown.values, cmap=colours, linewidths=0)
+        filled.set_rasterized(True)
+        filled.set_clim(levels[0], levels[-1])
+        ax.set_ylim(y[0], y[-1])
+    else:
+        heights = reaching_outline(shown.values) if "level" in field else shown.values
+        filled = ax.contourf(x, y, heights.T, levels, cmap=colours)
+        filled.set_edgecolor("face")  # or else seams show in a PDF
+    if "level" in field:
+        filled.set_clip_path(draw_outline(field, ax), ax.transData)
+    return filled

@@ -16,12 +16,12 @@ from reprise.plot.axes import (
     logarithmic,
     loggable,
     number_axis,
-    remark,
+    remark_diverged,
     rows,
 )
 from reprise.plot.style import GREY, Look, kind_labels, kind_looks
 from reprise.results import swept_keys, values
-from reprise.text import brief_tables, counted, for_plot
+from reprise.text import brief_tables, for_plot
 
 MOST_NAMED_PROBLEMS = 30
 _METHOD_LOOKS: dict[str, Look] = {
@@ -78,7 +78,7 @@ def problem_errors(results: xr.Dataset, ax: Axes | None = None, *, legend: bool 
     measure, name = "median_final_residual", "Median final residual"
     if table["has_reference"].any():
         table = table[table["has_reference"]]
-        measure, name = "relative_error", "Median final relative RMS error"
+        measure, name = "relative_error", "Median final relative error"
     problems = pd.Index(table.sort_values("target_rank")["target"].unique())
     is_named = len(problems) <= MOST_NAMED_PROBLEMS
     for method, kinds in table.groupby("method"):
@@ -94,8 +94,7 @@ def problem_errors(results: xr.Dataset, ax: Axes | None = None, *, legend: bool 
         ax.grid(axis="y", color="#F0F0F0", linewidth=0.5)
     else:
         ax.set_ylabel("Problems at or under this error")
-    if diverged := np.isinf(table[measure]).sum():
-        remark(ax, f"Not drawn: {counted(diverged, 'diverged median')}")
+    remark_diverged(ax, table[measure])
     logarithmic(ax, "x", name)
     add_legend(ax, legend)
     return ax
@@ -141,8 +140,7 @@ def sweep(
             ax.plot(line["x"], line["y"], label=label, **look)
     if measure is None:
         logarithmic(ax, "y", f"Median final {_error_name(table)}")
-        if diverged := np.isinf(final_error(table)).sum():
-            remark(ax, f"Not drawn: {counted(diverged, 'diverged median')}")
+        remark_diverged(ax, final_error(table))
     else:
         ax.set_ylabel(measure.replace("_", " ").capitalize())
     if measure == "gain":

@@ -10,12 +10,11 @@ from matplotlib.path import Path
 from numpy.typing import NDArray
 
 from reprise.plot.axes import add_legend, given_or_new
-from reprise.plot.style import GREY
+from reprise.plot.style import GREY, OKABE_ITO
 from reprise.text import for_plot
 
 # Okabe and Ito's, then Tol's: dots this small cannot be told apart by their markers.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#56B4E9", "#CC79A7"]
-COLOURS += ["#332288", "#999933", "#882255", "#000000", "#44AA99", "#DDCC77"]
+COLOURS = [*OKABE_ITO, "#332288", "#999933", "#882255", "#000000", "#44AA99", "#DDCC77"]
 MOST_ELONGATED = 8  # a longer shape is drawn stretched
 MARGIN = 0.02  # of each range, so that the axes hide no part of the outline
 

@@ -36,7 +36,7 @@ STYLE: dict[Any, Any] = {
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, VERMILION, GREY = "#0072B2", "#D55E00", "#777777"
-_COLOURS = [BLUE, VERMILION, "#009E73", "#E69F00", "#56B4E9", "#CC79A7"]
+OKABE_ITO = [BLUE, VERMILION, "#009E73", "#E69F00", "#56B4E9", "#CC79A7"]
 _MARKERS = "os^DvP<X>p"
 _UNNAMED = {"scratch": "black", "auto": "#332288", "evolve": "#882255", "basis": "#117733"}
 _CHAIN = "#CC3311"
@@ -47,8 +47,8 @@ Look = dict[str, Any]
 
 
 def _ranked(rank: int) -> Look:
-    turn, colour = divmod(rank, len(_COLOURS))
-    return {"color": _COLOURS[colour], "marker": _MARKERS[turn % len(_MARKERS)]}
+    turn, colour = divmod(rank, len(OKABE_ITO))
+    return {"color": OKABE_ITO[colour], "marker": _MARKERS[turn % len(_MARKERS)]}
 
 
 def problem_looks(results: xr.Dataset) -> list[Look]:

@@ -16,6 +16,7 @@ from reprise.results import values
 from reprise.text import for_plot
 
 MOST_NAMES = 40
+_MOST_LEVEL_LETTERS = 16  # in all the sources' names; more are turned upright
 _MEASURES = {"gain": "Measured gain", "score": "Predicted gain", "final_gain": "Final gain"}
 
 
@@ -76,7 +77,7 @@ def transfer_map(
     _draw_cells(ax, gains, _MEASURES[measure])
     _name_axis(ax.xaxis, sources.index, "Source")
     _name_axis(ax.yaxis, targets.index, "Target")
-    if len(sources) <= MOST_NAMES:
+    if len(sources) <= MOST_NAMES and sum(map(len, sources.index)) > _MOST_LEVEL_LETTERS:
         ax.tick_params(axis="x", labelrotation=90)
     for number in set(sources) & set(targets) - {0}:
         across, down = np.flatnonzero(sources == number), np.flatnonzero(targets == number)

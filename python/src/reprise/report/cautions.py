@@ -1,5 +1,6 @@
 """What limits a study's findings, with the keys to change."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -7,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from reprise.kinds import UNSOLVED_ERROR
-from reprise.report.findings import MOST_CASES, kind_name
 from reprise.report.focus import Focus
+from reprise.report.names import kind_name
 from reprise.results import values
 from reprise.text import counted, listed
+
+MOST_DIAGNOSES = 8
+SIGNIFICANCE = 0.05
 
 
 def _diagnoses(table: pd.DataFrame) -> Iterator[str]:
@@ -18,9 +22,21 @@ def _diagnoses(table: pd.DataFrame) -> Iterator[str]:
     if "diagnosis" not in table:
         return
     groups = table[table["diagnosis"] != ""].groupby("diagnosis", sort=False)
-    for diagnosis, kinds in islice(groups, MOST_CASES):
+    for diagnosis, kinds in islice(groups, MOST_DIAGNOSES):
         others = f" and {counted(len(kinds) - 1, 'more kind')}" if len(kinds) > 1 else ""
         yield f"For {kind_name(kinds.iloc[0])}{others}: {diagnosis!s}"
+
+
+def _too_few_seeds(table: pd.DataFrame) -> Iterator[str]:
+    """The least p-value of n pairs is 2 / 2^n, and Holm's method multiplies it by the tests."""
+    tests = table.filter(regex="^(control_)?(early|final)_p$").count().sum()
+    needed = math.ceil(math.log2(2 * max(1, tests) / SIGNIFICANCE))
+    if tests and (seeds := table["pairs"].max()) < needed:
+        yield (
+            f"There are too few seeds for any verdict. With {counted(seeds, 'seed')}, even a large "
+            f"effect cannot be told from chance among {counted(tests, 'test')}. Raise study.seeds "
+            f"to {needed} or more."
+        )
 
 
 def _about(kinds: pd.DataFrame, sentence: str) -> Iterator[str]:
@@ -32,6 +48,7 @@ def cautions(focus: Focus) -> Iterator[str]:
     if focus.is_solve:
         return
     table = focus.table
+    yield from _too_few_seeds(table)
     yield from _about(
         table[table["verdict"] == "not solved"],
         "Some runs have not solved {}: their median relative error ends above "

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import reprise
 from reprise.errors import InputError
-from reprise.report.assemble import ask, report_files
+from reprise.report.answers import ask
+from reprise.report.assemble import report_files
 from reprise.report.focus import choose
 from reprise.report.folder import Folder
 
@@ -34,12 +35,12 @@ def _parser() -> argparse.ArgumentParser:
         "--program",
         default="reprise",
         metavar="PATH",
-        help="the `reprise` program, which evaluates networks and finds classes"
+        help="the `reprise` program, which evaluates networks and finds classes "
         "(default: the package's own, or else the one on PATH)",
     )
     add(
         "--class-seconds",
-        type=int,
+        type=float,
         default=30,
         metavar="N",
         help="leave out classes that would take longer; 0 always does (default: %(default)s)",

@@ -8,8 +8,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from reprise import plot
+from reprise.report.figure import ReportFigure
 from reprise.report.focus import Focus
-from reprise.report.plate import Plate, by_method, entitle, legend_below, panels, width_for
+from reprise.report.layout import (
+    by_method,
+    entitle,
+    legend_below,
+    panels,
+    width_for,
+)
 from reprise.results import values
 from reprise.text import counted, listed, number
 
@@ -82,14 +89,14 @@ def _draw(focus: Focus, kinds: pd.DataFrame, names: list[str], figure: Figure) -
     legend_below(figure)
 
 
-def constant_plates(focus: Focus) -> Iterator[Plate]:
+def constant_figures(focus: Focus) -> Iterator[ReportFigure]:
     rows = constant_rows(focus)
     for target, kinds in {} if rows.empty else focus.cases.items():
         names = list(rows["constant"][rows.index.isin(kinds.index)].unique())
         if not names:
             continue
         left_out = f" The first {MOST_DRAWN} constants are drawn." * (len(names) > MOST_DRAWN)
-        yield Plate(
+        yield ReportFigure(
             "Fitted constants",
             f"constants {target}",
             f"The constants of {target}",

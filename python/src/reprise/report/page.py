@@ -6,9 +6,9 @@ from html import escape
 from importlib.resources import files
 from itertools import groupby, islice
 
+from reprise.report.figure import WIDTH, ReportFigure
 from reprise.report.focus import Focus
-from reprise.report.plate import WIDTH, Plate
-from reprise.report.tables import Table
+from reprise.report.table import Table
 from reprise.text import for_file
 
 MOST_ROWS = 200
@@ -23,12 +23,12 @@ def _links(stem: str, formats: Mapping[str, str]) -> str:
     return f'<span class="files">{" ".join(links)}</span>'
 
 
-def _figure(number: int, stem: str, plate: Plate, png: bytes) -> str:
+def _figure(number: int, stem: str, figure: ReportFigure, png: bytes) -> str:
     return (
         f'<figure id="figure-{stem}">'
-        f'<img alt="{escape(plate.title)}" style="width:{50 * plate.width / WIDTH:.1f}rem" '
+        f'<img alt="{escape(figure.title)}" style="width:{50 * figure.width / WIDTH:.1f}rem" '
         f'src="data:image/png;base64,{base64.b64encode(png).decode()}">'
-        f"<figcaption><b>Figure {number}. {escape(plate.title)}.</b> {escape(plate.caption)} "
+        f"<figcaption><b>Figure {number}. {escape(figure.title)}.</b> {escape(figure.caption)} "
         f"{_links(stem, {'pdf': 'PDF', 'png': 'PNG'})}</figcaption></figure>"
     )
 
@@ -73,10 +73,10 @@ def page(
     description: str,
     findings: list[str],
     cautions: list[str],
-    figures: Mapping[str, tuple[Plate, bytes]],
+    figures: Mapping[str, tuple[ReportFigure, bytes]],
     tables: list[Table],
 ) -> str:
-    """`figures` has each plate and its PNG, by the stem of its files' names."""
+    """`figures` has each figure and its PNG, by the stem of its files' names."""
     sections = {"Findings": _list(findings)}
     if cautions:
         sections["Findings"] += f"<aside><h3>Read with care</h3>{_list(cautions)}</aside>"

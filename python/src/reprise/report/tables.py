@@ -1,70 +1,20 @@
-"""The report's tables: every digit in CSV, and the main columns as text for the page and LaTeX."""
+"""What the report's tables hold."""
 
-import io
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reprise.kinds import HELPER_COLUMNS, final_error, from_scratch, with_reuse
 from reprise.parameters import parameter_names
 from reprise.report.constants import constant_rows, in_full
-from reprise.report.findings import verdict_text
 from reprise.report.focus import Focus
-from reprise.results import names_in, swept_keys, values
-from reprise.text import for_csv, for_latex, number
-
-MOST_ROWS_ON_A_PAGE = 45
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    title: str
-    caption: str
-    data: pd.DataFrame
-    words: dict[str, list[str]]  # columns set to the left
-    numbers: dict[str, list[str]]  # and to the right
-
-    @property
-    def header(self) -> list[str]:
-        return [*self.words, *self.numbers]
-
-    def rows(self) -> Iterator[tuple[str, ...]]:
-        return zip(*self.words.values(), *self.numbers.values(), strict=True)
-
-    def as_csv(self) -> bytes:
-        safe = self.data.rename(columns=for_csv)
-        for name in safe.select_dtypes(exclude=["number", "bool"]):
-            safe[name] = safe[name].map(for_csv)
-        stream = io.BytesIO()
-        safe.to_csv(stream, index=False, lineterminator="\n")
-        return stream.getvalue()
-
-    def as_latex(self) -> str:
-        is_long = len(self.data) > MOST_ROWS_ON_A_PAGE
-        environment = "longtable" if is_long else "tabular"
-        escaped = {
-            cell: for_latex(cell)
-            for cell in set(self.header).union(*self.words.values(), *self.numbers.values())
-        }
-        head, *body = (
-            " & ".join(escaped[cell] for cell in row) + r" \\"
-            for row in chain([self.header], self.rows())
-        )
-        lines = [
-            rf"% Needs \usepackage{{booktabs{',longtable' if is_long else ''}}}.",
-            rf"\begin{{{environment}}}{{{'l' * len(self.words)}{'r' * len(self.numbers)}}}",
-            r"\toprule",
-            head,
-            r"\midrule" + (r"\endhead" if is_long else ""),
-            *body,
-            r"\bottomrule",
-            rf"\end{{{environment}}}",
-        ]
-        return "\n".join(lines) + "\n"
+from reprise.report.names import verdict_text
+from reprise.report.table import Table
+from reprise.results import names_in, swept_keys, values, written_domain
+from reprise.text import listed, number
 
 
 def _numbers(column: "pd.Series[float]") -> list[str]:
@@ -99,7 +49,7 @@ def _errors(focus: Focus) -> Table:
     for header, name in {
         "Median RMS": "median_final_rms",
         "Mean RMS": "mean_final_rms",
-        "Relative": "relative_error",
+        "Relative error": "relative_error",
         "Residual": "median_final_residual",
     }.items():
         if name in kinds and kinds[name].notna().any():
@@ -165,6 +115,14 @@ def _constants(rows: pd.DataFrame) -> Table:
     )
 
 
+def _shape(problem: dict[str, Any], variables: int) -> str:
+    """The tests that follow the ranges of a domain, and what the regions in them stand for."""
+    tests = np.atleast_1d(problem["domain"]).tolist()[variables:]
+    regions = [f"{name} is {test}" for name, test in problem["regions"].items()]
+    text = "".join(f", {test}" for test in tests)
+    return f"{text}, where {listed(regions, len(regions))}" if tests and regions else text
+
+
 def _problems(focus: Focus) -> Table:
     results, setting = focus.results, focus.in_setting["setting_index"].iloc[0]
     parameters = parameter_names(results)
@@ -178,11 +136,13 @@ def _problems(focus: Focus) -> Table:
         ranges = zip(own["problem_low"], variables, own["problem_high"], strict=False)
         texts = values(results, "parameter_text")[setting, problem] if len(parameters) else []
         given = zip(parameters, texts, strict=True)
+        domain = [f"{low:g} ≤ {name} ≤ {high:g}" for low, name, high in ranges]
         rows.append(
             {
                 "problem": str(values(results, "problems")[problem]),
                 "unknowns": ", ".join(names_in(results, "problem_unknown", setting, problem)),
-                "domain": ", ".join(f"{low:g} ≤ {name} ≤ {high:g}" for low, name, high in ranges),
+                "domain": ", ".join(domain)
+                + _shape(written_domain(results, setting, problem), len(variables)),
                 "parameters": ", ".join(f"{name} = {text}" for name, text in given if text),
                 "reference": str(own["reference_kind"]),
                 "reference_error": own["reference_error"],
@@ -196,7 +156,7 @@ def _problems(focus: Focus) -> Table:
         "error." + (f" For the setting {focus.setting}." if focus.setting else ""),
         data,
         {name.title(): data[name].tolist() for name in data.columns[:-1]},
-        {"Its error": _numbers(data["reference_error"])},
+        {"Reference's error": _numbers(data["reference_error"])},
     )
 
 

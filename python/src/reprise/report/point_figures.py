@@ -9,8 +9,9 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from reprise import plot
-from reprise.report.field_plates import SECTION
-from reprise.report.plate import Plate, entitle, legend_below, panels
+from reprise.report.field_figures import SECTION
+from reprise.report.figure import ReportFigure
+from reprise.report.layout import entitle, legend_below, panels
 
 MOST_LAYERS = 5
 CELLS = 24  # along each axis, in which two conditions are taken to lie on one another
@@ -50,7 +51,9 @@ def _draw(points: RunPoints, layers: list[list[str]], field: xr.Dataset, figure:
     legend_below(figure, markerscale=2.5)
 
 
-def point_plates(points: dict[str, RunPoints], fields: dict[int, xr.Dataset]) -> Iterator[Plate]:
+def point_figures(
+    points: dict[str, RunPoints], fields: dict[int, xr.Dataset]
+) -> Iterator[ReportFigure]:
     for target, own in points.items():
         field, layers = fields[own.run], _layers(own.conditions)
         caption = (
@@ -65,7 +68,7 @@ def point_plates(points: dict[str, RunPoints], fields: dict[int, xr.Dataset]) ->
         if left_out := sum(map(len, layers[MOST_LAYERS:])):
             caption += f" The places of {left_out} more conditions are left out."
         layers = layers[:MOST_LAYERS]
-        yield Plate(
+        yield ReportFigure(
             SECTION,
             f"points {target}",
             f"The points and conditions of {target}",

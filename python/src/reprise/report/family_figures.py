@@ -6,26 +6,19 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from reprise import plot
 from reprise.kinds import from_scratch
 from reprise.parameters import naming_parameters, parameter_at
+from reprise.report.figure import ReportFigure
 from reprise.report.focus import MOST_LINES, MOST_TARGETS, Focus, evenly
-from reprise.report.plate import Plate, by_method, entitle, legend_below, panels, width_for
+from reprise.report.layout import (
+    draw_by_method,
+    width_for,
+)
 
 SECTION = "Across a family"
 _BAND = "Lines are medians over the seeds, and a band holds the middle half of the runs."
-
-
-def _draw_errors(focus: Focus, kinds: pd.DataFrame, parameter: str, figure: Figure) -> None:
-    methods = by_method(kinds)
-    axes = panels(figure, len(methods), 2, sharey=True)
-    for ax, (method, own) in zip(axes, methods, strict=True):
-        plot.parameter_errors(focus.runs(own), ax, parameter=parameter, legend=False)
-        entitle(ax, f"{own['family'].iloc[0]}, {method}")
-        ax.label_outer()
-    legend_below(figure)
 
 
 def _along(focus: Focus, kinds: pd.DataFrame, others: list[str]) -> tuple[pd.DataFrame, str]:
@@ -49,7 +42,7 @@ def _few_starts(kinds: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     return kinds[kinds["series"].isin(kept)], note
 
 
-def _error_plates(focus: Focus) -> Iterator[Plate]:
+def _error_figures(focus: Focus) -> Iterator[ReportFigure]:
     families = focus.in_setting.groupby("family", sort=False).filter(
         lambda kinds: kinds["target"].nunique() > 1
     )
@@ -60,43 +53,48 @@ def _error_plates(focus: Focus) -> Iterator[Plate]:
             kinds, left_out = _few_starts(kinds)
             kinds = kinds[kinds.groupby("method")["target"].transform("nunique") > 1]
             if len(kinds):
-                yield Plate(
+                yield ReportFigure(
                     SECTION,
                     f"errors {family} {parameter}",
                     f"Final errors of {family} against {parameter}",
                     f"Lower is better. {_BAND}{held}{left_out}",
                     2.8,
-                    partial(_draw_errors, focus, kinds, parameter),
+                    partial(
+                        draw_by_method,
+                        focus=focus,
+                        kinds=kinds,
+                        plot=partial(plot.parameter_errors, parameter=parameter),
+                        subject=str(family),
+                        shared=True,
+                    ),
                     width_for(kinds["method"].nunique()),
                 )
 
 
-def _draw_chain(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
-    methods = by_method(kinds)
-    for ax, (method, own) in zip(panels(figure, len(methods), 1), methods, strict=True):
-        plot.chain(focus.runs(own), ax, legend=False)
-        entitle(ax, method)
-    legend_below(figure)
-
-
-def _chain_plates(focus: Focus) -> Iterator[Plate]:
+def _chain_figures(focus: Focus) -> Iterator[ReportFigure]:
     kinds = focus.in_setting
     linked = kinds[kinds["in_chain"] & kinds["has_source"]]
     for _, links in islice(linked.groupby("block"), MOST_TARGETS):
         scratch = from_scratch(kinds[kinds["method"].isin(links["method"])])
         first, last = links["source"].iloc[0], links["target"].iloc[-1]
-        yield Plate(
+        yield ReportFigure(
             SECTION,
             f"chain {links['name'].iloc[0] or links['family'].iloc[0]}",
             f"The chain from {first} to {last}",
             "Each link starts from the weights that the one before it ended with, so it has had "
             f"the work of all earlier links too. {_BAND}",
             2.6 * links["method"].nunique(),
-            partial(_draw_chain, focus, pd.concat([scratch, links])),
+            partial(
+                draw_by_method,
+                focus=focus,
+                kinds=pd.concat([scratch, links]),
+                plot=plot.chain,
+                columns=1,
+            ),
         )
 
 
-def family_plates(focus: Focus, has_curves: bool) -> Iterator[Plate]:
-    yield from _error_plates(focus)
+def family_figures(focus: Focus, has_curves: bool) -> Iterator[ReportFigure]:
+    yield from _error_figures(focus)
     if has_curves:
-        yield from _chain_plates(focus)
+        yield from _chain_figures(focus)

@@ -11,8 +11,16 @@ from reprise import plot
 from reprise.kinds import from_scratch, with_reuse
 from reprise.plot.curves import Statistic
 from reprise.plot.finals import MOST_NAMED_PROBLEMS
+from reprise.report.figure import ReportFigure
 from reprise.report.focus import MOST_LINES, Focus, evenly
-from reprise.report.plate import Plate, by_method, entitle, legend_below, panels, width_for
+from reprise.report.layout import (
+    by_method,
+    draw_by_method,
+    entitle,
+    legend_below,
+    panels,
+    width_for,
+)
 from reprise.results import swept_keys, values
 from reprise.text import counted
 
@@ -22,46 +30,32 @@ def _of_starts(focus: Focus, target: str) -> str:
     stored = focus.in_setting["start"][focus.in_setting["target"] == target].nunique()
     if drawn == stored:
         return ""
-    return f" {drawn} of {stored:,} starts are drawn, spread from the best gain to the worst."
+    return f" {drawn} of {stored:,} starts are drawn, from the best final error to the worst."
 
 
 def _draw_curves(focus: Focus, kinds: pd.DataFrame, statistic: Statistic, figure: Figure) -> None:
     steps = np.diff(values(focus.results, "epoch"))
-    is_log = bool(statistic == "median" or steps.max() > 4 * steps[0])
-    methods = by_method(kinds)
-    for ax, (method, own) in zip(panels(figure, len(methods), 2), methods, strict=True):
-        plot.learning_curves(
-            focus.runs(own), ax, statistic=statistic, log_epochs=is_log, legend=False
-        )
-        entitle(ax, f"{own['target'].iloc[0]}, {method}")
-    legend_below(figure)
+    is_log_spaced = steps.max() > 4 * steps[0]
+    is_log = bool(statistic == "median" or is_log_spaced)
+    curves = partial(plot.learning_curves, statistic=statistic, log_epochs=is_log)
+    draw_by_method(figure, focus=focus, kinds=kinds, plot=curves, subject=kinds["target"].iloc[0])
 
 
-def _draw_work(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
-    methods = by_method(kinds)
-    axes = panels(figure, len(methods), 2, sharex=True, sharey=True)
-    for ax, (method, own) in zip(axes, methods, strict=True):
-        plot.learning_curves(focus.runs(own), ax, against="work", legend=False)
-        entitle(ax, f"{own['target'].iloc[0]}, {method}")
-        ax.label_outer()
-    legend_below(figure)
-
-
-def _work_plate(focus: Focus, section: str, name: str, kinds: pd.DataFrame) -> Plate:
-    target = kinds["target"].iloc[0]
-    return Plate(
+def _work_figure(focus: Focus, section: str, name: str, kinds: pd.DataFrame) -> ReportFigure:
+    target, curves = kinds["target"].iloc[0], partial(plot.learning_curves, against="work")
+    return ReportFigure(
         section,
         f"{name} {target}",
         f"Learning curves of {target} against work",
         "Medians and quartiles, against the operations that each run has done. These include "
         "choosing, repairing or refitting weights, but not the training of a source.",
         2.6,
-        partial(_draw_work, focus, kinds),
+        partial(draw_by_method, focus=focus, kinds=kinds, plot=curves, subject=target, shared=True),
         width_for(kinds["method"].nunique()),
     )
 
 
-def curve_plates(focus: Focus) -> Iterator[Plate]:
+def curve_figures(focus: Focus) -> Iterator[ReportFigure]:
     for target, kinds in focus.cases.items():
         seeds = counted(kinds["seeds"].max(), "seed")
         captions: dict[Statistic, str] = {
@@ -78,7 +72,7 @@ def curve_plates(focus: Focus) -> Iterator[Plate]:
                 " With no reference solution, the loss of the equations stands for the error."
             )
         for statistic, caption in captions.items():
-            yield Plate(
+            yield ReportFigure(
                 "Learning curves",
                 f"curves {statistic} {target}",
                 f"Learning curves of {target} ({statistic})",
@@ -88,16 +82,16 @@ def curve_plates(focus: Focus) -> Iterator[Plate]:
                 width_for(kinds["method"].nunique()),
             )
         if len(kinds) > 1:
-            yield _work_plate(focus, "Learning curves", "curves work", kinds)
+            yield _work_figure(focus, "Learning curves", "curves work", kinds)
 
 
-def loss_plates(focus: Focus) -> Iterator[Plate]:
+def loss_figures(focus: Focus) -> Iterator[ReportFigure]:
     scratch = from_scratch(pd.concat(focus.cases.values()))
     kinds = scratch[scratch["method"] == "penalty"]
     caption = "The two terms of the loss under penalty, from scratch: the mean over seeds."
     if kinds.empty:
         kinds = scratch
-        caption = "The loss from scratch: the mean over seeds. Under trial, no condition is missed."
+        caption = "The mean loss from scratch. Under trial, the conditions hold exactly."
     if kinds.empty:
         return
     columns = 2 if len(kinds) in (2, 4) else min(3, len(kinds))
@@ -112,7 +106,7 @@ def loss_plates(focus: Focus) -> Iterator[Plate]:
 
     height = 2.3 * -(-len(kinds) // columns)
     section = "Equation and conditions"
-    yield Plate(
+    yield ReportFigure(
         section, "loss terms", "Terms of the loss", caption, height, draw, width_for(columns)
     )
 
@@ -127,10 +121,10 @@ def _draw_finals(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
         ax.label_outer()
 
 
-def final_plates(focus: Focus) -> Iterator[Plate]:
+def final_figures(focus: Focus) -> Iterator[ReportFigure]:
     section = "Final errors"
     for target, kinds in focus.cases.items():
-        yield Plate(
+        yield ReportFigure(
             section,
             f"final errors {target}",
             f"Final errors of {target}",
@@ -149,7 +143,7 @@ def final_plates(focus: Focus) -> Iterator[Plate]:
         if scratch["has_reference"].nunique() > 1:
             caption += " Problems without a reference solution are left out."
         height = 0.7 + 0.17 * problems if problems <= MOST_NAMED_PROBLEMS else 2.8
-        yield Plate(section, "problems", "Accuracy from scratch", caption, height, draw)
+        yield ReportFigure(section, "problems", "Accuracy from scratch", caption, height, draw)
 
 
 def _draw_sweep(focus: Focus, kinds: pd.DataFrame, key: str, figure: Figure) -> None:
@@ -165,7 +159,7 @@ def _draw_sweep(focus: Focus, kinds: pd.DataFrame, key: str, figure: Figure) -> 
     legend_below(figure)
 
 
-def sweep_plates(focus: Focus, has_curves: bool) -> Iterator[Plate]:
+def sweep_figures(focus: Focus, has_curves: bool) -> Iterator[ReportFigure]:
     keys = swept_keys(focus.results)
     if focus.table["setting_index"].nunique() < 2:
         return
@@ -182,7 +176,7 @@ def sweep_plates(focus: Focus, has_curves: bool) -> Iterator[Plate]:
             if along["setting_index"].nunique() < 2:
                 continue
             others = ", ".join(f"{k} = {v}" for k, v in zip(keys, held, strict=True) if k != key)
-            yield Plate(
+            yield ReportFigure(
                 section,
                 f"sweep {key} {target}",
                 f"Effect of {key} on {target}",
@@ -197,7 +191,7 @@ def sweep_plates(focus: Focus, has_curves: bool) -> Iterator[Plate]:
         drawn = settings[evenly(len(settings), MOST_LINES)]
         scratch = scratch[scratch["setting_index"].isin(drawn)]
         if has_curves and len(drawn) > 1:
-            yield Plate(
+            yield ReportFigure(
                 section,
                 f"sweep curves {target}",
                 f"Learning curves of {target} by setting",
@@ -207,4 +201,4 @@ def sweep_plates(focus: Focus, has_curves: bool) -> Iterator[Plate]:
                 partial(_draw_curves, focus, scratch, "median"),
                 width,
             )
-            yield _work_plate(focus, section, "sweep work", scratch)
+            yield _work_figure(focus, section, "sweep work", scratch)

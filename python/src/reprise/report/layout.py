@@ -1,55 +1,18 @@
-"""A figure of the report, and the layouts that several of them share."""
+"""Panels, titles and legends, as the figures of the report lay them out."""
 
-import io
 import textwrap
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from reprise.plot import STYLE
+from reprise.report.figure import WIDTH
+from reprise.report.focus import Focus
 from reprise.text import for_plot
 
-WIDTH = 7.0  # inches: two columns of a journal
-DOTS_PER_INCH = 200
-
-
-@dataclass(frozen=True)
-class Plate:
-    section: str
-    name: str  # of its files, before it is made safe
-    title: str
-    caption: str
-    height: float
-    draw: Callable[[Figure], object]
-    width: float = WIDTH
-
-
-def render(plate: Plate) -> dict[str, bytes]:
-    """The figure's files, by their suffixes."""
-    files = {}
-    with mpl.rc_context(), warnings.catch_warnings():
-        mpl.rcdefaults()
-        mpl.rcParams.update(STYLE)
-        # The caption and the tables still have a name whose letters the font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure((plate.width, plate.height), DOTS_PER_INCH, layout="constrained")
-        FigureCanvasAgg(figure)
-        plate.draw(figure)
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-        figure.set_layout_engine(None)  # once serves both formats
-        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
-            stream = io.BytesIO()
-            figure.savefig(stream, format=suffix, metadata=metadata)
-            files[suffix] = stream.getvalue()
-    return files
+NARROW_WIDTH = 4.6  # inches, for a single panel
 
 
 def panels(figure: Figure, count: int, columns: int, **sharing: Any) -> list[Axes]:
@@ -61,7 +24,7 @@ def panels(figure: Figure, count: int, columns: int, **sharing: Any) -> list[Axe
 
 
 def width_for(columns: int) -> float:
-    return WIDTH if columns > 1 else 4.6
+    return WIDTH if columns > 1 else NARROW_WIDTH
 
 
 def entitle(ax: Axes, text: str, width: int = 40) -> None:
@@ -88,3 +51,24 @@ def legend_below(figure: Figure, **look: Any) -> None:
             figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)
             return
         legend.remove()
+
+
+def draw_by_method(
+    figure: Figure,
+    *,
+    focus: Focus,
+    kinds: pd.DataFrame,
+    plot: Callable[..., Axes],
+    subject: str = "",
+    columns: int = 2,
+    shared: bool = False,
+) -> None:
+    """A panel for each method, drawn by a function of `reprise.plot`, above one legend."""
+    methods = by_method(kinds)
+    axes = panels(figure, len(methods), columns, sharex=shared, sharey=shared)
+    for ax, (method, own) in zip(axes, methods, strict=True):
+        plot(focus.runs(own), ax, legend=False)
+        entitle(ax, f"{subject}, {method}" if subject else method)
+        if shared:
+            ax.label_outer()
+    legend_below(figure)

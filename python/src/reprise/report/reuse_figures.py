@@ -9,12 +9,18 @@ from matplotlib.figure import Figure
 from reprise import plot
 from reprise.kinds import with_reuse
 from reprise.plot.transfers import MOST_NAMES, measured_pairs
-from reprise.report.findings import verdict_text
+from reprise.report.figure import ReportFigure
 from reprise.report.focus import Focus
-from reprise.report.plate import Plate, by_method, entitle, legend_below, panels
+from reprise.report.layout import by_method, draw_by_method, entitle, panels
+from reprise.report.names import verdict_text
 
 MOST_ROWS = 40
 
+_MEASURES = {
+    "early_speedup": "Early\nspeed-up",
+    "final_speedup": "Final\nspeed-up",
+    "error_ratio": "Final error\n/ scratch's",
+}
 _EARLY = (
     "Blue starts better than scratch and red worse, whatever the end: a gain of 0.3 halves the "
     "early error."
@@ -31,15 +37,11 @@ _MAPS = {
 
 def _draw_rows(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
     runs = focus.runs(kinds)
-    measures = ["early_speedup", "final_speedup", "error_ratio"]
+    measures = [name for name in _MEASURES if kinds[name].notna().any()] or ["error_ratio"]
     axes = panels(figure, len(measures), len(measures), sharey=True)
     for ax, measure in zip(axes, measures, strict=True):
         plot.comparisons(runs, ax, measure=measure)
-        ax.set_xlabel(
-            ax.get_xlabel().replace(" ", "\n", 1)
-            if measure != "error_ratio"
-            else "Final error\n/ scratch's"
-        )
+        ax.set_xlabel(_MEASURES[measure])
         ax.tick_params(labelsize=7)
         changes = kinds[["setting", "method", "target"]].apply(tuple, axis=1)
         for row in (changes != changes.shift()).to_numpy().nonzero()[0][1:]:
@@ -49,15 +51,7 @@ def _draw_rows(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
         axes[-1].text(1.04, row, verdict_text(kind), transform=place, va="center", size=7)
 
 
-def _draw_marks(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
-    methods = by_method(kinds)
-    for ax, (method, own) in zip(panels(figure, len(methods), 2), methods, strict=True):
-        plot.verdicts(focus.runs(own), ax, legend=False)
-        entitle(ax, method)
-    legend_below(figure)
-
-
-def comparison_plates(focus: Focus) -> Iterator[Plate]:
+def comparison_figures(focus: Focus) -> Iterator[ReportFigure]:
     kinds = with_reuse(focus.table)
     if kinds.empty or not (kinds["pairs"] > 0).any():
         return
@@ -65,31 +59,31 @@ def comparison_plates(focus: Focus) -> Iterator[Plate]:
     section = "Reuse against scratch"
     rows = kinds[kinds["setting"] == focus.setting]
     if 0 < len(rows) <= MOST_ROWS:
-        yield Plate(
+        yield ReportFigure(
             section,
             "comparisons",
             "Speed-ups and final errors",
             "Speed-ups are taken at the error that scratch reaches after 10% (early) and 100% "
-            "(final) of the epochs. Blue helps and red harms. Lines are 95% intervals. An "
-            "arrowhead is a bound: the median run of one side never stayed under that error. No "
-            "speed-up is given to an error above 10%.",
+            "(final) of the epochs, and left out if that relative error is above 0.1. Blue helps "
+            "and red harms. Lines are 95% intervals. An arrowhead is a bound, since most runs of "
+            "one side never stayed under that error.",
             0.8 + 0.19 * len(rows),
             partial(_draw_rows, focus, rows),
         )
     if len(rows) > MOST_ROWS or len(kinds) > len(rows):
-        yield Plate(
+        yield ReportFigure(
             section,
             "verdicts",
             "Gains and final errors",
-            "A mark for each kind of reuse in the study. The gain is the powers of ten by which "
-            "its error lies below scratch's over the first 10% of the epochs. Reuse is better to "
-            "the right and below.",
+            "Each mark is one comparison with scratch. The gain is how many powers of ten lower "
+            "the error is, on average over the first 10% of the epochs. Reuse is better to the "
+            "right and below.",
             3.0,
-            partial(_draw_marks, focus, kinds),
+            partial(draw_by_method, focus=focus, kinds=kinds, plot=plot.verdicts),
         )
 
 
-def map_plates(focus: Focus, classes: pd.DataFrame | None) -> Iterator[Plate]:
+def map_figures(focus: Focus, classes: pd.DataFrame | None) -> Iterator[ReportFigure]:
     boxes = "" if classes is None else " A box holds a class of similar problems."
     for method, kinds in by_method(focus.in_setting):
         pairs = {name: measured_pairs(kinds).dropna(subset=name) for name in ("final_gain", "gain")}
@@ -107,7 +101,7 @@ def map_plates(focus: Focus, classes: pd.DataFrame | None) -> Iterator[Plate]:
 
             word, meaning = _MAPS[measure]
             width, height = _map_size(shown)
-            yield Plate(
+            yield ReportFigure(
                 "Transfer map",
                 f"map {word} {method}",
                 f"The {word} gain of copying weights, under {method}",
