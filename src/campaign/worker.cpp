@@ -185,6 +185,38 @@ class Worker {
     return {.weights = std::move(start.weights), .step_scale = start.step_scale, .seed = spec.seed};
   }
 
+  /// Trains the runs from `first` on that can go side by side. Gives none if it is stopped.
+  std::vector<train::Run> train_lanes(ModelContext& context, const Task& task, TaskState& state,
+                                      std::size_t first, Clock::time_point began,
+                                      farm::TaskMonitor& monitor) const {
+    const study::Kind& kind = task.runs.front().kind;
+    const std::size_t count = task.runs.size();
+    const auto done = [&](std::size_t runs, int epoch) {
+      return (double(first) + double(runs) * fraction_done(epoch, kind)) / double(count);
+    };
+    std::size_t lanes = 0;
+    for (std::size_t i = first; i < std::min(count, first + context.trainer.lanes()); ++i) {
+      if (monitor.stop().stop_requested()) return {};
+      train::TrainingState& training = state.runs[i].training;
+      // Runs from checkpoints may be at different epochs.
+      if (training.epoch != state.runs[first].training.epoch) break;
+      ++lanes;
+      if (!training.weights.empty()) continue;
+      training = begin(context, task.runs[i], state.outcomes[i]);
+      monitor.update(done(lanes, 0), [&] { return save(task, state, seconds_since(began)); });
+    }
+    const auto observe = [&](int epoch, const auto& state_of) {
+      monitor.update(done(lanes, epoch), [&] {
+        for (std::size_t lane = 0; lane < lanes; ++lane) state.runs[first + lane] = state_of(lane);
+        return save(task, state, seconds_since(began));
+      });
+    };
+    const train::Schedule no_curves{kind.epochs, {}};
+    return context.trainer.resume(std::span(state.runs).subspan(first, lanes),
+                                  has_curves(study_, kind) ? study_.schedule : no_curves,
+                                  monitor.stop(), observe);
+  }
+
   store::Bytes train(const Task& task, farm::TaskMonitor& monitor) {
     const study::Kind& kind = task.runs.front().kind;
     const bool has_basis = kind.reuse == reuse::Reuse::basis;
@@ -193,7 +225,6 @@ class Worker {
     std::unique_ptr<ModelContext> of_run;
     ModelContext* context = differs_by_seed ? nullptr : &context_for(task, monitor.stop());
     const Clock::time_point began = Clock::now();
-    const train::Schedule no_curves{kind.epochs, {}};
     const std::size_t count = task.runs.size();
     TaskState state = restore_runs(task);
     std::vector<train::Run> trained;
@@ -207,32 +238,8 @@ class Worker {
         if (!of_run) return {};
         context = of_run.get();
       }
-      const auto done = [&](std::size_t runs, int epoch) {
-        return (double(first) + double(runs) * fraction_done(epoch, kind)) / double(count);
-      };
-      // Runs of one epoch train side by side.
-      std::size_t lanes = 0;
-      for (std::size_t i = first; i < std::min(count, first + context->trainer.lanes()); ++i) {
-        if (monitor.stop().stop_requested()) return {};
-        train::TrainingState& training = state.runs[i].training;
-        if (training.epoch != state.runs[first].training.epoch) break;
-        ++lanes;
-        if (!training.weights.empty()) continue;
-        training = begin(*context, task.runs[i], state.outcomes[i]);
-        monitor.update(done(lanes, 0), [&] { return save(task, state, seconds_since(began)); });
-      }
-      const auto observe = [&](int epoch, const auto& state_of) {
-        monitor.update(done(lanes, epoch), [&] {
-          for (std::size_t lane = 0; lane < lanes; ++lane)
-            state.runs[first + lane] = state_of(lane);
-          return save(task, state, seconds_since(began));
-        });
-      };
-      std::ranges::move(
-          context->trainer.resume(std::span(state.runs).subspan(first, lanes),
-                                  has_curves(study_, kind) ? study_.schedule : no_curves,
-                                  monitor.stop(), observe),
-          std::back_inserter(trained));
+      std::ranges::move(train_lanes(*context, task, state, first, began, monitor),
+                        std::back_inserter(trained));
       if (trained.size() == first) return {};
     }
 
