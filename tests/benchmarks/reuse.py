@@ -1,20 +1,18 @@
 #!/usr/bin/env python3
-"""Measure the ways of reuse, the similarity score and the summary: the figures of docs/reuse.md."""
+"""Measure the ways of reuse and the similarity score: the figures of docs/reuse.md."""
 
 import argparse
 import csv
 import io
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
 from scipy.stats import spearmanr
-from timing import cpu_seconds
 
 ROOT = Path(__file__).parents[2]
 STUDIES = ROOT / "studies"
@@ -63,12 +61,6 @@ def grouped(rows: Iterable[Row], key: str) -> Iterable[list[Row]]:
 
 def numbers(rows: Iterable[Row], column: str) -> list[float]:
     return [float(row[column]) for row in rows if row[column]]
-
-
-def timed(work: Callable[[], object]) -> str:
-    before, start = cpu_seconds(), time.perf_counter()
-    work()
-    return f"{time.perf_counter() - start:.1f} s ({cpu_seconds() - before:.1f} s of processor time)"
 
 
 def anomaly(bench: Bench) -> None:
@@ -154,43 +146,8 @@ def families(bench: Bench) -> None:
             print("|", " | ".join((family, method, *cells)), "|", flush=True)
 
 
-def oscillator_map(bench: Bench) -> None:
-    print("run:", timed(lambda: bench.run(STUDIES / "oscillator_map.toml")))
-    print("classes:", timed(lambda: bench.table("classes", bench.folder / "oscillator_map.h5")))
-
-
-def million(bench: Bench) -> None:
-    """The summary of 10^6 runs with 64 or so kept epochs each, from many seeds to many kinds."""
-    for problems, seeds in ((4, 62_500), (200, 25), (408, 6), (1000, 1)):
-        study = bench.write(
-            f"million{problems}.toml",
-            f"""
-            study = {{ methods = ["trial"], seeds = {seeds}, epochs = 100 }}
-            network.hidden = [3]
-            output.record = "log"
-            transfer = [{{ sources = ["decay"], targets = ["decay"] }}]
-            [problem.decay]
-            unknowns = ["u"]
-            domain = ["0 <= t <= 1"]
-            equations = ["u' = -k*u"]
-            conditions = ["u(0) = 1"]
-            exact = "exp(-k*t)"
-            points = 4
-            vary.k = {{ from = 0.5, to = 2, count = {problems} }}
-            """,
-        )
-        results = bench.run(study)
-        for options in ([], ["--csv"]):
-            command = [bench.program, "summary", str(results), *options]
-            seconds = timed(
-                lambda c=command: subprocess.run(c, check=True, stdout=subprocess.DEVNULL)
-            )
-            print(f"{problems**2} kinds of {seeds} seeds", *options, seconds, flush=True)
-        results.unlink()
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (anomaly, guarded, families, oscillator_map, million)}
+    parts = {part.__name__: part for part in (anomaly, guarded, families)}
     every_family = sorted(path.stem for path in (STUDIES / "families").glob("*.toml"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
