@@ -127,16 +127,17 @@ HWY_NOINLINE void activate_sines(size_t count, T* z, T* slopes) {
     const auto x = load(z + i);
     const auto in_range = hn::Abs(x) <= splat<T>(limit);
     store(hn::IfThenElse(in_range, hn::Sin(d, x), x), z + i);
-    store(hn::Cos(d, x), slopes + i);
+    if (slopes != nullptr) store(hn::Cos(d, x), slopes + i);
     for (size_t j = i; !hn::AllTrue(d, in_range) && j < i + width_of<T>; ++j) {
       if (std::abs(z[j]) <= limit) continue;
-      slopes[j] = std::cos(z[j]);
+      if (slopes != nullptr) slopes[j] = std::cos(z[j]);
       z[j] = std::sin(z[j]);
     }
   }
 }
 
-/// Replaces so many numbers z by f(z). Writes f'(z) too, unless that follows from f(z).
+/// Replaces so many numbers z by f(z). Writes f'(z) too, unless that follows from f(z) or
+/// `slopes` is null.
 template <typename T>
 void activate(Activation kind, size_t count, T* z, T* slopes) {
   switch (kind) {

@@ -35,6 +35,14 @@ struct Workspace {
 
 }  // namespace
 
+std::vector<JetPasses> passes_for(const Shape& shape, const JetBatch& batch) {
+  std::vector<Operator> jet(batch.components.size());
+  std::ranges::transform(batch.components, jet.begin(), &Component::terms);
+  std::vector passes{JetPasses(jet, shape.activation)};
+  if (shape.fourier.count > 0) passes.emplace_back(jet, Activation::sin);
+  return passes;
+}
+
 struct DeepKernel::State {
   Shape shape;
   Precision precision;
@@ -90,10 +98,7 @@ struct DeepKernel::State {
 DeepKernel::DeepKernel(const Shape& shape, Precision precision, std::vector<JetBatch> batches)
     : state_(new State{shape, precision, std::move(batches)}) {
   for (const JetBatch& batch : state_->batches) {
-    std::vector<Operator> jet(batch.components.size());
-    std::ranges::transform(batch.components, jet.begin(), &Component::terms);
-    state_->passes.push_back({JetPasses(jet, shape.activation)});
-    if (shape.fourier.count > 0) state_->passes.back().emplace_back(jet, Activation::sin);
+    state_->passes.push_back(passes_for(shape, batch));
     const size_t components = batch.components.size();
     const size_t group = group_points(precision);
     state_->tile_points.push_back(

@@ -220,7 +220,9 @@ class PanelSweep final : public Sweep {
     if (index == last_) return;
     const LayerJets<T> jets = jets_of(index, group, nullptr);
     const JetPasses& passes = passes_of(index);
-    activate(passes.activation, layer.units * length, jets.values, jets.slopes);
+    const bool needs_slopes = components_ > 1 || trained_ != nullptr;
+    activate<T>(passes.activation, layer.units * length, jets.values,
+                needs_slopes ? jets.slopes : nullptr);
     if (components_ > 1) passes.in<T>().forward(passes, jets);
   }
 

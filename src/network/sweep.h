@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "network/jet_passes.h"
 #include "reprise/network/deep.h"
@@ -21,6 +22,9 @@ constexpr std::size_t group_points(Precision precision) {
 /// A packed gradient has so many entries more than there are weights, and they stay 0.
 inline constexpr std::size_t packed_padding = 32;
 
+/// Those of the hidden layers, and then of any Fourier features.
+std::vector<JetPasses> passes_for(const Shape& shape, const JetBatch& batch);
+
 /// One thread's way through the layers for a tile of points, in one precision and instruction set.
 /// Values and adjoints are [channel][point], `stride` doubles a channel, for whole groups.
 class Sweep {
@@ -29,8 +33,7 @@ class Sweep {
 
   virtual void set_weights(const double* weights) = 0;
 
-  /// Given a mask, it prepares for backpropagation to those weights. The passes are those of the
-  /// hidden layers, and then of any Fourier features.
+  /// Given a mask, it prepares for backpropagation to those weights.
   virtual void forward(const JetBatch& batch, std::span<const JetPasses> passes,
                        std::span<const std::uint32_t> points, const optim::Mask* trained,
                        double* values, std::size_t stride) = 0;

@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "reprise/base/spelling.h"
 #include "reprise/base/threads.h"
@@ -15,6 +16,7 @@
 #include "reprise/problem/print_form.h"
 #include "reprise/store/trained_run.h"
 #include "reprise/study/names.h"
+#include "reprise/train/compiled_formulas.h"
 #include "reprise/train/plain_network.h"
 
 namespace reprise::python {
@@ -40,41 +42,78 @@ store::TrainedRun find_run(const std::string& path, std::int64_t row,
   return store::trained_run(results, row);
 }
 
-/// Calls `work` with each block of points and the index of its first. Ctrl-C gets in between.
+/// Calls `work` with the first row and the size of each part of the rows. Ctrl-C gets in between.
 template <typename Work>
-void for_blocks(const Array<const double, 2>& rows, const Work& work) {
-  constexpr std::size_t block = 4096;  // all that is made for so many stays in cache
-  for (std::size_t first = 0; first < rows.shape(0); first += block) {
-    std::vector<expr::Point> points(std::min(block, rows.shape(0) - first));
-    const double* next = rows.data() + first * rows.shape(1);
-    for (expr::Point& point : points) {
-      for (std::size_t axis = 0; axis < rows.shape(1); ++axis) point[axis] = *next++;
-    }
-    work(first, problem::Points(std::move(points)));
+void for_each_part(std::size_t rows, const Work& work) {
+  const std::size_t part = 4 * thread_count() * train::CompiledFormulas::block_points;
+  for (std::size_t first = 0; first < rows; first += part) {
+    work(first, std::min(part, rows - first));
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 }
 
-/// Returns how many points are outside the domain.
-std::size_t evaluate(const store::TrainedRun& run, const Array<const double, 2>& rows,
-                     const std::vector<std::string>& texts, const Array<double, 2>& into) {
-  const std::vector<expr::Expr> formulas = run.parse(texts, "show");
-  std::size_t outside = 0;
-  for_blocks(rows, [&](std::size_t first, const problem::Points& points) {
-    const auto columns = train::evaluate(run.network.model, run.network.weights, formulas, points);
-    double* next = into.data() + first * columns.size();
-    for (std::size_t row = 0; row < points.size(); ++row) {
-      for (const std::vector<double>& column : columns) *next++ = column[row];
+/// The block's last output is 1 where a point passes the domain's test. Only the other points, and
+/// those beyond the box, need the domain's own slower check, which allows for rounding.
+std::size_t count_outside(const problem::Domain& domain,
+                          const train::CompiledFormulas::Block& block) {
+  double* passes = block.outputs.back();
+  for (std::size_t axis = 0; axis < domain.size(); ++axis) {
+    const double low = domain[axis].low, high = domain[axis].high, *x = block.inputs[axis];
+    for (std::size_t i = 0; i < block.count; ++i) {
+      if (x[i] < low || x[i] > high) passes[i] = 0;
     }
-    outside += std::ranges::count(run.network.model.problem.domain.contains(points.list()), false);
+  }
+  std::vector<expr::Point> doubtful;
+  for (std::size_t i = 0; i < block.count; ++i) {
+    if (passes[i] == 1) continue;
+    expr::Point& point = doubtful.emplace_back();
+    for (std::size_t axis = 0; axis < domain.size(); ++axis) point[axis] = block.inputs[axis][i];
+  }
+  return doubtful.empty() ? 0 : std::ranges::count(domain.contains(doubtful), false);
+}
+
+/// Returns how many points are outside the domain. `single` says that they came as float32.
+std::size_t evaluate(const store::TrainedRun& run, const Array<const double, 2>& rows, bool single,
+                     const std::vector<std::string>& texts, const Array<double, 2>& into) {
+  using Block = train::CompiledFormulas::Block;
+  const train::Model& model = run.network.model;
+  const problem::Domain& domain = model.problem.domain;
+  std::vector<expr::Expr> shown = run.parse(texts, "show");
+  shown.push_back(choose(domain.test(), 1, 0));
+  train::CompiledFormulas formulas(model, run.network.weights, shown,
+                                   single ? model.recipe.precision : network::Precision::float64);
+  const std::size_t variables = domain.size(), columns = texts.size();
+  std::atomic<std::size_t> outside = 0;
+  for_each_part(rows.shape(0), [&](std::size_t first, std::size_t count) {
+    const auto load = [&](const Block& block) {
+      const double* from = rows.data() + (first + block.first) * variables;
+      for (std::size_t axis = 0; axis < variables; ++axis) {
+        for (std::size_t i = 0; i < block.count; ++i)
+          block.inputs[axis][i] = from[i * variables + axis];
+      }
+    };
+    const auto take = [&](const Block& block) {
+      double* to = into.data() + (first + block.first) * columns;
+      for (std::size_t column = 0; column < columns; ++column) {
+        for (std::size_t i = 0; i < block.count; ++i)
+          to[i * columns + column] = block.outputs[column][i];
+      }
+      outside += count_outside(domain, block);
+    };
+    formulas.evaluate(count, load, take);
   });
   return outside;
 }
 
 void contains(const store::TrainedRun& run, const Array<const double, 2>& rows,
               const Array<bool, 1>& into) {
-  for_blocks(rows, [&](std::size_t first, const problem::Points& points) {
-    const std::vector<bool> inside = run.network.model.problem.domain.contains(points.list());
+  for_each_part(rows.shape(0), [&](std::size_t first, std::size_t count) {
+    std::vector<expr::Point> points(count);
+    const double* next = rows.data() + first * rows.shape(1);
+    for (expr::Point& point : points) {
+      for (std::size_t axis = 0; axis < rows.shape(1); ++axis) point[axis] = *next++;
+    }
+    const std::vector<bool> inside = run.network.model.problem.domain.contains(points);
     std::copy(inside.begin(), inside.end(), into.data() + first);
   });
 }

@@ -38,10 +38,12 @@ class JetBuilder {
         if (field.site == site) singles_.insert(field.orders);
       }
       for (const LinearField& linear : blocks[index].linear) {
-        if (linear.field.site == site) add_lower(linear.field.orders);
+        if (linear.field.site == site)
+          network::add_lower_derivatives(linear.field.orders, singles_);
       }
     }
-    for (const Orders& orders : std::set(singles_)) add_lower(orders);
+    for (const Orders& orders : std::set(singles_))
+      network::add_lower_derivatives(orders, singles_);
     for (const Orders& orders : singles_) carry(single(orders));
   }
 
@@ -88,14 +90,6 @@ class JetBuilder {
   network::JetBatch batch;
 
  private:
-  /// A derivative passes through a layer only together with all below it.
-  void add_lower(const Orders& orders) {
-    for (int axis = 0; axis < expr::max_variables; ++axis) {
-      Orders lower = orders;
-      if (lower[axis]-- > 0 && singles_.insert(lower).second) add_lower(lower);
-    }
-  }
-
   Component single(const Orders& orders) const {
     return {{{orders}}, input_factor(orders, scales_)};
   }
@@ -148,7 +142,7 @@ class JetBuilder {
   const problem::Scales& scales_;
   size_t outputs_;
   expr::Site site_;
-  std::set<Orders> singles_{Orders{}};  // in an order in which each follows its lower derivatives
+  std::set<Orders> singles_{Orders{}};  // the derivatives that are components of their own
 };
 
 class Planner {

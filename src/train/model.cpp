@@ -4,7 +4,6 @@
 
 #include "reprise/problem/inverse.h"
 #include "reprise/problem/kinks.h"
-#include "reprise/train/residuals.h"
 
 namespace reprise::train {
 
@@ -25,21 +24,6 @@ Model make_model(const problem::Problem& problem, const Recipe& recipe, problem:
   check_smooth(problem, method, form);
   form = split_outputs(problem.interfaces, std::move(form));
   return {problem, recipe, method, shape_of(problem, recipe), std::move(scales), std::move(form)};
-}
-
-std::vector<std::vector<double>> evaluate(const Model& model, std::span<const double> weights,
-                                          std::span<const expr::Expr> formulas,
-                                          const problem::Points& points) {
-  std::vector<ResidualTerm> terms;
-  for (const expr::Expr& formula : formulas)
-    terms.push_back({formula, problem::Points(points).with_weights({})});
-  Residuals residuals(model, std::move(terms), Lanes::one);
-  residuals.evaluate(weights.data(), nullptr);
-  std::vector<std::vector<double>> values(formulas.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i].assign(residuals.values(i).begin(), residuals.values(i).end());
-  }
-  return values;
 }
 
 }  // namespace reprise::train

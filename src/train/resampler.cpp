@@ -29,9 +29,16 @@ std::vector<double> Resampler::residual_sizes(const problem::Points& points,
   std::vector<double> sizes(points.size());
   for (std::size_t first = 0; first < points.size(); first += part_size) {
     const auto part = points.list().subspan(first, std::min(part_size, points.size() - first));
-    for (const std::vector<double>& residuals :
-         evaluate(model_, weights, equations, problem::Points({part.begin(), part.end()}))) {
-      for (std::size_t i = 0; i < part.size(); ++i) sizes[first + i] += residuals[i] * residuals[i];
+    // Unlike `evaluate`, this carries a linear operator through the layers as one component.
+    std::vector<ResidualTerm> terms;
+    terms.reserve(equations.size());
+    for (const expr::Expr& equation : equations)
+      terms.push_back({equation, problem::Points({part.begin(), part.end()})});
+    Residuals residuals(model_, std::move(terms), Lanes::one);
+    residuals.evaluate(weights.data(), nullptr);
+    for (std::size_t term = 0; term < equations.size(); ++term) {
+      for (std::size_t i = first; const double residual : residuals.values(term))
+        sizes[i++] += residual * residual;
     }
   }
   for (double& size : sizes) size = std::sqrt(size);

@@ -8,57 +8,108 @@
 #include "reprise/reference/legendre.h"
 #include "reprise/simd/product.h"
 #include "train/evaluator.h"
+#include "train/fields.h"
 
 namespace reprise::train {
 namespace {
 
-/// A field of a network with windows, at some points. Those of a grid share their units' values.
-Column windowed_field(const Model& model, std::span<const double> weights, expr::Field field,
-                      const problem::Points& points) {
-  const Windows& windows = *model.windows;
-  const std::size_t units = model.shape.hidden.back(), layer = units * model.shape.outputs;
-  const int time_order = std::exchange(field.orders[windows.axis], 0);
-  std::map<expr::Point, std::vector<std::size_t>> rows_at;
-  for (std::size_t row = 0; row < points.size(); ++row) {
-    expr::Point place = problem::held(points[row], field.site);
-    place[windows.axis] = 0;
-    rows_at[place].push_back(row);
-  }
-  Column values(points.size());
-  std::vector<double> terms(windows.series.size() / windows.count() / layer);
-  const auto value_at = [&](double time, const double* of_units) {
-    const auto high = std::upper_bound(windows.edges.begin() + 1, windows.edges.end() - 1, time);
-    const double radius = (*high - high[-1]) / 2;
-    reference::legendre((time - high[-1]) / radius - 1, time_order, terms);
-    const std::size_t first = (high - windows.edges.begin() - 1) * terms.size();
-    double sum = 0;
-    for (std::size_t m = 0; m < terms.size(); ++m) {
-      const double* row = &windows.series[(first + m) * layer + field.unknown * units];
-      sum += terms[m] * simd::dot(units, row, of_units);
+/// Within one window, the hidden layer and the series are a plain network of space, with an output
+/// for each term of each of the model's outputs. A field sums those, times Legendre's polynomials.
+class WindowFields {
+ public:
+  WindowFields(const Model& model, std::span<const double> weights,
+               std::span<const expr::Field> fields)
+      : windows_(model.windows), rows_(windows_->count()) {
+    const std::size_t per_window = windows_->series.size() / windows_->count();
+    terms_ = per_window / model.shape.output_layer().all().count;
+    std::vector<expr::Field> in_space;  // as [field][term]
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+      expr::Field field = fields[index];
+      const int time_order = std::exchange(field.orders[windows_->axis], 0);
+      const std::size_t first = std::ranges::find(in_space, field) - in_space.begin();
+      for (; in_space.size() < first + terms_; field.unknown += model.shape.outputs)
+        in_space.push_back(field);
+      by_time_order_[time_order].push_back({index, first});
     }
-    return sum / std::pow(radius, time_order);
+    space_columns_ = in_space.size();
+
+    network::Shape shape = model.shape;
+    shape.outputs *= static_cast<int>(terms_);
+    network::Weights own(weights.begin(), weights.begin() + shape.output_layer().first);
+    own.resize(shape.weight_count());
+    expr::Site without_time;
+    without_time[windows_->axis] = 0.0;
+    for (std::size_t window = 0; window < windows_->count(); ++window) {
+      std::copy_n(&windows_->series[window * per_window], per_window,
+                  &own[shape.output_layer().first]);
+      networks_.push_back(held_at(without_time, network_fields(shape, model.scales, own, in_space,
+                                                               network::Precision::float64)));
+    }
+  }
+
+  void operator()(std::size_t count, InputColumns variables, OutputColumns outputs) {
+    const std::vector<double>& edges = windows_->edges;
+    const double* times = variables[windows_->axis];
+    for (std::vector<std::size_t>& rows : rows_) rows.clear();
+    for (std::size_t row = 0; row < count; ++row) {
+      const auto end = std::upper_bound(edges.begin() + 1, edges.end() - 1, times[row]);
+      rows_[end - edges.begin() - 1].push_back(row);
+    }
+    for (std::size_t window = 0; window < rows_.size(); ++window) {
+      if (!rows_[window].empty()) evaluate_window(window, variables, outputs);
+    }
+  }
+
+ private:
+  /// A field, and the first of the network's columns that it sums.
+  struct Series {
+    std::size_t field, first;
   };
-  constexpr std::size_t most_places = 512;  // whose units' values are held at once
-  for (auto next = rows_at.begin(); next != rows_at.end();) {
-    std::vector<expr::Point> places;
-    for (auto at = next; at != rows_at.end() && places.size() < most_places; ++at)
-      places.push_back(at->first);
-    const simd::Matrix of_units =
-        unit_values(model, weights, field.orders, problem::Points(std::move(places)));
-    for (std::size_t i = 0; i < of_units.rows(); ++i, ++next) {
-      for (const std::size_t row : next->second) {
-        values[row] =
-            value_at(field.site[windows.axis].value_or(points[row][windows.axis]), of_units[i]);
+
+  void evaluate_window(std::size_t window, InputColumns variables, OutputColumns outputs) {
+    const std::vector<std::size_t>& rows = rows_[window];
+    const std::vector<double*> columns =
+        lay_out_columns(numbers_, variables.size() + space_columns_, rows.size());
+    const OutputColumns inputs = std::span(columns).first(variables.size()),
+                        values = std::span(columns).last(space_columns_);
+    for (std::size_t axis = 0; axis < inputs.size(); ++axis) {
+      for (std::size_t i = 0; i < rows.size(); ++i) inputs[axis][i] = variables[axis][rows[i]];
+    }
+    // A copy, or each of many windows would keep the room that it takes for its columns.
+    const ColumnFunction in_window = networks_[window];
+    in_window(rows.size(), inputs, values);
+
+    const double start = windows_->edges[window];
+    const double radius = (windows_->edges[window + 1] - start) / 2;
+    const double* times = inputs[windows_->axis];
+    std::vector<double> polynomials(terms_);
+    for (const auto& [order, all] : by_time_order_) {
+      const double factor = 1 / std::pow(radius, order);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (i == 0 || times[i] != times[i - 1])
+          reference::legendre((times[i] - start) / radius - 1, order, polynomials);
+        for (const auto [field, first] : all) {
+          double sum = 0;
+          for (std::size_t m = 0; m < terms_; ++m) sum += polynomials[m] * values[first + m][i];
+          outputs[field][rows[i]] = factor * sum;
+        }
       }
     }
   }
-  return values;
-}
+
+  std::shared_ptr<const Windows> windows_;
+  std::size_t terms_ = 0, space_columns_ = 0;
+  std::map<int, std::vector<Series>> by_time_order_;
+  std::vector<ColumnFunction> networks_;        // by window
+  std::vector<std::vector<std::size_t>> rows_;  // the same
+  std::vector<double> numbers_;
+};
 
 class WindowsEvaluator final : public Evaluator {
  public:
   WindowsEvaluator(Model model, std::vector<Block> blocks)
       : model_(std::move(model)), blocks_(std::move(blocks)) {
+    model_.form = bare_outputs(model_.shape.outputs);  // the blocks have the form within them
     for (const Block& block : blocks_)
       values.push_back({simd::Buffer(block.rows()), simd::Buffer(1)});
   }
@@ -79,21 +130,22 @@ class WindowsEvaluator final : public Evaluator {
 
  private:
   Column residuals_of(Block& block, std::span<const double> weights) const {
+    std::vector<expr::Expr> fields;
+    fields.reserve(block.others.size() + block.linear.size());
+    for (const expr::Field& field : block.others) fields.push_back(expr::Expr::field(field));
+    for (const LinearField& linear : block.linear)
+      fields.push_back(expr::Expr::field(linear.field));
+    const std::vector<Column> read = train::evaluate(model_, weights, fields, block.points);
     Column sum = block.constant;
-    for (const auto& [field, coefficient] : block.linear) {
-      simd::add_products(sum.size(), coefficient.data(),
-                         windowed_field(model_, weights, field, block.points).data(), sum.data());
-    }
+    for (std::size_t i = block.others.size(); const LinearField& linear : block.linear)
+      simd::add_products(sum.size(), linear.coefficient.data(), read[i++].data(), sum.data());
     if (block.program) {
-      std::vector<Column> fields;
-      fields.reserve(block.others.size());
       std::vector<const double*> inputs;
-      for (const expr::Field& field : block.others)
-        inputs.push_back(
-            fields.emplace_back(windowed_field(model_, weights, field, block.points)).data());
+      for (std::size_t i = 0; i < block.others.size(); ++i) inputs.push_back(read[i].data());
       for (const Column& column : block.columns) inputs.push_back(column.data());
       Column rest(sum.size()), unused(sum.size());
-      std::vector<double*> outputs(1 + (block.weight == 0 ? 0 : fields.size()), unused.data());
+      std::vector<double*> outputs(1 + (block.weight == 0 ? 0 : block.others.size()),
+                                   unused.data());
       outputs[0] = rest.data();
       block.program->run(sum.size(), inputs, outputs);
       simd::add_scaled(sum.size(), 1, rest.data(), sum.data());
@@ -109,12 +161,17 @@ class WindowsEvaluator final : public Evaluator {
 
 }  // namespace
 
+ColumnFunction window_fields(const Model& model, std::span<const double> weights,
+                             std::span<const expr::Field> fields) {
+  return WindowFields(model, weights, fields);
+}
+
 simd::Matrix unit_values(const Model& model, std::span<const double> weights,
                          const expr::Orders& orders, const problem::Points& points) {
   // They are the derivatives of a bare output by its own weights.
   Model bare = model;
   bare.windows = nullptr;
-  bare.form = {expr::Expr::field({})};
+  bare.form = bare_outputs(1);
   Residuals residuals(bare, {{expr::Expr::field({0, orders}), points, 1}}, Lanes::one);
   residuals.linearize(weights.data());
   const optim::Block row = model.shape.output_layer().row(0);

@@ -7,6 +7,7 @@
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/notation.h"
+#include "reprise/train/residuals.h"
 
 namespace reprise::train {
 namespace {
@@ -41,7 +42,9 @@ Expr random_formula(Random& random, int depth) {
 void expect_plain_values(const Model& model, const Expr& formula) {
   const network::Weights weights = network::random_weights(model.shape, 1);
   const problem::Points points = model.problem.domain.scattered(3);
-  const std::vector<double> compiled = evaluate(model, weights, {&formula, 1}, points)[0];
+  Residuals residuals(model, {{formula, points}}, Lanes::one);
+  residuals.evaluate(weights.data(), nullptr);
+  const std::span<const double> compiled = residuals.values(0);
   std::map<expr::Field, std::vector<double>> values;
   for (const expr::Field& field : fields(formula)) {
     values[field] = evaluate(model, weights, std::array{Expr::field(field)}, points)[0];

@@ -108,6 +108,17 @@ TEST(Basis, StretchesAMemberOntoAnotherDomain) {
   EXPECT_NEAR(seen[1][0], own[1][0] / 4, 1e-14);
 }
 
+TEST(Basis, SharesSomeOfTheFieldsThatAMemberHasComputed) {
+  const Model model = support::sample_model("oscillator");
+  const auto member = member_of({model, random_weights(model, 2)}, "oscillator", 0);
+  const std::vector<expr::Point> points{{0.5}, {2.0}};
+  member->shared_values({{{}, {0, {1}}, {0, {2}}}, points, member->frame});
+  for (const int order : {1, 3}) {
+    const BasisMember::Request request({{0, {order}}}, points, member->frame);
+    EXPECT_EQ(member->shared_values(request)->fields, member->values(request).fields);
+  }
+}
+
 TEST(Basis, ASourceThatIsNotFiniteCountsForNothing) {
   const Model model = support::sample_model("oscillator");
   const network::Weights lost(model.shape.weight_count(), NAN);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "reprise/expr/expression.h"
@@ -25,6 +26,15 @@ inline int order_of(const Operator& terms) {
   int order = 0;
   for (const Partial& term : terms) order = std::max(order, expr::total(term.orders));
   return order;
+}
+
+/// A derivative passes through a layer only together with all below it. In the set's order, each
+/// follows its lower ones.
+inline void add_lower_derivatives(const expr::Orders& orders, std::set<expr::Orders>& all) {
+  for (int axis = 0; axis < expr::max_variables; ++axis) {
+    expr::Orders lower = orders;
+    if (lower[axis]-- > 0 && all.insert(lower).second) add_lower_derivatives(lower, all);
+  }
 }
 
 }  // namespace reprise::network

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -34,22 +33,22 @@ class BasisMember {
 
   const Network network;
   const Frame frame;
-  const std::string name;
-  const double error;  // estimated and relative, as a solution of its own problem
+  const std::string name;  // empty for a source of a study
+  const double error;      // estimated and relative, as a solution of its own problem
 
   struct Values {
     std::vector<std::vector<double>> fields;  // as [field][point]
-    double operations = 0;                    // that they took
+    double operations = 0;                    // that they took, for a source of a study
   };
 
-  /// Some fields without a site, at points of a model whose inputs have that frame.
+  /// Some sorted fields without a site, at points of a model whose inputs have that frame.
   struct Request {
     Request(std::vector<expr::Field> fields, std::vector<expr::Point> points, Frame frame);
 
     std::vector<expr::Field> fields;
     std::vector<expr::Point> points;
     Frame frame;
-    std::uint64_t digest;
+    std::uint64_t digest;  // of the points and the frame
   };
 
   Values values(const Request& request) const;
@@ -58,7 +57,15 @@ class BasisMember {
   std::shared_ptr<const Values> shared_values(const Request& request) const;
 
  private:
-  mutable std::map<std::uint64_t, std::shared_ptr<const Values>> shared_;
+  struct Shared {
+    std::uint64_t digest;
+    std::vector<expr::Field> fields;
+    std::shared_ptr<const Values> values;
+  };
+
+  bool is_source() const { return name.empty(); }
+
+  mutable std::vector<Shared> shared_;
 };
 
 /// A whole solution as a member, with the frame of its domain.
