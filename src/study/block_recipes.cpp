@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <iterator>
 
 #include "reprise/base/spelling.h"
@@ -14,29 +13,6 @@
 
 namespace reprise::study {
 namespace {
-
-/// The blocks as a setting has them. Only their training keys are copied, since those are short.
-std::vector<Value> training_tables(const Value& document, const Setting& setting) {
-  Value tables;
-  tables.assign({"transfer"}, Value{Value::Kind::list, document.place});
-  std::vector<Value>& blocks = tables.items[0].items;
-  for (const Value& block : document.find("transfer")->items) {
-    std::ranges::copy_if(block.items, std::back_inserter(blocks.emplace_back().items),
-                         [](const Value& item) {
-                           return is_training_key({"transfer", item.key});
-                         });
-  }
-  for (const auto& [name, swept] : setting.swept) {
-    if (!name.starts_with("transfer.")) continue;
-    const Place& place = document.find("sweep")->find(name)->key_place;
-    if (blocks.empty()) {
-      throw InputError(place, fmt::format("{} is swept, but there is no transfer", name),
-                       "Add a [[transfer]] block.");
-    }
-    tables.assign(parse_path(name, place), swept_value(document, setting, name));
-  }
-  return std::move(blocks);
-}
 
 void check_frozen(const train::Recipe& recipe, const Value& block) {
   const int layers = int(recipe.hidden.size());
@@ -51,8 +27,10 @@ void check_lora(const train::Recipe& recipe, const Value& block) {
   if (recipe.lora_rank == 0) return;
   const Place& place = block.find("lora")->place;
   if (recipe.hidden.size() < 2) {
-    throw InputError(place, "`lora` corrects matrices between hidden layers, and there is only one",
-                     "Give network.hidden more layers, or use `freeze`.");
+    throw InputError(
+        place,
+        "`lora` corrects the matrices between hidden layers, and there is only one hidden layer",
+        "Give network.hidden more layers, or use `freeze`.");
   }
   bool has_matrix = false;
   for (int layer = 1; layer < std::ssize(recipe.hidden); ++layer) {
@@ -75,17 +53,20 @@ void check_lora(const train::Recipe& recipe, const Value& block) {
 const std::vector<Key<TrainingChanges>>& training_keys() {
   using Changes = TrainingChanges;
   static const std::vector keys{
-      key<Changes>("transfer", "freeze", list_of(count(0, limits::weights), Items::any), "",
-                   "Hidden layers, from 0, whose weights and biases the target keeps fixed.",
-                   [](Changes& changes, std::vector<int> layers) {
-                     std::ranges::sort(layers);
-                     layers.erase(std::unique(layers.begin(), layers.end()), layers.end());
-                     changes.recipe.frozen = std::move(layers);
-                   }),
-      key<Changes>("transfer", "lora", count(0, limits::weights), "",
-                   "The target trains only corrections of this rank to the matrices between hidden "
-                   "layers, the biases and the output layer. With 0, it trains whole matrices.",
-                   [](Changes& changes, int rank) { changes.recipe.lora_rank = rank; }),
+      key<Changes>(
+          "transfer", "freeze", list_of(count(0, limits::weights), Items::any), "",
+          "The hidden layers, counted from 0, whose weights and biases the target keeps fixed.",
+          [](Changes& changes, std::vector<int> layers) {
+            std::ranges::sort(layers);
+            layers.erase(std::unique(layers.begin(), layers.end()), layers.end());
+            changes.recipe.frozen = std::move(layers);
+          }),
+      key<Changes>(
+          "transfer", "lora", count(0, limits::weights), "",
+          "Low-rank adaptation. The target trains corrections of this rank to the matrices between "
+          "hidden "
+          "layers, and also the biases and the output layer. With 0, it trains whole matrices.",
+          [](Changes& changes, int rank) { changes.recipe.lora_rank = rank; }),
       key<Changes>(
           "transfer", "optimizer", inline_table(R"({ name = "adam", learning_rate = 1e-4 })"), "",
           "The target's own optimiser. It takes the keys of [optimizer], and inherits "
@@ -99,10 +80,31 @@ const std::vector<Key<TrainingChanges>>& training_keys() {
 }
 
 bool is_training_key(const Path& path) {
-  const auto is_digit = [](unsigned char c) { return std::isdigit(c) != 0; };
-  const std::size_t name = path.size() > 2 && std::ranges::all_of(path[1], is_digit) ? 2 : 1;
+  const std::size_t name = path.size() > 2 && block_index(path[1]) ? 2 : 1;
   return path[0] == "transfer" && name < path.size() &&
          std::ranges::count(training_keys(), path[name], &KeyInfo::name) > 0;
+}
+
+std::vector<Value> training_tables(const Value& document, const Setting& setting) {
+  Value tables;
+  tables.assign({"transfer"}, Value{Value::Kind::list, document.place});
+  std::vector<Value>& blocks = tables.items[0].items;
+  for (const Value& block : document.find("transfer")->items) {
+    std::ranges::copy_if(block.items, std::back_inserter(blocks.emplace_back().items),
+                         [](const Value& item) {
+                           return is_training_key({"transfer", item.key});
+                         });
+  }
+  for (const auto& [name, swept] : setting.swept) {
+    if (!name.starts_with("transfer.")) continue;
+    const Place& place = document.find("sweep")->find(name)->key_place;
+    if (blocks.empty()) {
+      throw InputError(place, fmt::format("{} is swept, but there is no transfer", name),
+                       "Add a [[transfer]] block.");
+    }
+    tables.assign(parse_path(name, place), swept_value(document, setting, name));
+  }
+  return std::move(blocks);
 }
 
 void read_block_recipes(const Value& document, int epochs, Setting& setting) {
@@ -117,33 +119,6 @@ void read_block_recipes(const Value& document, int epochs, Setting& setting) {
     if (train::fingerprint(changes.recipe, {}) != train::fingerprint(setting.recipe, {}))
       setting.block_recipes[index] = std::move(changes.recipe);
   }
-}
-
-std::vector<std::string> idle_block_constants(const Value& document, const Study& study) {
-  std::map<std::pair<int, std::string>, std::optional<Place>> idle;  // no place once it has counted
-  for (const Setting& setting : study.settings) {
-    for (int index = -1; const Value& block : training_tables(document, setting)) {
-      const auto own = setting.block_recipes.find(++index);
-      const train::Recipe& recipe =
-          own == setting.block_recipes.end() ? setting.recipe : own->second;
-      const Value* table = block.find("optimizer");
-      for (const Key<optim::Settings>& each : optimizer_keys()) {
-        const Value* given = table == nullptr ? nullptr : table->find(each.name);
-        if (given == nullptr) continue;
-        std::optional<Place>& place =
-            idle.try_emplace({index, each.name}, given->place).first->second;
-        if (!is_idle(each, *given, recipe.optimizer)) place.reset();
-      }
-    }
-  }
-  std::vector<std::string> warnings;
-  for (const auto& [key, place] : idle) {
-    if (!place) continue;
-    warnings.push_back(located(
-        *place,
-        fmt::format("transfer.optimizer.{} has no effect on the target's optimiser", key.second)));
-  }
-  return warnings;
 }
 
 }  // namespace reprise::study

@@ -18,10 +18,10 @@ const std::vector<Key<TrainingChanges>>& training_keys();
 /// Whether a path such as transfer.lora or transfer.0.optimizer.name leads to one of those.
 bool is_training_key(const Path& path);
 
+/// The blocks as a setting has them, with only those keys.
+std::vector<Value> training_tables(const Value& document, const Setting& setting);
+
 /// Fills in Setting::block_recipes. Throws InputError for changes that the network cannot take.
 void read_block_recipes(const Value& document, int epochs, Setting& setting);
-
-/// Warnings of keys in a block's `optimizer` that count in no setting, as a rate under RPROP.
-std::vector<std::string> idle_block_constants(const Value& document, const Study& study);
 
 }  // namespace reprise::study

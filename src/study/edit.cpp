@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "study/keys.h"
@@ -173,7 +174,7 @@ GivenKeys::GivenKeys(const Source& source) {
   if (const Value* sweep = document.find("sweep")) {
     for (const Value& list : sweep->items) {
       Path path = parse_path(list.key, list.key_place);
-      if (path.size() > 2 && path[0] == "transfer" && std::isdigit(path[1].front()) != 0)
+      if (path.size() > 2 && path[0] == "transfer" && block_index(path[1]))
         path.erase(path.begin() + 1);
       for (; !path.empty(); path.pop_back()) paths_.insert(path);
     }

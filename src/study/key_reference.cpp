@@ -8,7 +8,11 @@
 #include "reprise/study/limits.h"
 #include "reprise/study/plan.h"
 #include "reprise/study/study.h"
+#include "study/block_recipes.h"
+#include "study/fitted_constants.h"
 #include "study/keys.h"
+#include "study/measurements.h"
+#include "study/network_keys.h"
 
 namespace reprise::study {
 namespace {
@@ -21,9 +25,9 @@ A study is a TOML file. It needs one `[problem.NAME]` table; an unknown key is a
 [problems.md](problems.md) shows how to write one. Where a key takes a list, a single item stands
 for a list of one.
 
-Keys resolve in this order:
+The keys are applied in this order:
 
-1. `--set KEY=VALUE` replaces what the file says. VALUE is TOML, or else a bare string.
+1. `--set KEY=VALUE` replaces what the file says. VALUE is written as in the file, but text needs no quotes.
    `transfer.KEY` sets a key of every `[[transfer]]` block, and `transfer.0.KEY` one of the first.
 2. `[sweep]` gives lists of values for other keys, as in `"network.hidden" = [[5], [10]]` or
    `"problem.heat.parameters.k" = [1, 2]`. Each combination is a *setting*. The keys marked * can
@@ -35,9 +39,25 @@ Problems are ordered by name, and the members of a family by their values. No pr
 called `scratch`, `auto` or `evolve`.
 )";
 
+/// Those within the inline tables of other keys.
+std::vector<const KeyInfo*> nested_keys() {
+  std::vector<const KeyInfo*> keys = nested_network_keys();
+  for (const KeyInfo& key : fit_keys()) keys.push_back(&key);
+  for (const KeyInfo& key : data_keys()) keys.push_back(&key);
+  for (const KeyInfo& key : sample_keys()) keys.push_back(&key);
+  return keys;
+}
+
 bool can_be_swept(const KeyInfo& key) {
-  if (key.section == "problem") return key.name != "vary";
+  if (key.section == "problem") return key.name != "vary" && key.name != "skip";
+  if (key.section == "transfer") return is_training_key({key.section, key.name});
   return std::ranges::count(recipe_keys(), key.full_name(), &KeyInfo::full_name) > 0;
+}
+
+std::string key_row(const KeyInfo& key, bool is_sweepable) {
+  return fmt::format("| `{}`{} | {} | {} | {} |\n", key.full_name(), is_sweepable ? " *" : "",
+                     key.fallback ? fmt::format("`{}`", to_toml(*key.fallback)) : "", key.type,
+                     key.help);
 }
 
 std::string limits_table() {
@@ -48,6 +68,8 @@ std::string limits_table() {
     text += fmt::format("| {} | {} |\n", what, grouped(limit));
   };
   row("Bytes in a study file", limits::file_bytes);
+  row("Bytes in a file of `data` or `reference`", limits::point_file_bytes);
+  row("Rows in such a file", limits::points);
   row("Runs, and pairs of source and target", max_runs);
   row("Kinds of run (runs that differ in more than their seed)", max_kinds);
   row("Settings", limits::settings);
@@ -69,7 +91,8 @@ std::string limits_table() {
   row("Order of a derivative", expr::max_order);
   row("Values and derivatives of the network that a trial solution reads", problem::max_readings);
   row("Brackets, signs, powers and parameters inside one another", expr::max_nesting);
-  row("Operations of a formula that each take the result of the last", expr::max_depth);
+  row("The longest chain of operations in a formula, such as the terms of one sum",
+      expr::max_depth);
   row("Bytes of a formula, and its operations with parameters written out", expr::max_size);
   return text;
 }
@@ -85,9 +108,11 @@ std::string key_reference() {
       text += fmt::format("\n## {}\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n",
                           section);
     }
-    text += fmt::format(
-        "| `{}`{} | {} | {} | {} |\n", key->full_name(), can_be_swept(*key) ? " *" : "",
-        key->fallback ? fmt::format("`{}`", to_toml(*key->fallback)) : "", key->type, key->help);
+    text += key_row(*key, can_be_swept(*key));
+    for (const KeyInfo* nested : nested_keys()) {
+      if (nested->section.starts_with(key->full_name()))
+        text += key_row(*nested, can_be_swept(*key));
+    }
   }
   return text + limits_table();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -46,7 +47,7 @@ Key<Target> key(const std::string& section, const std::string& name, const Type<
         store(target, type.read(value));
       }
     } catch (const Mismatch& mismatch) {
-      throw refusal(name, type.description, mismatch);
+      throw refusal(name, type.description, value, mismatch);
     }
   };
   return declared;

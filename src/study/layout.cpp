@@ -6,6 +6,7 @@
 
 #include "reprise/base/spelling.h"
 #include "study/keys.h"
+#include "study/syntax_hints.h"
 
 namespace reprise::study {
 namespace {
@@ -21,11 +22,13 @@ std::vector<std::string> key_names(const std::string& section) {
 /// Suggests a near name, or else the section where that very name belongs.
 [[noreturn]] void refuse_key(const Value& item, const std::string& prefix,
                              const std::vector<std::string>& known) {
-  std::string remedy = suggestion(item.key, known, prefix.empty() ? "sections" : "keys here");
+  const std::optional<std::string> meant = likely_meant(item.key, known);
+  std::string remedy =
+      suggestion(meant.value_or(item.key), known, prefix.empty() ? "sections" : "keys here");
   const auto elsewhere = std::ranges::find(all_keys(), item.key, &KeyInfo::name);
-  if (elsewhere != all_keys().end() && !nearest(item.key, known)) {
-    remedy = fmt::format("Did you mean {}? A key belongs to the [header] above it.",
-                         (*elsewhere)->full_name());
+  if (elsewhere != all_keys().end() && !meant) {
+    remedy = fmt::format("Did you mean {}? A key belongs to the [header] above it. {}",
+                         (*elsewhere)->full_name(), remedy);
   }
   throw InputError(item.key_place, fmt::format("unknown key '{}{}'", prefix, item.key), remedy);
 }
@@ -61,7 +64,7 @@ void check_problems(const Value& section) {
   for (const Value& table : section.items) {
     if (!table.is(Value::Kind::table)) {
       throw InputError(table.key_place,
-                       fmt::format("the problem with the key '{}' has no name", table.key),
+                       fmt::format("the key '{}' belongs to no named problem", table.key),
                        "Write [problem.NAME] above its keys, as in [problem.heat].");
     }
     if (table.added && table.find("extends") == nullptr && table.find("equations") == nullptr) {

@@ -4,44 +4,24 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
 #include <set>
 
 #include "reprise/base/spelling.h"
 #include "reprise/expr/calculus.h"
-#include "reprise/expr/subformulas.h"
 #include "reprise/problem/inverse.h"
-#include "reprise/problem/notation.h"
 #include "reprise/study/limits.h"
-#include "study/keys.h"
+#include "study/files.h"
 #include "study/layout.h"
-#include "study/reference_file.h"
+#include "study/point_tables.h"
 
 namespace reprise::study {
 namespace {
 
-using problem::FittedConstant;
 using problem::Measurements;
 using problem::PointTable;
-
-Type<double> finite_number() { return {"a number", real('(', -HUGE_VAL, HUGE_VAL, ')').read}; }
-
-const std::vector<Key<FittedConstant>>& constant_keys() {
-  const auto own = [](const char* name, double FittedConstant::*member) {
-    return key<FittedConstant>("problem.NAME.fit.CONSTANT", name, finite_number(), "", "", member);
-  };
-  static const std::vector keys{own("guess", &FittedConstant::guess),
-                                own("above", &FittedConstant::low),
-                                own("below", &FittedConstant::high)};
-  return keys;
-}
-
-struct DataTable {
-  std::optional<Value> file, sigma;
-  std::vector<Value> of;
-  std::optional<int> count;
-  std::optional<double> noise;
-  double weight = 1;
-};
 
 /// A number, the name of a column, or a table that gives each quantity one of those.
 Type<Value> sigmas() {
@@ -50,32 +30,23 @@ Type<Value> sigmas() {
   };
   return {"a number above 0, the name of a column, or a table of such by quantity",
           [=](const Value& value) {
-            value.is(Value::Kind::table) ? void(std::ranges::for_each(value.items, check))
-                                         : check(value);
+            if (value.is(Value::Kind::table)) {
+              std::ranges::for_each(value.items, check);
+            } else {
+              check(value);
+            }
             return value;
           }};
 }
 
 DataTable read_data_table(const Value& source) {
-  const auto own = [](const char* name, const auto& type, auto member) {
-    return key<DataTable>("problem.NAME.data", name, type, "", "", member);
-  };
-  static const std::vector keys{
-      own("file", text("a path"), &DataTable::file),
-      own("sigma", sigmas(), &DataTable::sigma),
-      own("of", list_of(text("a formula"), Items::distinct), &DataTable::of),
-      own("count", count(1, limits::points), &DataTable::count),
-      own("noise", Type<double>{"a number from 0", real('[', 0, HUGE_VAL, ')').read},
-          &DataTable::noise),
-      own("weight", positive(), &DataTable::weight),
-  };
   DataTable table;
   if (source.is(Value::Kind::text)) {
     table.file = source;
     return table;
   }
-  check_keys(source, "data", names_of(keys));
-  read_table(keys, source, table);
+  check_keys(source, "data", names_of(data_keys()));
+  read_table(data_keys(), source, table);
   if (table.file ? table.count || table.noise : !table.count) {
     throw InputError(source.place,
                      table.file ? "`count` and `noise` are for made-up data, but this has a `file`"
@@ -86,26 +57,11 @@ DataTable read_data_table(const Value& source) {
   return table;
 }
 
-std::vector<std::string> column_names(const PointTable& table) {
-  std::vector<std::string> names(table.columns.size());
-  std::ranges::transform(table.columns, names.begin(), &PointTable::Column::name);
-  return names;
-}
-
-/// The column of that name, which must be the only one and hold only numbers.
-std::size_t usable_column(const PointTable& table, const std::string& name, const Place& place) {
-  const std::vector<std::string> names = column_names(table);
-  const std::size_t column = std::ranges::find(names, name) - names.begin();
-  if (column == names.size()) {
-    throw InputError(place, fmt::format("{} has no column '{}'", table.header.file, name),
-                     suggestion(name, names, "columns"));
-  }
-  if (std::ranges::count(names, name) > 1) {
-    throw InputError(table.header, fmt::format("two columns are named {}", name),
-                     "Put repeated measurements in rows of their own, or rename one column.");
-  }
-  if (const auto& fault = table.columns[column].fault) throw InputError(*fault);
-  return column;
+/// The index of the column of that name, which the file must have.
+std::size_t required_column(const PointTable& table, const std::string& name, const Place& place) {
+  if (const std::optional<std::size_t> column = find_column(table, name)) return *column;
+  throw InputError(place, fmt::format("{} has no column '{}'", table.header.file, name),
+                   suggestion(name, column_names(table), "columns"));
 }
 
 void require_inside(const PointTable& table, const problem::Domain& domain) {
@@ -148,7 +104,7 @@ std::vector<Measurements> file_quantities(const DataTable& data, const PointTabl
     try {
       found.push_back(quantity_of({name, table.header}, scope, domain));
     } catch (const InputError&) {
-      // `unused_columns` names it.
+      // `data_warnings` names it.
     }
   }
   if (!found.empty()) return found;
@@ -171,7 +127,7 @@ void set_sigma(const Value& given, Measurements& quantity) {
                      "Give a number, or leave it out.");
   }
   const PointTable& table = *quantity.table;
-  const std::size_t column = usable_column(table, given.text, given.place);
+  const std::size_t column = required_column(table, given.text, given.place);
   for (std::size_t row = 0; row < table.points.size(); ++row) {
     if (std::isnan(table.columns[quantity.column].values[row]) ||
         table.columns[column].values[row] > 0)
@@ -212,62 +168,31 @@ std::vector<Measurements> made_up_quantities(const DataTable& data, const Place&
   return found;
 }
 
-std::string first_fitted(const expr::Expr& formula) {
-  const std::vector<expr::Expr> parts = expr::subformulas({&formula, 1});
-  return std::ranges::find(parts, expr::Op::fitted, &expr::Expr::op)->fitted().name;
-}
-
-/// The place of a jump has no derivative, so training would leave it at its guess.
-void refuse_fitted_jumps(const problem::Problem& problem) {
-  for (const problem::Statement* statement : statements_of(problem)) {
-    for (const expr::Expr& level : expr::jump_levels(statement->formula)) {
-      if (!level.has_fitted()) continue;
-      throw InputError(
-          statement->place,
-          fmt::format("{} cannot be fitted, since it moves a jump", first_fitted(level)),
-          "Write a smooth step in its place, such as tanh((x - c)/0.05).");
-    }
-  }
-}
-
-void require_use(const problem::Problem& problem) {
-  std::set<int> used;
-  const auto note = [&](const expr::Expr& formula) {
-    expr::replace_fitted(formula, [&](int constant) {
-      used.insert(constant);
-      return leaf_of(problem, constant);
-    });
-  };
-  for (const problem::Statement* statement : statements_of(problem)) note(statement->formula);
-  for (const Measurements& each : problem.data) note(each.formula);
-  for (int constant = 0; constant < std::ssize(problem.fitted); ++constant) {
-    if (used.contains(constant)) continue;
-    const FittedConstant& idle = problem.fitted[constant];
-    throw InputError(idle.place,
-                     fmt::format("no equation or condition uses the constant '{}'", idle.name),
-                     "Use it in one, or take it out of `fit`.");
-  }
-}
-
 }  // namespace
 
-Type<FittedConstant> fitted_constant() {
-  return {"a guess, or a table such as { guess = 1, above = 0, below = 5 }",
-          [](const Value& value) {
-            FittedConstant constant{value.key, value.key_place};
-            if (!value.is(Value::Kind::table)) {
-              constant.guess = finite_number().read(value);
-              return constant;
-            }
-            check_keys(value, "fit." + value.key, names_of(constant_keys()));
-            read_table(constant_keys(), value, constant);
-            if (value.find("guess") == nullptr) throw Mismatch{&value, "Add a `guess`."};
-            if (constant.low < constant.guess && constant.guess < constant.high) return constant;
-            throw InputError(
-                value.place, fmt::format("the guess of {} is not within its bounds", value.key),
-                "Give a guess that is strictly between `above` and `below`, and about as far from "
-                "them as you expect the constant to be.");
-          }};
+const std::vector<Key<DataTable>>& data_keys() {
+  const auto own = [](const char* name, const auto& type, auto member, const char* help) {
+    return key<DataTable>("problem.NAME.data", name, type, "", help, member);
+  };
+  static const std::vector keys{
+      own("file", text("a path"), &DataTable::file,
+          "A [point file](commands.md#point-files) whose other columns are named by what they "
+          "measure, such as `u` or `u_x`."),
+      own("sigma", sigmas(), &DataTable::sigma,
+          "The standard deviation of the noise. Without it, the noise is estimated from the "
+          "misfit."),
+      own("count", count(1, limits::points), &DataTable::count,
+          "In place of `file`, the number of random points at which data are made up for each "
+          "seed."),
+      own("noise", real('[', 0, HUGE_VAL, ')'), &DataTable::noise,
+          "The noise of made-up data, as a fraction of the quantity's standard deviation. The "
+          "default is 0."),
+      own("of", list_of(text("a formula"), Items::distinct), &DataTable::of,
+          "The quantities to make up, or the columns of the file to use."),
+      own("weight", positive(), &DataTable::weight,
+          "The weight of these data in the loss. The default is 1."),
+  };
+  return keys;
 }
 
 Type<Value> data_source() {
@@ -278,43 +203,6 @@ Type<Value> data_source() {
             read_data_table(value);
             return value;
           }};
-}
-
-void declare_fitted(const ProblemTable& table, expr::Scope& scope, problem::Problem& problem) {
-  if (table.fit.size() > limits::constants) {
-    throw InputError(table.place,
-                     fmt::format("{} are past the limit of {}",
-                                 counted(double(table.fit.size()), "constant"), limits::constants),
-                     "Fit fewer, or make them one unknown field.");
-  }
-  expr::Scope plain = scope;
-  for (const auto& [name, given] : table.fit) {
-    FittedConstant& constant = problem.fitted.emplace_back(given);
-    if (table.parameters.contains(name)) {
-      const expr::Expr truth = expr::parse_parameter(name, plain);
-      if (!truth.is_constant()) {
-        throw InputError(table.parameters.at(name).place,
-                         fmt::format("the true value of {} is not a number", name),
-                         "To find a function, list it in `unknowns` and not in `fit`.");
-      }
-      constant.truth = truth.value();
-    }
-    scope.parameters[name].value = leaf_of(problem, int(problem.fitted.size()) - 1);
-  }
-  for (const auto& [name, parameter] : plain.parameters) {
-    if (parameter.used && !table.fit.contains(name)) scope.parameters[name].used = true;
-  }
-}
-
-void refuse_fitted(const expr::Region& region, const Place& place) {
-  for (const expr::Region* inequality : inequalities(region)) {
-    if (!inequality->level.has_fitted()) continue;
-    throw InputError(place,
-                     fmt::format("{} cannot be fitted, since it moves the boundary or a condition",
-                                 first_fitted(inequality->level)),
-                     "Map the problem to a fixed domain, so that the constant moves into the "
-                     "equations.");
-  }
 }
 
 void add_data(const ProblemTable& table, expr::Scope& scope, problem::Problem& problem) {
@@ -331,7 +219,7 @@ void add_data(const ProblemTable& table, expr::Scope& scope, problem::Problem& p
     for (Measurements& quantity : quantities) {
       quantity.weight = data.weight;
       quantity.table = file;
-      if (file) quantity.column = usable_column(*file, quantity.text, quantity.place);
+      if (file) quantity.column = required_column(*file, quantity.text, quantity.place);
       if (!file) quantity.made_up = {data.count.value(), data.noise.value_or(0), index};
     }
     if (data.sigma) set_sigmas(*data.sigma, quantities);
@@ -343,33 +231,22 @@ void add_data(const ProblemTable& table, expr::Scope& scope, problem::Problem& p
     std::ranges::move(quantities, std::back_inserter(problem.data));
     ++index;
   }
-  if (problem.fitted.empty()) return;
-  require_use(problem);
-  refuse_fitted_jumps(problem);
 }
 
-void settle_solutions(problem::Problem& problem) {
-  for (problem::Statement& guess : problem.guess) {
-    guess.formula = expr::replace_fitted(
-        guess.formula, [&](int constant) { return problem.fitted[constant].guess; });
-  }
-  for (problem::Statement& exact : problem.exact) {
-    const std::optional<expr::Expr> known = at_truth(problem, exact.formula);
-    if (!known) {
-      throw InputError(exact.place, "`exact` uses a fitted constant that has no true value",
-                       "Give that value in `parameters`, which training never sees.");
-    }
-    exact.formula = *known;
-  }
-}
-
-std::vector<std::string> unused_columns(const problem::Problem& problem) {
+std::vector<std::string> data_warnings(const problem::Problem& problem) {
+  std::vector<std::string> warnings;
   std::map<const PointTable*, std::set<std::size_t>> used;
   for (const Measurements& each : problem.data) {
-    if (!each.table) continue;
-    used[each.table.get()].insert({each.column, each.sigma_column.value_or(each.column)});
+    if (!each.table || used[each.table.get()].insert(each.column).second) continue;
+    warnings.push_back(located(
+        each.table->header,
+        fmt::format("`data` names the column '{}' twice, so each of its measurements counts as "
+                    "two, and standard errors come out too small. Name it once.",
+                    each.text)));
   }
-  std::vector<std::string> warnings;
+  for (const Measurements& each : problem.data) {
+    if (each.sigma_column) used[each.table.get()].insert(*each.sigma_column);
+  }
   for (const auto& [table, columns] : used) {
     for (std::size_t column = 0; column < table->columns.size(); ++column) {
       if (columns.contains(column)) continue;

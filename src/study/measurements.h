@@ -1,35 +1,33 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "reprise/problem/problem.h"
-#include "study/types.h"
+#include "study/keys.h"
 
-/// The keys `fit` and `data` of a problem.
+/// The key `data` of a problem.
 namespace reprise::study {
 
-struct ProblemTable;
+/// One entry of `data`.
+struct DataTable {
+  std::optional<Value> file, sigma;
+  std::vector<Value> of;
+  std::optional<int> count;
+  std::optional<double> noise;
+  double weight = 1;
+};
 
-/// A guess, or a table of a guess and bounds.
-Type<problem::FittedConstant> fitted_constant();
+const std::vector<Key<DataTable>>& data_keys();
 
-/// A path, or a table that names a file or says how to make data up.
+/// A path, or a table of `data_keys`.
 Type<Value> data_source();
-
-/// Makes the table's constants parameters of the scope, whose values are then their leaves.
-void declare_fitted(const ProblemTable& table, expr::Scope& scope, problem::Problem& problem);
-
-/// Refuses a part of the domain or of its boundary that would move with a fitted constant.
-void refuse_fitted(const expr::Region& region, const Place& place);
 
 /// Reads the data of a problem that has its domain, equations and conditions.
 void add_data(const ProblemTable& table, expr::Scope& scope, problem::Problem& problem);
 
-/// Puts true values into `exact` and guesses into `guess`, so that neither holds a leaf.
-void settle_solutions(problem::Problem& problem);
-
-/// One for each column of the table's files that no formula or sigma takes.
-std::vector<std::string> unused_columns(const problem::Problem& problem);
+/// One for each column of the problem's files that is not used, or that is used twice.
+std::vector<std::string> data_warnings(const problem::Problem& problem);
 
 }  // namespace reprise::study

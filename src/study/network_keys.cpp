@@ -11,32 +11,51 @@
 namespace reprise::study {
 namespace {
 
+const std::vector<Key<train::GrowthRule>>& growth_keys() {
+  using train::GrowthRule;
+  static const std::vector keys{
+      key<GrowthRule>("network.grow", "from", count(1, limits::weights), "4",
+                      "The number of units to start with.", &GrowthRule::from),
+      key<GrowthRule>("network.grow", "every", count(1, limits::epochs), "100",
+                      "The epochs between one new unit and the next.", &GrowthRule::every)};
+  return keys;
+}
+
+const std::vector<Key<network::FourierFeatures>>& fourier_keys() {
+  using Features = network::FourierFeatures;
+  static const std::vector keys{
+      key<Features>("network.fourier", "count", count(1, limits::weights), "32",
+                    "The number of frequencies. Each gives a sine and a cosine.", &Features::count),
+      key<Features>("network.fourier", "scale", positive(), "2",
+                    "The standard deviation of the random frequencies.", &Features::scale)};
+  return keys;
+}
+
 template <typename Target>
-Target read_inline(const std::vector<Key<Target>>& keys, const Value& table, Target target) {
-  if (table.items.empty()) return {};
+Target read_inline(const std::vector<Key<Target>>& keys, const Value& table) {
+  Target target{};
+  if (table.items.empty()) return target;
   check_keys(table, keys.front().section, names_of(keys));
+  for (const Key<Target>& key : keys) key.read(key.fallback.value(), target);
   read_table(keys, table, target);
   return target;
 }
 
 }  // namespace
 
+std::vector<const KeyInfo*> nested_network_keys() {
+  std::vector<const KeyInfo*> keys;
+  for (const KeyInfo& key : fourier_keys()) keys.push_back(&key);
+  for (const KeyInfo& key : growth_keys()) keys.push_back(&key);
+  return keys;
+}
+
 void read_growth(train::Recipe& recipe, const Value& table) {
-  using train::GrowthRule;
-  static const std::vector keys{
-      key<GrowthRule>("network.grow", "from", count(1, limits::weights), "", "", &GrowthRule::from),
-      key<GrowthRule>("network.grow", "every", count(1, limits::epochs), "", "",
-                      &GrowthRule::every)};
-  recipe.grow = read_inline(keys, table, {.from = 4, .every = 100});
+  recipe.grow = read_inline(growth_keys(), table);
 }
 
 void read_fourier(train::Recipe& recipe, const Value& table) {
-  using Features = network::FourierFeatures;
-  static const std::vector keys{
-      key<Features>("network.fourier", "count", count(1, limits::weights), "", "",
-                    &Features::count),
-      key<Features>("network.fourier", "scale", positive(), "", "", &Features::scale)};
-  recipe.fourier = read_inline(keys, table, {.count = 32, .scale = 2});
+  recipe.fourier = read_inline(fourier_keys(), table);
 }
 
 void check_network(const train::Recipe& recipe, const Place& place) {

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <vector>
+
 #include "reprise/train/recipe.h"
-#include "study/value.h"
+#include "study/keys.h"
 
 namespace reprise::study {
+
+/// The keys within network.fourier and network.grow.
+std::vector<const KeyInfo*> nested_network_keys();
 
 /// These read the inline tables network.grow and network.fourier. An empty one turns its feature
 /// off.

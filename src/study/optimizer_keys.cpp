@@ -26,9 +26,10 @@ Key<Settings> constant(const std::string& name, const Type<T>& type, T Settings:
                        });
 }
 
+/// 0 for "auto".
 Type<int> population() {
-  const Type<int> given = word_or_count({"auto"}, 4, limits::population);
-  return {given.description, [=](const Value& value) { return std::max(0, given.read(value)); }};
+  const Type<WordOrCount> given = word_or_count({"auto"}, 4, limits::population);
+  return {given.description, [=](const Value& value) { return given.read(value).count; }};
 }
 
 /// A stage that names its optimiser must give no constant of another.
@@ -61,11 +62,9 @@ Settings read_stage(const Value& table, Settings stage, bool is_last) {
 }
 
 void read_stages(Settings& settings, const std::vector<Value>& tables) {
-  if (tables.size() > limits::stages) {
-    throw InputError(tables[0].place,
-                     fmt::format("{} are past the limit of {}",
-                                 counted(double(tables.size()), "stage"), limits::stages),
-                     "Use fewer. optimizer.decay lowers Adam's rate within one stage.");
+  if (!tables.empty()) {
+    require_at_most(double(tables.size()), limits::stages, "stage", tables[0].place,
+                    "Use fewer. optimizer.decay lowers Adam's rate within one stage.");
   }
   settings.stages.clear();
   const Settings inherited = settings;
@@ -78,36 +77,43 @@ void read_stages(Settings& settings, const std::vector<Value>& tables) {
 const std::vector<Key<Settings>>& optimizer_keys() {
   static const std::vector keys{
       key<Settings>("optimizer", "name", choice<optim::Algorithm>(), R"("rprop+")",
-                    "Three kinds of RPROP, Adam, L-BFGS, Levenberg-Marquardt, self-scaled Broyden, "
-                    "or CMA-ES; see [training.md](training.md#optimisers).",
+                    "The choices are three kinds of RPROP, Adam, L-BFGS, Levenberg-Marquardt, "
+                    "self-scaled Broyden "
+                    "and CMA-ES; see [training.md](training.md#optimisers).",
                     [](Settings& settings, optim::Algorithm name) {
                       settings.algorithm = name;
                       settings.stages.clear();
                     }),
       constant("initial_step", positive(), &Settings::initial_step,
-               "RPROP: each weight's first step."),
+               "The first step that RPROP takes with each weight."),
       constant("grow", real('(', 1, 100, ']'), &Settings::grow,
-               "RPROP: multiplies a step while its gradient keeps its sign."),
+               "RPROP multiplies a step by this while its gradient keeps its sign."),
       constant("shrink", real('(', 0, 1, ')'), &Settings::shrink,
-               "RPROP: multiplies a step when its gradient changes sign."),
-      constant("min_step", real('[', 0, 1, ']'), &Settings::min_step, "RPROP: the smallest step."),
-      constant("max_step", positive(), &Settings::max_step, "RPROP: the largest step."),
-      constant("learning_rate", positive(), &Settings::learning_rate, "Adam: the step size."),
+               "RPROP multiplies a step by this when its gradient changes sign."),
+      constant("min_step", real('[', 0, 1, ']'), &Settings::min_step,
+               "The smallest step of RPROP."),
+      constant("max_step", positive(), &Settings::max_step, "The largest step of RPROP."),
+      constant("learning_rate", positive(), &Settings::learning_rate, "The step size of Adam."),
       constant("beta1", real('[', 0, 1, ')'), &Settings::beta1,
-               "Adam: decay of the mean gradient."),
+               "The decay of Adam's running mean of the gradient."),
       constant("beta2", real('[', 0, 1, ')'), &Settings::beta2,
-               "Adam: decay of the mean squared gradient."),
-      constant("epsilon", positive(), &Settings::epsilon, "Adam: added to the divisor of a step."),
+               "The decay of Adam's running mean of the squared gradient."),
+      constant("epsilon", positive(), &Settings::epsilon,
+               "Adam adds this to the divisor of each step."),
       constant("decay", real('(', 0, 1, ']'), &Settings::decay,
-               "Adam: its last rate over its first. The rate falls by the same factor each epoch."),
-      constant("history", count(1, 1000), &Settings::history, "L-BFGS: past steps remembered."),
-      constant("damping", positive(), &Settings::damping,
-               "Levenberg-Marquardt: the first damping, relative to the largest diagonal entry of "
-               "J'J."),
+               "The ratio of Adam's last learning rate to its first. The rate falls by the same "
+               "factor each epoch."),
+      constant("history", count(1, 1000), &Settings::history,
+               "The number of past steps that L-BFGS remembers."),
+      constant(
+          "damping", positive(), &Settings::damping,
+          "The first damping of Levenberg-Marquardt, relative to the largest diagonal entry of "
+          "J'J."),
       constant("sigma", positive(), &Settings::sigma,
-               "CMA-ES: the first standard deviation of each weight."),
+               "The standard deviation with which CMA-ES first varies each weight."),
       constant("population", population(), &Settings::population,
-               "CMA-ES: offspring in a generation. `auto` is 4 + 3 ln(weights), rounded up to a "
+               "The number of offspring in a generation of CMA-ES. `auto` is 4 + 3 ln(weights), "
+               "rounded up to a "
                "multiple of 8.",
                R"("auto")"),
       key<Settings>("optimizer", "stages", list_of(inline_table(stage_example), Items::any), "[]",
@@ -131,16 +137,6 @@ bool is_idle(const Key<Settings>& key, const Value& given, const Settings& setti
   return identity_of(reset) == identity_of(settings);
 }
 
-std::string optimizer_text(const Settings& settings) {
-  std::string text;
-  for (const Settings& stage : stages_of(settings)) {
-    text += fmt::format("{}{}", text.empty() ? "" : " then ", name_of(stage.algorithm));
-    if (stage.algorithm == optim::Algorithm::adam)
-      text += fmt::format(" at {:g}", stage.learning_rate);
-  }
-  return text;
-}
-
 void share_epochs(Settings& settings, int epochs, const Place& place) {
   settings.epochs = epochs;
   if (settings.stages.empty() || epochs == 0) return;
@@ -151,7 +147,7 @@ void share_epochs(Settings& settings, int epochs, const Place& place) {
     const int total = earlier + last.epochs;
     throw InputError(
         place,
-        fmt::format("the stages{} take {}, and study.epochs is {}",
+        fmt::format("the optimiser's stages{} take {}, but study.epochs is {}",
                     last.epochs > 0 ? "" : " before the last", counted(total, "epoch"),
                     grouped(epochs)),
         earlier < epochs

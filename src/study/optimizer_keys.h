@@ -17,9 +17,6 @@ std::uint64_t identity_of(const optim::Settings& settings);
 /// Whether a value that is not its key's default makes no difference to these settings.
 bool is_idle(const Key<optim::Settings>& key, const Value& given, const optim::Settings& settings);
 
-/// For labels: "adam at 0.001 then lbfgs".
-std::string optimizer_text(const optim::Settings& settings);
-
 /// Gives the last or only stage the epochs that remain. Throws InputError if none do.
 void share_epochs(optim::Settings& settings, int epochs, const Place& place);
 

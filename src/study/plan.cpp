@@ -1,7 +1,6 @@
 #include "reprise/study/plan.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -10,10 +9,9 @@
 #include <unordered_map>
 
 #include "reprise/base/fingerprint.h"
+#include "reprise/base/spelling.h"
 #include "reprise/reuse/evolution.h"
 #include "reprise/study/names.h"
-#include "reprise/train/basis.h"
-#include "study/optimizer_keys.h"
 
 namespace reprise::study {
 namespace {
@@ -35,10 +33,10 @@ void check_size(const Study& study) {
   kinds = (kinds + study.settings.front().problems.size()) * repeats;
   const auto refuse = [&](double count, const char* what, std::size_t limit) {
     if (count <= limit) return;
-    throw InputError(
-        {study.source.file},
-        fmt::format("the study has about {:.0f} {}; the limit is {}", count, what, limit),
-        "Use fewer seeds, problems, swept values or transfers, or split the study.");
+    throw InputError({study.source.file},
+                     fmt::format("the study has about {} {}; the limit is {}", grouped(count), what,
+                                 grouped(double(limit))),
+                     "Use fewer seeds, problems, swept values or transfers, or split the study.");
   };
   refuse(kinds * study.seeds.size(), "runs", max_runs);
   refuse(kinds, "kinds of run", max_kinds);
@@ -58,7 +56,8 @@ auto baseline_identities(const Study& study) {
   };
 }
 
-/// While it works, an unlisted kind goes by the complement of its place among the unlisted.
+/// Lists the kinds of a study. Until `finish` appends the unlisted kinds to the listed ones, the id
+/// of a listed kind is its index, and that of unlisted kind i is ~i, which is negative.
 class Planner {
  public:
   Planner(const Study& study, Identities identify)
@@ -313,67 +312,6 @@ Plan make_plan(const Study& study, Identities identify) {
   check_size(study);
   if (!identify.baseline) identify.baseline = baseline_identities(study);
   return Planner(study, std::move(identify)).build();
-}
-
-network::Shape trained_shape(const Study& study, const Kind& kind) {
-  const network::Shape shape = train::shape_of(target_of(study, kind), recipe_of(study, kind));
-  return kind.reuse == Reuse::basis ? train::combining_shape(shape, kind.sources.count) : shape;
-}
-
-double rough_cost(const Study& study, const Kind& kind) {
-  if (kind.is_import()) return 0;
-  const problem::Problem& problem = target_of(study, kind);
-  const train::Recipe& recipe = recipe_of(study, kind);
-  const network::Shape shape = trained_shape(study, kind);
-  const double weights = shape.weight_count(), trained = train::parameter_count(shape, recipe);
-  double points = 1;
-  for (const int count : problem.points) points *= count;
-  const double gradient = 10 * weights * points;
-  const optim::Traits optimizer = traits_of(recipe.optimizer);
-  const optim::Algorithm last = stages_of(recipe.optimizer).back().algorithm;
-  const double cost =
-      last == optim::Algorithm::lm ? gradient + trained * trained * points
-      : optimizer.dense            ? optimizer.step_operations(
-                                         recipe.optimizer, {points, trained, gradient / 3, gradient, gradient})
-                        : gradient;
-  // Judging the final weights on the dense grid costs about as much as so many epochs.
-  constexpr int verdict_epochs = 100;
-  return cost * (kind.epochs + verdict_epochs) * (kind.stage < 0 ? 1 : kind.members.count);
-}
-
-std::string_view source_name(const Study& study, const Kind& kind) {
-  if (kind.source >= 0) return study.settings[kind.setting].problems[kind.source].name;
-  if (kind.imported >= 0) return study.transfers[kind.block].imported[kind.imported];
-  return name_of(takes_many(kind.reuse) && !kind.is_control() ? kind.reuse : Reuse::scratch);
-}
-
-const std::string& block_name(const Study& study, const Kind& kind) {
-  static const std::string none;
-  return kind.block < 0 ? none : study.transfers[kind.block].name;
-}
-
-std::string training_text(const Study& study, const Kind& kind) {
-  if (kind.control < 0) return "";
-  const train::Recipe& own = recipe_of(study, kind);
-  std::vector<std::string> parts;
-  if (!own.frozen.empty()) parts.push_back(fmt::format("freeze {}", fmt::join(own.frozen, " ")));
-  if (own.lora_rank > 0) parts.push_back(fmt::format("lora {}", own.lora_rank));
-  const optim::Settings& usual = study.settings[kind.setting].recipe.optimizer;
-  if (identity_of(own.optimizer) != identity_of(usual))
-    parts.push_back(optimizer_text(own.optimizer));
-  return fmt::to_string(fmt::join(parts, ", "));
-}
-
-std::string describe(const Study& study, const Kind& kind) {
-  std::string details(name_of(kind.method));
-  if (kind.reuse != Reuse::scratch) details += fmt::format(", {}", name_of(kind.reuse));
-  const std::string& name = block_name(study, kind);
-  for (const std::string& part :
-       {name.empty() ? training_text(study, kind) : name, study.settings[kind.setting].name}) {
-    if (!part.empty()) details += ", " + part;
-  }
-  return fmt::format("{} -> {} ({})", source_name(study, kind), target_of(study, kind).name,
-                     details);
 }
 
 }  // namespace reprise::study

@@ -4,18 +4,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
+#include <iterator>
 #include <set>
 #include <tuple>
 
 #include "reprise/base/spelling.h"
-#include "reprise/problem/checks.h"
-#include "reprise/problem/notation.h"
 #include "reprise/study/limits.h"
 #include "study/keys.h"
 #include "study/measurements.h"
+#include "study/parse_problem.h"
+#include "study/points.h"
 #include "study/reference_file.h"
-#include "study/statements.h"
 #include "study/vary.h"
 
 namespace reprise::study {
@@ -94,56 +93,14 @@ std::vector<const ProblemTable*> in_order(const Tables& tables) {
     ordered.push_back(&table);
     double members = 1;
     for (const auto& varied : table.vary) members *= static_cast<double>(varied.second.size());
-    if ((count += members) > limits::problems) {
-      throw InputError(table.place,
-                       fmt::format("{} are past the limit of {}", counted(count, "problem"),
-                                   grouped(limits::problems)),
-                       "Vary fewer values: each combination is a problem.");
-    }
+    require_at_most(count += members, limits::problems, "problem", table.place,
+                    "Vary fewer values: each combination is a problem.");
   }
   std::ranges::sort(ordered, {}, [](const ProblemTable* table) {
     const std::string_view name = table->name;
     return std::tuple(name.substr(0, name.find_last_not_of("0123456789") + 1), name.size(), name);
   });
   return ordered;
-}
-
-/// Where no grid is chosen, keeps the points off an edge on which a formula is not finite. A family
-/// moves as one, so that its members stay comparable.
-void avoid_singular_edge(std::span<problem::Problem> members, std::vector<std::string>& choices) {
-  for (const problem::Problem& member : members) {
-    if (member.sample) continue;
-    const std::optional<std::string> cause = singular_edge(member);
-    if (!cause) continue;
-    choices.push_back(
-        located(member.place, fmt::format(R"(problem {} is trained with grid = "midpoints": {})",
-                                          family_of(member), *cause)));
-    for (problem::Problem& each : members) each.grid = problem::GridKind::midpoints;
-    return;
-  }
-}
-
-void warn_of_points(const ProblemTable& table, const problem::Problem& member,
-                    std::vector<std::string>& warnings) {
-  const auto warn = [&](const Place& place, const std::string& cause) {
-    warnings.push_back(located(place, fmt::format("problem {}: {}", table.name, cause)));
-  };
-  if (table.sample && member.sample) {
-    if (table.sample->boundary && member.sample->boundary == 0)
-      warn(table.sample->place, "sample.boundary has no effect, since no face takes those points");
-    if (table.sample->initial && member.sample->initial == 0)
-      warn(table.sample->place, "sample.initial has no effect, since no face takes those points");
-    return;
-  }
-  // Other programs count the points of the whole domain, and grids this large are rarely meant.
-  constexpr double large_grid = 100'000;
-  if (table.points.empty()) return;
-  const double total = std::pow(table.points[0], member.dimension());
-  if (table.points.size() > 1 || member.dimension() == 1 || total < large_grid) return;
-  warn(table.points_place,
-       fmt::format("`points` counts along each axis, so the grid has {0}. For {1} in all, write "
-                   "sample = {{ interior = {1} }}.",
-                   counted(total, "point"), table.points[0]));
 }
 
 void add_members(const ProblemTable& table, Problems::List& problems, std::set<std::string>& used) {
@@ -191,7 +148,7 @@ void check_unused(const Value& own, const Tables& tables, const std::set<std::st
   for (const std::string& name : used) {
     if (table.parameters.contains(name) && !is_own(name)) inherited.push_back(name);
   }
-  const auto judge = [&](const std::string& name, const Place& place, bool meant_to_change) {
+  const auto require_use = [&](const std::string& name, const Place& place, bool meant_to_change) {
     if (used.contains(name)) return;
     const std::string cause =
         fmt::format("problem {}: no formula uses the parameter '{}'", table.name, name);
@@ -206,10 +163,10 @@ void check_unused(const Value& own, const Tables& tables, const std::set<std::st
     warnings.push_back(located(place, cause));
   };
   for (const auto& [name, value] : table.parameters) {
-    if (is_own(name) && !table.vary.contains(name)) judge(name, value.key_place, value.added);
+    if (is_own(name) && !table.vary.contains(name)) require_use(name, value.key_place, value.added);
   }
   for (const auto& [name, values] : table.vary) {
-    judge(name, values[0].key_place, !table.parameters.contains(name));
+    require_use(name, values[0].key_place, !table.parameters.contains(name));
   }
 }
 
@@ -229,7 +186,7 @@ Catalogue read_problems(const Value& section, Files& files) {
     problems[first].reference = read_reference(*table, problems[first], catalogue.warnings);
     catalogue.skipped.resize(problems.size(), table->skip);
     warn_of_points(*table, problems[first], catalogue.warnings);
-    std::ranges::move(unused_columns(problems[first]), std::back_inserter(catalogue.warnings));
+    std::ranges::move(data_warnings(problems[first]), std::back_inserter(catalogue.warnings));
     if (!table->grid && !table->sample)
       avoid_singular_edge(std::span(problems).subspan(first), catalogue.choices);
     for (int index = static_cast<int>(first); index < std::ssize(problems); ++index) {

@@ -9,14 +9,12 @@
 #include "reprise/base/spelling.h"
 #include "reprise/problem/notation.h"
 #include "study/files.h"
+#include "study/point_tables.h"
 
 namespace reprise::study {
 namespace {
 
 using problem::PointTable;
-
-/// ParaView writes five digits, which can leave a node of the boundary this many widths outside.
-constexpr double printed_rounding = 1e-4;
 
 /// Points that span under this part of every range are likely to be in other units.
 constexpr double least_span = 0.02;
@@ -26,17 +24,11 @@ std::vector<const PointTable::Column*> unknown_columns(const PointTable& file,
                                                        const problem::Problem& problem) {
   std::vector<const PointTable::Column*> found;
   for (const std::string& unknown : problem.unknowns) {
-    if (std::ranges::count(file.columns, unknown, &PointTable::Column::name) > 1)
-      throw InputError(file.header, fmt::format("two columns are named {}", unknown),
-                       "Rename one.");
-    const auto column = std::ranges::find(file.columns, unknown, &PointTable::Column::name);
-    found.push_back(column == file.columns.end() ? nullptr : &*column);
-    if (column == file.columns.end()) continue;
-    if (const std::optional<InputError>& fault = column->fault) throw InputError(*fault);
+    const std::optional<std::size_t> column = find_column(file, unknown);
+    found.push_back(column ? &file.columns[*column] : nullptr);
   }
   if (std::ranges::count(found, nullptr) < std::ssize(found)) return found;
-  std::vector<std::string> others(file.columns.size());
-  std::ranges::transform(file.columns, others.begin(), &PointTable::Column::name);
+  const std::vector<std::string> others = column_names(file);
   throw InputError(
       file.header,
       fmt::format("the reference has no column {}", fmt::join(problem.unknowns, " or ")),
@@ -56,32 +48,6 @@ bool spans_little(const problem::Domain& domain, const problem::Points& points) 
 }
 
 }  // namespace
-
-std::vector<bool> nearly_inside(const problem::Domain& domain,
-                                std::span<const expr::Point> points) {
-  std::vector<bool> inside = domain.contains(points);
-  // Steps towards the corners of a cube find the inside from any edge that is not very sharp.
-  for (unsigned corner = 0; corner < 1U << domain.size(); ++corner) {
-    std::vector<std::size_t> rows;
-    std::vector<expr::Point> moved;
-    for (std::size_t row = 0; row < points.size(); ++row) {
-      if (inside[row]) continue;
-      expr::Point point = points[row];
-      bool is_near = true;
-      for (int axis = 0; axis < domain.dimension(); ++axis) {
-        const problem::Axis& range = domain[axis];
-        point[axis] += ((corner >> axis & 1U) != 0 ? 1 : -1) * printed_rounding * range.width();
-        is_near = is_near && point[axis] >= range.low && point[axis] <= range.high;
-      }
-      if (!is_near) continue;
-      rows.push_back(row);
-      moved.push_back(point);
-    }
-    const std::vector<bool> found = domain.contains(moved);
-    for (std::size_t i = 0; i < rows.size(); ++i) inside[rows[i]] = found[i];
-  }
-  return inside;
-}
 
 std::shared_ptr<const problem::SolutionTable> read_reference(const ProblemTable& table,
                                                              const problem::Problem& problem,
@@ -112,7 +78,7 @@ std::shared_ptr<const problem::SolutionTable> read_reference(const ProblemTable&
   }
   if (!outside.empty()) {
     const std::string cause = about(fmt::format(
-        "the reference has {} of {} outside the domain. Here {}",
+        "the reference has {} of {} outside the domain. In this row, {}",
         counted(double(outside.size()), "point"), grouped(double(rows.size() + outside.size())),
         problem.domain.why_outside(file->points[outside.front()])));
     if (outside.size() > rows.size()) {

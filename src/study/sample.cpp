@@ -14,20 +14,6 @@ namespace {
 /// Epochs between adaptive draws. A draw costs as much as ten or twenty gradients.
 constexpr int usual_interval = 100;
 
-const std::vector<Key<SampleTable>>& sample_keys() {
-  const auto own = [](const char* name, const auto& type, auto member) {
-    return key<SampleTable>("problem.NAME.sample", name, type, "", "", member);
-  };
-  static const std::vector keys{
-      own("interior", count(2, limits::points), &SampleTable::interior),
-      own("boundary", count(1, limits::points), &SampleTable::boundary),
-      own("initial", count(1, limits::points), &SampleTable::initial),
-      own("kind", choice<problem::SampleKind>(), &SampleTable::kind),
-      own("every", count(0, limits::epochs), &SampleTable::every),
-  };
-  return keys;
-}
-
 void check_adaptive(const problem::Sample& sample, const Place& place) {
   if (sample.every == 0) {
     throw InputError(place, "with every = 0, an adaptive sample would never adapt",
@@ -43,6 +29,28 @@ void check_adaptive(const problem::Sample& sample, const Place& place) {
 }
 
 }  // namespace
+
+const std::vector<Key<SampleTable>>& sample_keys() {
+  const auto own = [](const char* name, const auto& type, auto member, const std::string& help) {
+    return key<SampleTable>("problem.NAME.sample", name, type, "", help, member);
+  };
+  static const std::vector keys{
+      own("interior", count(2, limits::points), &SampleTable::interior,
+          "The number of points at which the equations are trained. Required."),
+      own("boundary", count(1, limits::points), &SampleTable::boundary,
+          "The number of points for the boundary conditions. The default follows from `interior`."),
+      own("initial", count(1, limits::points), &SampleTable::initial,
+          "The number of points for the initial conditions. The default follows from `interior`."),
+      own("kind", choice<problem::SampleKind>(), &SampleTable::kind,
+          "How the points are drawn. The default is `sobol`. `adaptive` favours places where the "
+          "residual is large."),
+      own("every", count(0, limits::epochs), &SampleTable::every,
+          fmt::format("The epochs after which the points are drawn anew. The default is {} for "
+                      "`adaptive`, and otherwise 0, which means never.",
+                      usual_interval)),
+  };
+  return keys;
+}
 
 void read_sample(const Value& table, SampleTable& sample) {
   check_keys(table, "sample", names_of(sample_keys()));

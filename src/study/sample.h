@@ -16,6 +16,10 @@ struct SampleTable {
   problem::SampleKind kind = problem::SampleKind::sobol;
 };
 
+template <typename Target>
+struct Key;
+const std::vector<Key<SampleTable>>& sample_keys();
+
 /// Reads a table's keys over those that are inherited.
 void read_sample(const Value& table, SampleTable& sample);
 

@@ -8,6 +8,9 @@
 namespace reprise::study {
 namespace {
 
+/// Sources are trained in several shards only if that shortens the longest to this part of it.
+constexpr double worthwhile_split = 0.75;
+
 /// Listed kinds are assigned for the first seed, and each further seed moves them on by one
 /// shard. So adding seeds moves no run.
 struct Assignment {
@@ -116,8 +119,7 @@ std::vector<std::uint32_t> runs_of(const Study& study, const Plan& plan, Shard s
                          [&](const Kind& kind) { return cost(study, kind); });
   const Assignment whole = assign_groups(plan, costs, shard.count, true);
   const Assignment split = assign_groups(plan, costs, shard.count, false);
-  // Training sources twice must shorten the longest shard by a quarter.
-  const Assignment& assignment = split.longest < 0.75 * whole.longest ? split : whole;
+  const Assignment& assignment = split.longest < worthwhile_split * whole.longest ? split : whole;
   for (std::size_t kind = 0; kind < plan.listed; ++kind) {
     const std::size_t first = (shard.index - assignment.shard[kind] + shard.count) % shard.count;
     for (std::size_t seed = first; seed < plan.seeds; seed += shard.count) {

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "reprise/base/spelling.h"
 #include "reprise/study/limits.h"
 #include "study/block_recipes.h"
 #include "study/keys.h"
 #include "study/layout.h"
+#include "study/network_keys.h"
 #include "study/optimizer_keys.h"
 #include "study/types.h"
 #include "study/vary.h"
@@ -19,7 +22,10 @@ namespace {
 struct SweptKey {
   Path path;
   const Value* list;
-  const Key<train::Recipe>* recipe_key;  // null for a key of a problem or a transfer
+
+  /// The key itself, or the inline table that holds it, as network.fourier does its `scale`. Null
+  /// for a key of a problem or a transfer.
+  const Key<train::Recipe>* recipe_key = nullptr;
 
   bool is_of_problem() const { return path[0] == "problem"; }
 };
@@ -30,14 +36,20 @@ const Key<Target>* find_key(const std::vector<Key<Target>>& keys, const std::str
   return found == keys.end() ? nullptr : &*found;
 }
 
+bool is_nested_network_key(const std::string& full_name) {
+  return std::ranges::count(nested_network_keys(), full_name, &KeyInfo::full_name) > 0;
+}
+
 SweptKey read_swept_key(const Value& list) {
-  SweptKey swept{parse_path(list.key, list.key_place), &list, find_key(recipe_keys(), list.key)};
+  SweptKey swept{parse_path(list.key, list.key_place), &list};
   const Path& path = swept.path;
+  const bool is_nested = is_nested_network_key(list.key);
+  swept.recipe_key = find_key(recipe_keys(), is_nested ? path[0] + "." + path[1] : list.key);
   const auto refuse = [&](const char* remedy) {
     throw InputError(list.key_place, fmt::format("{} cannot be swept", list.key), remedy);
   };
   if (find_key(study_keys(), list.key) != nullptr) {
-    refuse("All settings share it. Run a study for each value, with --set.");
+    refuse("It is the same throughout a study. Run one study for each value, with --set.");
   }
   if (path[0] == "transfer") {
     if (!is_training_key(path)) refuse("Write a [[transfer]] block for each value.");
@@ -47,6 +59,7 @@ SweptKey read_swept_key(const Value& list) {
   } else if (swept.recipe_key == nullptr) {
     std::vector<std::string> known;
     for (const KeyInfo& key : recipe_keys()) known.push_back(key.full_name());
+    for (const KeyInfo* key : nested_network_keys()) known.push_back(key->full_name());
     known.emplace_back("problem.NAME.KEY");
     throw InputError(list.key_place, fmt::format("unknown key '{}' in the sweep", list.key),
                      suggestion(list.key, known, "keys that can be swept"));
@@ -70,6 +83,10 @@ void warn_if_overruled(const SweptKey& swept, const Value& document, Study& stud
         located(given->place,
                 fmt::format("this has no effect, since {0} is swept. Set sweep.{0} to a list.",
                             swept.list->key)));
+  }
+  if (swept.path.size() == 3 && swept.is_of_problem() && swept.path[2] == "skip") {
+    study.warnings.push_back(located(
+        swept.list->key_place, "all settings share `skip`, so only its first value has an effect"));
   }
   if (swept.path.size() != 4 || swept.path[2] != "parameters") return;
   const Value* table = document.find("problem")->find(swept.path[1]);
@@ -100,12 +117,8 @@ std::vector<SweptKey> read_sweep(const Value& document, Study& study) {
       }
     }
   }
-  if (count > limits::settings) {
-    throw InputError(sweep->place,
-                     fmt::format("{} are past the limit of {}", counted(count, "setting"),
-                                 grouped(limits::settings)),
-                     "Sweep fewer values: each combination is a setting.");
-  }
+  require_at_most(count, limits::settings, "setting", sweep->place,
+                  "Sweep fewer values: each combination is a setting.");
   return keys;
 }
 
@@ -139,10 +152,31 @@ void add_value(const SweptKey& key, const Value& value, Setting& setting) {
   if (value.is(Value::Kind::number)) swept.number = value.number;
   setting.name += fmt::format("{}{}={}", setting.name.empty() ? "" : ",", key.list->key,
                               value.is(Value::Kind::text) ? value.text : swept.text);
-  if (key.recipe_key != nullptr) key.recipe_key->read(value, setting.recipe);
+}
+
+/// Reads one combination of the swept values. A swept key of an inline table joins its other keys.
+void read_swept_recipe(const Value& document, const std::vector<SweptKey>& keys,
+                       const std::vector<std::size_t>& indices, train::Recipe& recipe) {
+  Value network = *document.find("network");
+  for (std::size_t k = 0; k < keys.size(); ++k) {
+    const auto& [path, list, key] = keys[k];
+    if (key == nullptr) continue;
+    const Value* value = &list->items[indices[k]];
+    if (key->section == "network") {
+      network.assign({path.begin() + 1, path.end()}, *value);
+      value = network.find(key->name);
+    }
+    key->read(*value, recipe);
+  }
 }
 
 }  // namespace
+
+Place place_of_key(const Value& document, const std::string& section, const std::string& name) {
+  const Value* sweep = document.find("sweep");
+  const Value* swept = sweep == nullptr ? nullptr : sweep->find(section + "." + name);
+  return (swept == nullptr ? document.find(section)->find(name) : swept)->place;
+}
 
 const Value& swept_value(const Value& document, const Setting& setting, const std::string& key) {
   return *std::ranges::find(document.find("sweep")->find(key)->items, setting.swept.at(key).text,
@@ -169,7 +203,14 @@ Catalogue read_settings(const Value& document, Study& study) {
   Files files(study.source);
   Catalogue first = swept_problems(document, keys, indices, files);
   check_problem_count(keys, static_cast<double>(first.problems.size()));
-  study.warnings.insert(study.warnings.end(), first.warnings.begin(), first.warnings.end());
+  // Settings, and problems that extend one another, often have the very same warnings.
+  std::set<std::string> warned;
+  const auto add_warnings = [&](const Catalogue& catalogue) {
+    for (const std::string& warning : catalogue.warnings) {
+      if (warned.insert(warning).second) study.warnings.push_back(warning);
+    }
+  };
+  add_warnings(first);
   study.choices = first.choices;
 
   std::map<std::vector<std::size_t>, Problems> shared{{indices, first.problems}};
@@ -181,12 +222,14 @@ Catalogue read_settings(const Value& document, Study& study) {
       add_value(keys[k], keys[k].list->items[indices[k]], setting);
       if (!keys[k].is_of_problem()) of_problems[k] = 0;
     }
+    read_swept_recipe(document, keys, indices, setting.recipe);
     settle_stages(document, study.schedule.epochs, setting);
     const auto [entry, fresh] = shared.try_emplace(of_problems);
     if (fresh) {
       Catalogue own = swept_problems(document, keys, indices, files);
       entry->second = own.problems;
       if (study.choices.empty()) study.choices = std::move(own.choices);
+      add_warnings(own);
     }
     setting.problems = entry->second;
   } while (next_combination(indices, sizes));

@@ -13,6 +13,9 @@ Catalogue read_settings(const Value& document, Study& study);
 /// Reads a setting's stages again, so that they inherit its swept keys, and shares out the epochs.
 void settle_stages(const Value& document, int epochs, Setting& setting);
 
+/// Where a key that has a default got its value: in the sweep, or else in its section.
+Place place_of_key(const Value& document, const std::string& section, const std::string& name);
+
 /// What a swept key is in a setting, with its place.
 const Value& swept_value(const Value& document, const Setting& setting, const std::string& key);
 

@@ -1,13 +1,37 @@
 #include "study/syntax_hints.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <string>
+#include <utility>
 
+#include "reprise/base/spelling.h"
 #include "reprise/expr/parser.h"
 
 namespace reprise::study {
 namespace {
+
+/// Words of other programs and of the literature, each with the one that a study uses.
+constexpr std::pair<std::string_view, std::string_view> synonyms[]{{"soft", "penalty"},
+                                                                   {"hard", "trial"},
+                                                                   {"xavier", "glorot"},
+                                                                   {"layers", "hidden"},
+                                                                   {"width", "hidden"},
+                                                                   {"neurons", "hidden"},
+                                                                   {"lr", "learning_rate"},
+                                                                   {"iterations", "epochs"},
+                                                                   {"steps", "epochs"},
+                                                                   {"single", "float32"},
+                                                                   {"double", "float64"},
+                                                                   {"min", "above"},
+                                                                   {"max", "below"},
+                                                                   {"lower", "above"},
+                                                                   {"upper", "below"},
+                                                                   {"num_domain", "interior"},
+                                                                   {"num_boundary", "boundary"},
+                                                                   {"num_initial", "initial"}};
 
 bool has(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -54,6 +78,7 @@ const char* remedy_for(std::string_view line, std::string_view complaint) {
   if (has(complaint, "utf-8")) return "Save the file as UTF-8.";
   if (has(complaint, "after '\\r'"))
     return "Save the file with LF or CRLF line ends, not CR alone.";
+  if (line.starts_with("```")) return "Remove the lines of backticks, which belong to Markdown.";
   if (has(bare, "“") || has(bare, "”") || has(bare, "‘") || has(bare, "„")) {
     return "Use straight quotes (\"), not curly ones.";
   }
@@ -94,6 +119,32 @@ InputError syntax_error(std::string_view document, const Place& place, std::stri
   if (has(complaint, "utf-8")) return {place, cause, remedy};
   return expr::error_at({std::string(line), {place.file, place.line, 1}},
                         std::max(0, place.column - 1), cause, remedy);
+}
+
+std::optional<std::string> likely_meant(std::string_view word,
+                                        const std::vector<std::string>& known) {
+  for (const auto& [theirs, ours] : synonyms) {
+    if (word == theirs && std::ranges::count(known, ours) > 0) return std::string(ours);
+  }
+  return nearest(word, known);
+}
+
+void warn_of_decimal_commas(const Value& value, std::vector<std::string>& warnings) {
+  for (const Value& item : value.items) warn_of_decimal_commas(item, warnings);
+  if (!value.is(Value::Kind::list)) return;
+  const Value* tight = nullptr;
+  bool spaced = false;
+  for (std::size_t i = 1; i < value.items.size(); ++i) {
+    const Value &before = value.items[i - 1], &after = value.items[i];
+    if (!before.is(Value::Kind::number) || !after.is(Value::Kind::number)) return;
+    const auto gap = after.place.column - before.place.column - std::ssize(to_toml(before));
+    if (gap == 1 && after.place.line == before.place.line) tight = &after;
+    spaced = spaced || gap > 1;
+  }
+  if (tight == nullptr || !spaced) return;
+  warnings.push_back(located(
+      tight->place, fmt::format("this is read as {}. If it has a decimal comma, write a point.",
+                                to_toml(value))));
 }
 
 }  // namespace reprise::study

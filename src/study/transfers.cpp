@@ -9,6 +9,7 @@
 #include "reprise/base/spelling.h"
 #include "reprise/problem/inverse.h"
 #include "reprise/problem/notation.h"
+#include "reprise/study/signature.h"
 #include "study/keys.h"
 
 namespace reprise::study {
@@ -136,10 +137,10 @@ void check_pairs(const Transfer& transfer) {
              "Name another source or target. `extends` gives a problem a second name.");
     }
   } else if (!transfer.sources.empty() || !transfer.targets.empty()) {
-    refuse("the transfer has `chain` beside `sources` or `targets`",
+    refuse("the transfer has both a `chain` and `sources` or `targets`",
            "Put the chain in a block of its own.");
   } else if (transfer.chain.size() < 2) {
-    refuse("the chain has only one problem", "Name at least two, or a varied one.");
+    refuse("the chain has only one problem", "Name at least two problems, or one that has `vary`.");
   } else if (const auto way = std::ranges::find_if(transfer.reuse, reuse::takes_many);
              way != transfer.reuse.end()) {
     refuse(fmt::format(R"("{}" draws on several sources, and a chain has only one at each step)",
@@ -149,12 +150,8 @@ void check_pairs(const Transfer& transfer) {
 }
 
 void check_shapes(const Transfer& transfer, const Problems& problems) {
-  const auto ends = [&](int index) {
-    return std::tuple(problems[index].domain.size(), problems[index].unknowns.size(),
-                      problems[index].interfaces.sides.size());
-  };
   const auto described = [&](int index) {
-    const auto [inputs, outputs, sides] = ends(index);
+    const auto [inputs, outputs, sides] = Signature(problems[index]);
     return fmt::format("{} has {} and {}{}", problems[index].name,
                        counted(double(inputs), "variable"), counted(double(outputs), "unknown"),
                        sides > 0 ? fmt::format(" on each of {} sides", sides) : "");
@@ -165,12 +162,12 @@ void check_shapes(const Transfer& transfer, const Problems& problems) {
                         .front();
   for (const auto* list : {&transfer.chain, &transfer.targets, &transfer.sources}) {
     for (const int other : *list) {
-      if (ends(other) == ends(first)) continue;
-      throw InputError(
-          transfer.place,
-          fmt::format("the networks differ in shape: {}, but {}", described(first),
-                      described(other)),
-          "Transfer only between problems with as many variables, and as many unknowns.");
+      if (Signature(problems[other]) == Signature(problems[first])) continue;
+      throw InputError(transfer.place,
+                       fmt::format("the networks differ in shape: {}, but {}", described(first),
+                                   described(other)),
+                       "Transfer only between problems with the same numbers of variables, of "
+                       "unknowns and of layers of material.");
     }
   }
 }

@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "reprise/base/spelling.h"
+#include "study/syntax_hints.h"
 
 namespace reprise::study {
 namespace {
@@ -22,20 +23,24 @@ double number_in(const Value& value) {
   const char* end = value.text.data() + value.text.size();
   const auto read = std::from_chars(value.text.data(), end, number);
   if (!value.is(Value::Kind::text) || read.ec != std::errc()) throw Mismatch{&value};
-  throw Mismatch{&value, *read.ptr == ','
-                             ? "Write a decimal point, not a decimal comma; a list goes in [ ]."
-                         : read.ptr == end ? "Write the number without quotes."
-                                           : ""};
+  throw Mismatch{&value,
+                 *read.ptr == ','
+                     ? "Write a decimal point, not a decimal comma, or put a list in brackets."
+                 : read.ptr == end ? "Write the number without quotes."
+                                   : ""};
 }
 
 }  // namespace
 
-InputError refusal(const std::string& key, const std::string& type, const Mismatch& mismatch) {
+InputError refusal(const std::string& key, const std::string& type, const Value& given,
+                   const Mismatch& mismatch) {
   constexpr std::size_t longest_shown = 100;
   std::string found = to_toml(*mismatch.found);
   if (found.size() > longest_shown) found = "this value";
+  const bool is_whole = mismatch.found == &given;
+  if (!is_whole && !mismatch.found->key.empty()) found = mismatch.found->key + " = " + found;
   return {
-      mismatch.found->place, fmt::format("{} cannot be {}", key, found),
+      mismatch.found->place, fmt::format("{} cannot {} {}", key, is_whole ? "be" : "hold", found),
       fmt::format("It takes {}.{}{}", type, mismatch.remedy.empty() ? "" : " ", mismatch.remedy)};
 }
 
@@ -56,8 +61,10 @@ Type<int> count(int least, int most) {
 }
 
 Type<double> real(char opening, double low, double high, char closing) {
-  return {std::isinf(high) ? fmt::format("a number above {}", low)
-                           : fmt::format("a number in {}{}, {}{}", opening, low, high, closing),
+  return {!std::isinf(high) ? fmt::format("a number in {}{}, {}{}", opening, low, high, closing)
+          : std::isinf(low) ? "a number"
+          : opening == '['  ? fmt::format("a number of {} or more", low)
+                            : fmt::format("a number above {}", low),
           [=](const Value& value) {
             const double number = number_in(value);
             const bool above = opening == '[' ? number >= low : number > low;
@@ -78,18 +85,18 @@ Type<int> word(const std::vector<std::string>& choices) {
             if (!value.is(Value::Kind::text)) throw Mismatch{&value};
             const auto found = std::ranges::find(choices, value.text);
             if (found == choices.end()) {
-              const bool near = nearest(value.text, choices).has_value();
-              throw Mismatch{&value, near ? suggestion(value.text, choices, "choices") : ""};
+              const std::optional<std::string> meant = likely_meant(value.text, choices);
+              throw Mismatch{&value, meant ? fmt::format("Did you mean '{}'?", *meant) : ""};
             }
             return static_cast<int>(found - choices.begin());
           }};
 }
 
-Type<int> word_or_count(const std::vector<std::string>& words, int least, int most) {
+Type<WordOrCount> word_or_count(const std::vector<std::string>& words, int least, int most) {
   const Type<int> named = word(words), number = count(least, most);
-  return {named.description + ", or " + number.description,
-          [=, size = static_cast<int>(words.size())](const Value& value) {
-            return value.is(Value::Kind::text) ? named.read(value) - size : number.read(value);
+  return {named.description + ", or " + number.description, [=](const Value& value) {
+            return value.is(Value::Kind::text) ? WordOrCount{named.read(value)}
+                                               : WordOrCount{std::nullopt, number.read(value)};
           }};
 }
 
@@ -112,6 +119,14 @@ Type<Value> inline_table(const std::string& example) {
             if (!value.is(Value::Kind::table)) throw Mismatch{&value};
             return value;
           }};
+}
+
+void require_at_most(double count, double limit, std::string_view noun, const Place& place,
+                     const std::string& remedy) {
+  if (count <= limit) return;
+  throw InputError(place,
+                   fmt::format("{} are past the limit of {}", counted(count, noun), grouped(limit)),
+                   remedy);
 }
 
 void require_distinct(const Value& list) {

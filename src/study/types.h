@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reprise/study/names.h"
@@ -17,7 +19,9 @@ struct Mismatch {
   std::string remedy{};
 };
 
-InputError refusal(const std::string& key, const std::string& type, const Mismatch& mismatch);
+/// The message for a key that was given a value, of which the mismatch may be only a part.
+InputError refusal(const std::string& key, const std::string& type, const Value& given,
+                   const Mismatch& mismatch);
 
 /// What a key accepts: in words, for messages and the reference, and as a check.
 template <typename T>
@@ -36,8 +40,12 @@ Type<double> positive();
 /// The index of one of some words.
 Type<int> word(const std::vector<std::string>& choices);
 
-/// One of some words, as its index less their number, or else a count.
-Type<int> word_or_count(const std::vector<std::string>& words, int least, int most);
+/// The index of one of some words, or else a count.
+struct WordOrCount {
+  std::optional<int> word;
+  int count = 0;
+};
+Type<WordOrCount> word_or_count(const std::vector<std::string>& words, int least, int most);
 
 /// These check the value, and keep it for its place.
 Type<Value> text(std::string description);
@@ -51,6 +59,10 @@ Type<Enum> choice(int first = 0) {
   return {index.description,
           [=](const Value& value) { return static_cast<Enum>(first + index.read(value)); }};
 }
+
+/// Throws InputError if there are more of a thing than its limit allows.
+void require_at_most(double count, double limit, std::string_view noun, const Place& place,
+                     const std::string& remedy);
 
 /// Throws InputError if a list has an item twice.
 void require_distinct(const Value& list);

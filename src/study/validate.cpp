@@ -16,7 +16,7 @@ namespace {
 
 /// Keeps one warning for each place, cause and family, since a thousand members would bury the
 /// rest.
-class Digest {
+class GroupedWarnings {
  public:
   void add(const problem::Problem& problem, const std::string& warning) {
     // Members of a family differ in their names, and in the numbers that they lead to.
@@ -70,7 +70,7 @@ std::vector<bool> under_trial(const Study& study) {
 
 std::vector<std::string> validate(const Study& study) {
   const std::vector<bool> trial = under_trial(study);
-  Digest digest;
+  GroupedWarnings grouped_warnings;
   std::set<std::pair<const problem::Problem*, bool>> lists;
   std::set<std::pair<std::size_t, std::uint64_t>> checked;
   for (const Setting& setting : study.settings) {
@@ -78,7 +78,8 @@ std::vector<std::string> validate(const Study& study) {
     for (std::size_t index = 0; index < setting.problems.size(); ++index) {
       const problem::Problem& problem = setting.problems[index];
       if (checked.emplace(index, fingerprint(problem)).second) {
-        for (const std::string& warning : problem::check(problem)) digest.add(problem, warning);
+        for (const std::string& warning : problem::check(problem))
+          grouped_warnings.add(problem, warning);
         reference::check_uniqueness(problem);
       }
       // Under `penalty`, only a guess can make a form unfit.
@@ -89,7 +90,7 @@ std::vector<std::string> validate(const Study& study) {
   }
   std::vector<std::string> warnings = study.warnings;
   warnings.insert(warnings.end(), study.choices.begin(), study.choices.end());
-  digest.append_to(warnings);
+  grouped_warnings.append_to(warnings);
   return warnings;
 }
 

@@ -5,11 +5,13 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <optional>
 #include <span>
 #include <sstream>
 
+#include "reprise/base/spelling.h"
 #include "study/syntax_hints.h"
 
 namespace reprise::study {
@@ -141,13 +143,16 @@ void assign_within(Value& target, std::span<const std::string> path, const Value
   } else if (target.is(Value::Kind::table)) {
     assign_within(target.item(path[0], origin), path.subspan(1), value);
   } else if (target.is(Value::Kind::list) && target.key == "transfer") {
-    std::size_t index = 0;
-    if (std::from_chars(path[0].data(), path[0].data() + path[0].size(), index).ec != std::errc()) {
+    const std::optional<std::size_t> index = block_index(path[0]);
+    if (!index) {
       for (Value& block : target.items) assign_within(block, path, value);
-    } else if (index < target.items.size()) {
-      assign_within(target.items[index], path.subspan(1), value);
+    } else if (*index < target.items.size()) {
+      assign_within(target.items[*index], path.subspan(1), value);
     } else {
-      throw InputError(origin, fmt::format("there is no transfer {}", index), "They count from 0.");
+      throw InputError(origin,
+                       fmt::format("there is no transfer {}: the study has {}", *index,
+                                   counted(double(target.items.size()), "[[transfer]] block")),
+                       "The blocks are numbered from 0, in the order of the file.");
     }
   } else {
     throw InputError(origin, fmt::format("'{}' has no key '{}' within it", target.key, path[0]),
@@ -180,6 +185,12 @@ Value& Value::item(const std::string& name, const Place& origin) {
 }
 
 void Value::assign(const Path& path, const Value& value) { assign_within(*this, path, value); }
+
+std::optional<std::size_t> block_index(std::string_view part) {
+  std::size_t index = 0;
+  const auto [end, error] = std::from_chars(part.begin(), part.end(), index);
+  return error == std::errc() && end == part.end() ? std::optional(index) : std::nullopt;
+}
 
 void override_key(Value& document, const Path& path, const Value& value) {
   document.assign(path, value);
@@ -251,6 +262,10 @@ std::string to_toml(const Path& path) {
   std::string text;
   for (const std::string& part : path) text += (text.empty() ? "" : ".") + key_text(part);
   return text;
+}
+
+expr::Text text_of(const Value& value) {
+  return {value.is(Value::Kind::text) ? value.text : to_toml(value), value.place};
 }
 
 std::string to_document(const Value& document) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "reprise/base/error.h"
+#include "reprise/expr/parser.h"
 #include "reprise/study/study.h"
 
 namespace reprise::study {
@@ -38,6 +40,9 @@ struct Value {
   void assign(const Path& path, const Value& value);
 };
 
+/// The index that a part of a path gives, as the 0 of transfer.0.lora does.
+std::optional<std::size_t> block_index(std::string_view part);
+
 /// The keys of a problem whose place `sample` takes.
 inline constexpr std::array grid_keys{"points", "grid"};
 
@@ -55,6 +60,9 @@ Path parse_path(const std::string& key, const Place& place);
 /// As TOML, on one line.
 std::string to_toml(const Value& value);
 std::string to_toml(const Path& path);
+
+/// A formula or a number, for the parser.
+expr::Text text_of(const Value& value);
 
 /// A document with its defaults filled in, as TOML: one full key a line, then the transfers.
 std::string to_document(const Value& document);

@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <unordered_set>
 
-#include "reprise/base/spelling.h"
 #include "reprise/expr/folding.h"
 #include "reprise/expr/parser.h"
 #include "reprise/study/limits.h"
+#include "study/layout.h"
 
 namespace reprise::study {
 namespace {
@@ -24,7 +25,7 @@ T read_part(const Value& range, const std::string& name, const Type<T>& type) {
   try {
     return type.read(*part);
   } catch (const Mismatch& mismatch) {
-    throw refusal(fmt::format("`{}` in the range of {}", name, range.key), type.description,
+    throw refusal(fmt::format("`{}` in the range of {}", name, range.key), type.description, *part,
                   mismatch);
   }
 }
@@ -47,12 +48,7 @@ double tidied(double number, double size) {
 }
 
 std::vector<Value> range_values(const Value& range) {
-  const std::vector<std::string> parts{"from", "to", "count", "spacing"};
-  for (const Value& part : range.items) {
-    if (std::ranges::count(parts, part.key) > 0) continue;
-    throw InputError(part.key_place, fmt::format("unknown key '{}' in a range", part.key),
-                     suggestion(part.key, parts, "keys"));
-  }
+  check_keys(range, "vary." + range.key, {"from", "to", "count", "spacing"});
   const double from = read_end(range, "from"), to = read_end(range, "to");
   const std::int64_t count = read_part(range, "count", whole(1, limits::problems));
   const bool log =
@@ -85,9 +81,10 @@ Type<std::vector<Value>> varied_values() {
             for (Value& value : values) {
               value.key_place = given.key_place;
               if (labels.insert(label(value)).second) continue;
-              throw InputError(
-                  value.place, fmt::format("{} takes the value {} twice", given.key, label(value)),
-                  "Members are named by six significant digits: make the values differ in those.");
+              throw InputError(value.place,
+                               fmt::format("{} takes the value {} twice", given.key, label(value)),
+                               "The problems are named by six significant digits of each value, so "
+                               "the values must differ in those.");
             }
             return values;
           }};

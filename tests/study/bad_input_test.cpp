@@ -128,7 +128,8 @@ TEST(BadInput, AValueOfTheWrongKindIsShownWithWhatIsAccepted) {
   expect_parts(refusal(spring, {"study.penalty=nan"}), {"finite"});
   expect_parts(refusal(spring, {"network.scale=true"}), {"cannot be true", R"("auto" or "none")"});
   expect_parts(refusal(spring, {"optimizer.shrink=1"}), {"(0, 1)"});
-  expect_parts(refusal(spring, {"optimizer.max_step=1e-9"}), {"below optimizer.min_step"});
+  expect_parts(refusal(spring, {"optimizer.max_step=1e-9"}),
+               {"1e-09, is below optimizer.min_step"});
   expect_parts(refusal(spring, {"problem.spring.points=[3, 4]"}), {"2 counts for 1 variable"});
   expect_parts(refusal(spring, {"study.seeds"}), {"KEY=VALUE"});
   expect_parts(refusal(spring + "[sweep]\n'study.epochs' = [1, 2]"), {":8:", "cannot be swept"});

@@ -161,6 +161,24 @@ vary.k = [5]
   EXPECT_EQ(identities(study_from(study.resolved)), identities(study));
 }
 
+TEST(Load, SweepsAKeyWithinATableOfTheNetwork) {
+  const std::string fourier = "network.fourier.count = 5\n" + free_spring + "[sweep]\n";
+  const Study study = study_from(fourier + "network.fourier.scale = [1, 3]");
+  EXPECT_EQ(study.settings.at(1).name, "network.fourier.scale=3");
+  EXPECT_EQ(
+      identities(study),
+      identities(study_from(
+          fourier + "network.fourier = [{ count = 5, scale = 1 }, { count = 5, scale = 3 }]")));
+  EXPECT_EQ(identities(study_from(study.resolved)), identities(study));
+
+  const train::GrowthRule last =
+      study_from(free_spring + "[sweep]\nnetwork.grow = { from = [1, 2], every = [7, 8] }")
+          .settings.at(3)
+          .recipe.grow;
+  EXPECT_EQ(last.from, 2);
+  EXPECT_EQ(last.every, 8);
+}
+
 TEST(Load, ReadsTransfers) {
   const Study study = study_from(free_spring + R"(vary.k = [3, 1, 2]
 [[transfer]]
