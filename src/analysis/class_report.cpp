@@ -58,18 +58,26 @@ std::vector<Cells> member_rows(const Results& results, const Similarities& group
 }  // namespace
 
 void print_classes(std::FILE* out, const Results& results, std::span<const Similarities> all) {
-  print_wrapped(
-      out,
-      "A class holds problems whose weights should serve one another. `score` predicts how much "
-      "`copy` from the nearest source would help, and `gain` is what was measured, where the study "
-      "has that transfer. Above 0 is better than scratch. `class score` and `class gain` are the "
-      "same from the class's representative. --csv gives every pair.");
-  for (const Similarities& group : all) {
-    print_aligned(
-        out,
-        {"class", "problem", "nearest source", "score", "gain", "class score", "class gain", ""},
-        member_rows(results, group), 3);
-  }
+  const LegendEntry columns[]{
+      {"class",
+       "A group of problems that should all train faster from the weights of one of them, which is "
+       "its representative."},
+      {"problem", ""},
+      {"nearest source", "The other problem whose trained weights are predicted to start it best."},
+      {"score",
+       "The predicted gain from copying those weights, from a few epochs of training. Above 0 is "
+       "better than random weights, and 1 means a tenth of the error."},
+      {"gain",
+       "The gain that was measured, if the study has that transfer: by how many powers of ten the "
+       "error is lower, as a mean over the first tenth of the epochs."},
+      {"class score", "The score of the class's representative as the source."},
+      {"class gain", "The measured gain with the representative as the source."},
+      {"", ""}};
+  Cells header;
+  for (const LegendEntry& column : columns) header.push_back(column.title);
+  fmt::print(out, "These tables group the problems by how well they start one another.\n");
+  for (const Similarities& group : all) print_aligned(out, header, member_rows(results, group), 3);
+  print_legend(out, columns);
 }
 
 void print_classes_csv(std::FILE* out, const Results& results, std::span<const Similarities> all) {

@@ -8,9 +8,11 @@
 #include <map>
 #include <numbers>
 #include <queue>
+#include <tuple>
 
 #include "pairs.h"
 #include "reprise/reuse/similarity.h"
+#include "reprise/study/signature.h"
 
 namespace reprise::analysis {
 namespace {
@@ -35,9 +37,12 @@ Gains measured_gains(const Results& results) {
 }
 
 std::vector<Similarities> by_setting_and_method(const Results& results) {
-  if (results.has_members()) {
+  // `solve` gives each problem a network of its own size, and counts no work for an epoch.
+  const auto rows = results.rows();
+  if (results.has_members() ||
+      (!rows.empty() && std::isnan(results.facts(rows.front().kind).epoch_operations))) {
     throw InputError({}, "this file of `solve` holds no networks of one shape to compare",
-                     "Name a file that `run` wrote.");
+                     "Name a file that `reprise run` wrote.");
   }
   std::map<std::pair<int, problem::Method>, Similarities> groups;
   for (int index = 0; index < static_cast<int>(results.plan().listed); ++index) {
@@ -54,10 +59,10 @@ std::vector<Similarities> by_setting_and_method(const Results& results) {
 /// For each problem, those of its shape that are scored as sources: an even pick if they are many.
 std::vector<std::vector<int>> scored_sources(const Results& results, std::span<const int> kinds,
                                              std::size_t most) {
-  std::map<std::pair<int, std::size_t>, std::vector<int>> by_shape;
+  std::map<study::Signature, std::vector<int>> by_shape;
   for (int i = 0; i < std::ssize(kinds); ++i) {
     const auto& problem = study::target_of(results.study(), results.plan().kinds[kinds[i]]);
-    by_shape[{problem.dimension(), problem.unknowns.size()}].push_back(i);
+    by_shape[study::Signature(problem)].push_back(i);
   }
   std::vector<std::vector<int>> sources(kinds.size());
   for (const auto& [shape, members] : by_shape) {
@@ -113,8 +118,9 @@ class TimeLimit {
   void finished(const Similarities& group, int target) {
     done_ += operations(group, target);
     const double spent = std::chrono::duration<double>(Clock::now() - began_).count();
-    // A shorter time says too little of the rest.
-    if (spent > seconds_ / 20 && done_ < total_) require(spent * total_ / done_);
+    // Until this part of the limit is spent, the time says too little of the rest.
+    constexpr double telling_part = 0.05;
+    if (spent > telling_part * seconds_ && done_ < total_) require(spent * total_ / done_);
   }
 
  private:
@@ -128,9 +134,11 @@ class TimeLimit {
 
   void require(double expected) const {
     if (expected <= seconds_) return;
-    throw InputError({},
-                     fmt::format("finding classes would take about {:.0f} s", std::ceil(expected)),
-                     fmt::format("That is past the limit of {:g} s.", seconds_));
+    throw InputError(
+        {}, fmt::format("finding classes would take about {:.0f} s", std::ceil(expected)),
+        fmt::format(
+            "That is past the limit of {:g} s. Raise --seconds, or lower --seeds or --sources.",
+            seconds_));
   }
 
   const Results& results_;
@@ -170,13 +178,14 @@ void add_scores(const Results& results, Similarities& group, std::size_t seeds, 
 int affordable_seeds(const Results& results, std::span<const Similarities> all) {
   constexpr double budget = 2e9;    // in one epoch of every probe
   constexpr double overhead = 1e4;  // of each probe, in the same unit
+  constexpr double most_seeds = 25;
   double operations = 1;
   for (const Similarities& group : all) {
     for (const Link& link : group.links) {
       operations += overhead + results.facts(group.kinds[link.target]).epoch_operations;
     }
   }
-  return static_cast<int>(std::clamp(budget / operations, 1.0, 25.0));
+  return static_cast<int>(std::clamp(budget / operations, 1.0, most_seeds));
 }
 
 double affinity(const Link& link) { return std::isnan(link.gain) ? link.score : link.gain; }

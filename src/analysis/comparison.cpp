@@ -82,10 +82,10 @@ Baseline::Baseline(const Side& scratch, std::span<const int> epochs,
     aims_[user_goal].errors = {*user_error};
     aims_[user_goal].error_of.resize(bootstrap.resamples() + 1);
   }
-  Reading reading = read(scratch);
-  early_log_ = std::move(reading.early_log);
+  CurveMeasures measures = measure_curves(scratch);
+  early_log_ = std::move(measures.early_log);
   for (int goal = 0; goal < goal_count; ++goal) {
-    aims_[goal].scratch_cost = std::move(reading.costs[goal]);
+    aims_[goal].scratch_cost = std::move(measures.costs[goal]);
   }
 }
 
@@ -122,16 +122,16 @@ double Baseline::whole_cost(const Side& side) const {
   return median(side.setup_epochs) + work_until(side, epochs_.size() - 1);
 }
 
-Baseline::Reading Baseline::read(const Side& side) const {
+Baseline::CurveMeasures Baseline::measure_curves(const Side& side) const {
   const std::size_t runs = side.final_error.size();
-  Reading reading;
+  CurveMeasures measures;
   std::array<std::vector<double>, goal_count> costs;  // [error][run]
   for (int goal = 0; goal < goal_count; ++goal)
     costs[goal].resize(aims_[goal].errors.size() * runs);
   std::vector<double> ceiling;
   for (std::size_t run = 0; run < runs; ++run) {
     const std::span<const float> curve = side.curve(run);
-    reading.early_log.push_back(mean_log(curve, early_weights_));
+    measures.early_log.push_back(mean_log(curve, early_weights_));
     fill_ceiling(curve, ceiling);
     for (int goal = 0; goal < goal_count; ++goal) {
       for (std::size_t i = 0; i < aims_[goal].errors.size(); ++i) {
@@ -149,10 +149,10 @@ Baseline::Reading Baseline::read(const Side& side) const {
       ranked.emplace_back(std::span(costs[goal]).subspan(i * runs, runs));
     }
     for (int resample = 0; const int error : aims_[goal].error_of) {
-      reading.costs[goal].push_back(bootstrap_.median(ranked[error], resample++));
+      measures.costs[goal].push_back(bootstrap_.median(ranked[error], resample++));
     }
   }
-  return reading;
+  return measures;
 }
 
 SpeedUp Baseline::speed_up(Goal goal, std::span<const double> costs, double whole) const {
@@ -195,13 +195,13 @@ Comparison Baseline::compare(const Side& reuse) const {
   result.error_p = signed_rank_test(differences);
   if (early_log_.empty()) return result;
 
-  const Reading reading = read(reuse);
-  std::ranges::transform(early_log_, reading.early_log, differences.begin(), std::minus());
+  const CurveMeasures measures = measure_curves(reuse);
+  std::ranges::transform(early_log_, measures.early_log, differences.begin(), std::minus());
   result.gain = mean(differences);
   result.gain_interval = bootstrap_.interval_of_mean(differences);
   result.gain_p = signed_rank_test(differences);
   for (const Goal goal : {early_goal, final_goal, user_goal}) {
-    result.speed_ups[goal] = speed_up(goal, reading.costs[goal], whole_cost(reuse));
+    result.speed_ups[goal] = speed_up(goal, measures.costs[goal], whole_cost(reuse));
   }
   return result;
 }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
+
+#include "pairs.h"
 
 namespace reprise::analysis {
 namespace {
@@ -22,44 +25,65 @@ ConstantSummary spread_of(const problem::FittedConstant& constant, std::vector<d
   return summary;
 }
 
-/// Of runs with the same seed, and so the same data.
-void compare_errors(std::span<const double> own, std::span<const double> scratch,
-                    ConstantSummary& summary) {
-  if (own.empty() || std::isnan(summary.truth)) return;
+/// Reads each run's constants from the file only once.
+class FittedValues {
+ public:
+  explicit FittedValues(const store::Results& results) : results_(results) {}
+
+  double operator()(std::size_t row, std::size_t constant) {
+    const auto [entry, fresh] = by_row_.try_emplace(row);
+    if (fresh) entry->second = results_.fitted(row);
+    return entry->second[constant];
+  }
+
+ private:
+  const store::Results& results_;
+  std::unordered_map<std::size_t, std::vector<double>> by_row_;
+};
+
+/// How near one constant comes to its true value, against other runs with the same seeds and data.
+struct ErrorComparison {
+  double ratio = unmeasured;
+  double p = unmeasured;
+};
+
+ErrorComparison compare_errors(FittedValues& fitted, const Pairs& pairs, std::size_t constant,
+                               double truth) {
+  if (pairs.reuse.empty() || std::isnan(truth)) return {};
   std::vector<double> errors, others, gains;
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    errors.push_back(distance_from(summary.truth, own[i]));
-    others.push_back(distance_from(summary.truth, scratch[i]));
+  for (std::size_t i = 0; i < pairs.reuse.size(); ++i) {
+    errors.push_back(distance_from(truth, fitted(pairs.reuse[i], constant)));
+    others.push_back(distance_from(truth, fitted(pairs.scratch[i], constant)));
     gains.push_back(std::log(others.back() / errors.back()));
   }
-  summary.error_ratio = median(errors) / median(others);
-  summary.p = signed_rank_test(gains);
+  return {median(errors) / median(others), signed_rank_test(gains)};
+}
+
+Verdict verdict_by_test(double adjusted_p) {
+  if (std::isnan(adjusted_p)) return Verdict::none;
+  if (std::abs(adjusted_p) > 1 - confidence) return Verdict::unclear;
+  return std::signbit(adjusted_p) ? Verdict::harms : Verdict::helps;
 }
 
 }  // namespace
 
 void summarise_constants(const store::Results& results, Summary& summary) {
-  std::vector<double> p_values;
+  std::vector<double> p_values;  // of each constant: against scratch, then against any control
   for (KindSummary& kind : summary.kinds) {
     const problem::Problem& problem = target_of(results.study(), results.plan().kinds[kind.kind]);
-    const std::size_t count = problem.fitted.size();
-    if (count == 0) continue;
-    std::vector<std::vector<double>> all(count), paired(count), scratch(count);
-    const store::Results::Range range = results.rows_of(kind.kind);
-    for (std::size_t row = range.first; row < range.last; ++row) {
-      const std::vector<double> values = results.fitted(row);
-      for (std::size_t j = 0; j < count; ++j) all[j].push_back(values[j]);
-      const int baseline = results.rows()[row].baseline_run;
-      if (baseline < 0) continue;
-      for (std::size_t j = 0; const double other : results.fitted(baseline)) {
-        paired[j].push_back(values[j]);
-        scratch[j++].push_back(other);
-      }
-    }
-    for (std::size_t j = 0; j < count; ++j) {
-      ConstantSummary& constant = kind.constants.emplace_back(spread_of(problem.fitted[j], all[j]));
-      compare_errors(paired[j], scratch[j], constant);
-      p_values.push_back(constant.p);
+    if (problem.fitted.empty()) continue;
+    const store::Results::Range rows = results.rows_of(kind.kind);
+    FittedValues fitted(results);
+    const Pairs with_scratch(results, kind.kind);
+    const Pairs with_control(results, kind.kind, &store::Row::control_run);
+    for (std::size_t j = 0; j < problem.fitted.size(); ++j) {
+      std::vector<double> values;
+      for (std::size_t row = rows.first; row < rows.last; ++row) values.push_back(fitted(row, j));
+      ConstantSummary& constant = kind.constants.emplace_back(spread_of(problem.fitted[j], values));
+      const ErrorComparison comparison = compare_errors(fitted, with_scratch, j, constant.truth);
+      constant.error_ratio = comparison.ratio;
+      p_values.push_back(comparison.p);
+      p_values.push_back(compare_errors(fitted, with_control, j, constant.truth).p);
     }
   }
   p_values = holm_adjusted(std::move(p_values));
@@ -67,12 +91,18 @@ void summarise_constants(const store::Results& results, Summary& summary) {
   for (KindSummary& kind : summary.kinds) {
     for (ConstantSummary& constant : kind.constants) {
       constant.p = *next++;
-      if (std::isnan(constant.p)) continue;
-      constant.verdict = std::abs(constant.p) > 1 - confidence ? Verdict::unclear
-                         : std::signbit(constant.p)            ? Verdict::harms
-                                                               : Verdict::helps;
+      constant.verdict = verdict_by_test(constant.p);
+      const Verdict against_control = verdict_by_test(*next++);
+      if (constant.verdict == Verdict::helps && against_control != Verdict::none &&
+          against_control != Verdict::helps)
+        constant.verdict = Verdict::unclear;
     }
   }
+}
+
+const ConstantSummary* find_constant(const KindSummary& kind, const std::string& name) {
+  const auto found = std::ranges::find(kind.constants, name, &ConstantSummary::name);
+  return found == kind.constants.end() ? nullptr : &*found;
 }
 
 std::set<std::string> constant_names(const Summary& summary) {

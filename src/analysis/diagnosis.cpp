@@ -25,9 +25,6 @@ constexpr double small_miss = 1e-3;
 /// In a problem's own scales, few misses cause an error this many times their size.
 constexpr double most_amplification = 100;
 
-/// With a residual this many times larger between the training points, a network fits only those.
-constexpr double overfit_ratio = 10;
-
 /// A basis falls short if its error is so many times scratch's, and above the study's target or
 /// else this relative error. Without a reference, its residual must be the last times scratch's.
 constexpr double short_basis_ratio = 3, short_basis_error = 0.01, short_basis_residual = 100;
@@ -103,7 +100,7 @@ std::string Diagnoser::of_stop(int kind, Status status) const {
   if (commonest != faults.end()) {
     return opening + ": " + explain_fault(problem_of(results_, kind), commonest->first);
   }
-  if (inherited) return opening + ", as their sources had.";
+  if (inherited) return opening + ", as had the runs whose weights they started from.";
   return opening +
          ": a number was not finite. Give a `guess` nearer the solution, or have the optimiser "
          "take shorter steps.";
@@ -114,14 +111,15 @@ std::string Diagnoser::of_large_error(const KindSummary& kind) {
     return fmt::format("The problem has {}. {}", few->cause, few->remedy);
   }
   const std::string raise_points = problem_of(results_, kind.kind).sample
-                                       ? "Raise problem.NAME.sample.interior"
-                                       : "Raise problem.NAME.points";
+                                       ? "Raise the problem's `sample.interior`"
+                                       : "Raise the problem's `points`";
   if (kind.residual_ratio > overfit_ratio) {
-    return "There are too few points: the networks fit them, and miss the equation between them. " +
+    return "There are too few points: the networks meet the equations at the training points, but "
+           "not between them. " +
            raise_points + ".";
   }
   if (!is_unsolved(kind)) {
-    return "The curves are taken at too few points to show the error. " + raise_points +
+    return "The learning curves are measured at too few points to show the error. " + raise_points +
            ", or error.points.";
   }
   const study::Kind& planned = results_.plan().kinds[kind.kind];
@@ -133,13 +131,14 @@ std::string Diagnoser::of_large_error(const KindSummary& kind) {
   const auto converged =
       std::ranges::count(rows_of(results_, kind.kind), Status::converged, &Row::status);
   if (2 * converged > kind.seeds) {
-    return "Training ended at a minimum that is no solution, so more epochs will not help. Raise "
+    return "Training ended in a local minimum that is no solution, so more epochs will not help. "
+           "Raise "
            "network.hidden, or give a `guess`.";
   }
   const bool offers_lm = !traits_of(recipe.optimizer).dense &&
                          train::shape_of(problem_of(results_, kind.kind), recipe).weight_count() <=
                              std::size_t(entry_of(optim::Algorithm::lm).most_weights);
-  return fmt::format("Training fell short. Raise study.epochs or network.hidden{}.",
+  return fmt::format("Training fell short of the solution. Raise study.epochs or network.hidden{}.",
                      offers_lm ? R"(, or try optimizer.name = "lm")" : "");
 }
 
@@ -154,19 +153,20 @@ std::string Diagnoser::operator()(const KindSummary& kind) {
   }
   if (kind.other_branch > 0) {
     sentences.emplace_back(
-        "Some runs solve the equations on another branch than the reference, so their errors "
-        "against it mean nothing. A `guess` picks the branch.");
+        "The problem has several solutions, and some runs found one on another branch than the "
+        "reference. "
+        "Their errors against it mean nothing. Give the problem a `guess` near the solution that "
+        "you want.");
   }
   const Verdict own = verdict_alone(kind);
   const study::Kind& planned = results_.plan().kinds[kind.kind];
   if (planned.reuse == reuse::Reuse::basis && !(kind.residual_ratio > overfit_ratio) &&
       basis_falls_short(results_, kind)) {
-    sentences.emplace_back(
-        planned.is_control()
-            ? "The control of a basis has no sources, and fits only a constant."
-            : "The basis falls short. It is no more accurate than its sources, and it cannot "
-              "follow "
-              "a front that moves with a parameter. Add sources near the target, or use `copy`.");
+    sentences.emplace_back(planned.is_control()
+                               ? "The control of a basis has no sources, and fits only a constant."
+                               : "The basis falls short. A combination of networks is no more "
+                                 "accurate than they are, and cannot follow a front that moves "
+                                 "with a parameter. Add sources near the target, or use `copy`.");
   } else if ((own == Verdict::not_solved || own == Verdict::under_resolved) &&
              2 * (kind.diverged + kind.no_gradient) < kind.seeds) {
     sentences.push_back(of_large_error(kind));

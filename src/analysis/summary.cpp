@@ -115,11 +115,13 @@ KindSummary describe(const Results& results, int kind) {
 
 /// Fewer for a large study, so that the work stays in bounds.
 int resample_count(const Results& results) {
+  // A resample of one comparison costs about its seeds plus a fixed part, in the budget's unit.
+  constexpr double budget = 2e8, fixed_part = 25, fewest = 199, most = 999;
   double work = 1;
   for (std::size_t kind = 0; kind < results.plan().listed; ++kind) {
-    if (results.plan().kinds[kind].baseline >= 0) work += 25.0 + results.plan().seeds;
+    if (results.plan().kinds[kind].baseline >= 0) work += fixed_part + results.plan().seeds;
   }
-  return static_cast<int>(std::clamp(2e8 / work, 199.0, 999.0));
+  return static_cast<int>(std::clamp(budget / work, fewest, most));
 }
 
 double targets_that_repay(const KindSummary& summary, Goal goal) {

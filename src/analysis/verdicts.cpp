@@ -106,7 +106,7 @@ void pass_verdicts(Summary& summary) {
     const Interval sooner = comparison.speed_ups[early_goal].interval;
     kind.early_verdict = verdict_of(comparison.gain_p, sooner.low > 1, sooner.high < 1);
     const Interval ratio = comparison.error_ratio_interval;
-    kind.final_verdict = verdict_of(comparison.error_p, ratio.high<1, ratio.low> 1);
+    kind.final_verdict = verdict_of(comparison.error_p, 1 > ratio.high, ratio.low > 1);
     if (const KindSummary* control = summary.against_control(kind.kind))
       require_lead_over_control(kind, *control);
     if (kind.pairs > 0 && kind.verdict == Verdict::none) {

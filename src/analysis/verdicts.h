@@ -5,6 +5,9 @@
 /// The rules by which statistics become verdicts.
 namespace reprise::analysis {
 
+/// With a residual this many times larger between the training points, a network fits only those.
+inline constexpr double overfit_ratio = 10;
+
 inline bool is_unsolved(const KindSummary& kind) { return kind.relative_rms > solved_error; }
 
 /// Whether a comparison is unclear because its start and its end say opposite things.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reprise/base/csv.h"
 #include "reprise/base/wrap.h"
@@ -39,8 +40,9 @@ std::string gain_text(double value) {
 
 std::string heading(std::string_view title, const study::Study& study, const study::Kind& kind) {
   const std::string& setting = study.settings[kind.setting].name;
-  return fmt::format("{}: {}{}{}", title, study::name_of(kind.method), setting.empty() ? "" : ", ",
-                     setting);
+  return fmt::format("{}: {} ({} constraints){}{}", title, study::name_of(kind.method),
+                     kind.method == problem::Method::trial ? "hard" : "soft",
+                     setting.empty() ? "" : ", ", setting);
 }
 
 void print_aligned(std::FILE* out, const Cells& header, std::span<const Cells> rows,
@@ -68,6 +70,19 @@ void print_aligned(std::FILE* out, const Cells& header, std::span<const Cells> r
   for (const Cells& row : rows) {
     if (row.size() == 1) fmt::print(out, "\n{}\n", row[0]);
     print_row(row.size() == 1 ? header : row);
+  }
+}
+
+void print_legend(std::FILE* out, std::span<const LegendEntry> entries) {
+  if (entries.empty()) return;
+  std::size_t indent = 0;
+  for (const LegendEntry& entry : entries) indent = std::max(indent, entry.title.size() + 4);
+  fmt::print(out, "\nWhat the columns mean\n");
+  for (const auto& [title, meaning] : entries) {
+    if (meaning.empty()) continue;
+    std::string start = "  " + title;
+    for (const std::string& line : wrapped(meaning, terminal_width - indent))
+      fmt::print(out, "{:{}}{}\n", std::exchange(start, ""), indent, line);
   }
 }
 

@@ -39,7 +39,14 @@ using Cells = std::vector<std::string>;
 void print_aligned(std::FILE* out, const Cells& header, std::span<const Cells> rows,
                    std::size_t text_columns);
 
-/// Prints a paragraph in lines of at most 100 characters.
+struct LegendEntry {
+  std::string title, meaning;
+};
+
+/// Prints each meaning that is not empty beside its title.
+void print_legend(std::FILE* out, std::span<const LegendEntry> entries);
+
+/// Prints a paragraph in lines of a terminal's width.
 void print_wrapped(std::FILE* out, std::string_view text);
 
 }  // namespace reprise::analysis

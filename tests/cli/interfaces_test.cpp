@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "records.h"
 #include "support.h"
 
 namespace reprise::testing {
@@ -33,6 +34,19 @@ TEST(LayeredWall, AStudyKeepsTheFluxContinuousUnderBothMethods) {
   EXPECT_THAT(errors, ::testing::Each(::testing::Lt(1e-3)));
   EXPECT_EQ(folder.strings("s.h5", "reference_kind").at(0), "solve");
   EXPECT_NEAR(middle_of(folder, "s.h5", 0), 0.75, 1e-4);
+}
+
+TEST(LayeredWall, IsInNoClassWithAProblemOfOneLayer) {
+  const Folder folder;
+  folder.write("s.toml", std::string(layered_wall) + R"toml(
+    [problem.plain]
+    extends = "wall"
+    equations = ["T_xx = 1"])toml");
+  ASSERT_EQ(folder.run({"run", "s.toml", "-o", "s.h5", "--set", "study.methods=trial"}).status, 0);
+  const std::vector<Record> links = records_of(folder.run({"classes", "s.h5", "--csv"}).out);
+  EXPECT_EQ(links.size(), 2 * 2 + 1);
+  for (const Record& link : links)
+    EXPECT_EQ(link.at("source") == "plain", link.at("target") == "plain");
 }
 
 TEST(LayeredWall, SolveStoresEachMemberOfAFamily) {

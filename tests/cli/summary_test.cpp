@@ -107,6 +107,25 @@ TEST_F(Summary, FollowsTheDefinitionsAndIsStoredAndPrintedByRun) {
   EXPECT_EQ(folder_.strings("out.h5", "summary_verdict").back(), row.at("verdict"));
 }
 
+TEST_F(Summary, ExplainsJustTheColumnsThatItShows) {
+  const std::string text = run("sources = ['b']").out;
+  const std::string legend = text.substr(text.find("What the columns mean"));
+  for (const std::string title : {"relative error", "residual ratio", "gain", "targets to repay"}) {
+    EXPECT_LT(text.find(title), text.size() - legend.size()) << title;
+    EXPECT_THAT(legend, HasSubstr("\n  " + title + "  "));
+  }
+  for (const char* title : {"diverged", "set-up", "epoch cost", "spread"})
+    EXPECT_THAT(text, Not(HasSubstr(title)));
+}
+
+TEST_F(Summary, ClassesRefuseAFileOfSolve) {
+  run("sources = ['b']", {"--set", "study.epochs=1"});
+  ASSERT_EQ(folder_.run({"solve", "study.toml", "--problem", "a", "-o", "a.h5"}).status, 0);
+  const Outcome outcome = folder_.run({"classes", "a.h5"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("this file of `solve`"));
+}
+
 TEST_F(Summary, GivesNoVerdictOnScratchAgainstItself) {
   run("sources = ['b']\nsource_epochs = 0");
   const Record row = only(table(), {{"source", "b"}});
@@ -130,7 +149,8 @@ TEST_F(Summary, SaysNotSolvedInPlaceOfASpeedUp) {
   const Outcome ran =
       run("sources = ['b']",
           {"--set", "problem.a.equations=[\"u' = 40*cos(40*t)\"]", "--set", "network.hidden=[2]"});
-  EXPECT_THAT(ran.out, AllOf(HasSubstr("not solved"), HasSubstr("too few points")));
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("not solved"), HasSubstr("too few points"),
+                             HasSubstr("`reprise tune")));
   const Record row = only(table(), {{"source", "b"}});
   EXPECT_EQ(row.at("verdict"), "not solved");
   EXPECT_EQ(row.at("early_speedup") + row.at("final_speedup"), "");

@@ -78,13 +78,13 @@ class Baseline {
     std::vector<int> error_of;         // by resample
     std::vector<double> scratch_cost;  // by resample
   };
-  struct Reading {
+  struct CurveMeasures {
     std::vector<double> early_log;                      // by run
     std::array<std::vector<double>, goal_count> costs;  // medians, by resample
   };
 
   Aim aim_at_median(std::span<const double> errors) const;
-  Reading read(const Side& side) const;
+  CurveMeasures measure_curves(const Side& side) const;
   double work_until(const Side& side, std::size_t kept) const;
   double whole_cost(const Side& side) const;
   SpeedUp speed_up(Goal goal, std::span<const double> costs, double whole) const;

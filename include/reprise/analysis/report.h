@@ -17,7 +17,8 @@ store::Table summary_table(const store::Results& results, const Summary& summary
 
 void print_csv(std::FILE* out, const store::Results& results, const Summary& summary);
 
-/// Tables for a terminal, of at most so many kinds, and then the notes.
+/// Tables for a terminal, of at most so many kinds, then what their columns mean, and then the
+/// notes.
 void print_tables(std::FILE* out, const store::Results& results, const Summary& summary,
                   std::size_t most_kinds = std::numeric_limits<std::size_t>::max());
 
@@ -26,9 +27,6 @@ std::string completeness_note(const store::Results& results);
 
 /// Says that a study has too few seeds for any verdict; empty if it has enough.
 std::string seeds_warning(const study::Plan& plan);
-
-/// How to read the tables.
-std::vector<std::string> legend(const Summary& summary);
 
 /// What a reader of the numbers must know, with the keys to change.
 std::vector<std::string> notes(const store::Results& results, const Summary& summary);

@@ -82,8 +82,8 @@ void add_control_fields(std::vector<Field>& fields, const Summary& summary) {
 void add_constant_fields(std::vector<Field>& fields, const Summary& summary) {
   for (const std::string& name : constant_names(summary)) {
     const auto own = [name](const KindSummary& kind) {
-      const auto found = std::ranges::find(kind.constants, name, &ConstantSummary::name);
-      return found == kind.constants.end() ? ConstantSummary() : *found;
+      const ConstantSummary* found = find_constant(kind, name);
+      return found == nullptr ? ConstantSummary() : *found;
     };
     const auto add = [&](const char* statistic, const char* description, auto of) {
       fields.push_back({fmt::format("fitted_{}_{}", statistic, name), description,
