@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -9,6 +10,7 @@
 #include <map>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "commands.h"
@@ -68,22 +70,31 @@ void obey_requested_instruction_set() {
 
 ExitStatus dispatch(int argc, char** argv) {
   obey_requested_instruction_set();
-  CLI::App app("Parameter studies of weight reuse in neural solvers of differential equations.",
-               "reprise");
+  CLI::App app(
+      "Trains physics-informed neural networks on differential equations, and measures whether\n"
+      "they train faster from the weights that solved a similar problem.",
+      "reprise");
   app.set_version_flag("--version", "reprise " REPRISE_VERSION);
   app.add_flag_callback(
          "--mpi-library", [] { throw CLI::CallForVersion(farm::mpi_library(), 0); },
-         "Name the MPI library, which decides the launcher to use")
+         "Print the name of the MPI library, whose mpirun to use")
       ->trigger_on_parse();
   app.require_subcommand(1);
   Actions actions;
   for (const auto& [name, declare] :
-       {std::make_pair("run", declare_run), std::make_pair("check", declare_check),
-        std::make_pair("summary", declare_summary), std::make_pair("merge", declare_merge),
-        std::make_pair("solve", declare_solve), std::make_pair("eval", declare_eval),
-        std::make_pair("classes", declare_classes), std::make_pair("tune", declare_tune)}) {
+       {std::pair("check", &declare_check), std::pair("tune", &declare_tune),
+        std::pair("run", &declare_run), std::pair("merge", &declare_merge),
+        std::pair("summary", &declare_summary), std::pair("classes", &declare_classes),
+        std::pair("solve", &declare_solve), std::pair("eval", &declare_eval)}) {
     actions[name] = declare(*app.add_subcommand(name));
   }
+  // After the commands are added, or they would inherit it.
+  app.footer(
+      "A study is a TOML file of problems and of how to train them. `reprise check --keys` lists "
+      "its\n"
+      "keys, and `reprise COMMAND --help` the options of a command. To begin:\n\n"
+      "  reprise check STUDY.toml\n"
+      "  reprise run STUDY.toml -o OUT.h5");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "reprise/base/spelling.h"
 #include "summariser.h"
+#include "warnings.h"
 
 namespace reprise::cli {
 namespace {
@@ -25,9 +26,8 @@ ExitStatus merge(const MergeOptions& options) {
       store::merge(parts, options.output, options.force, summariser.annotate());
   fmt::print(stderr, "Wrote {} to {}.\n", counted(double(results.rows().size()), "run"),
              options.output);
-  if (results.platforms().mixed()) {
-    fmt::print(stderr, "warning: the parts come from {}\n", describe_mixture(results.platforms()));
-  }
+  if (results.platforms().mixed())
+    warn("the parts come from " + describe_mixture(results.platforms()));
   summariser.print(results);
   return ExitStatus::done;
 }
@@ -36,15 +36,17 @@ ExitStatus merge(const MergeOptions& options) {
 
 Action declare_merge(CLI::App& command) {
   const auto options = std::make_shared<MergeOptions>();
-  command.description("Join the shards of a study, and print its summary.");
-  command.add_option("PART", options->parts, "Every file of `run --shard I/N`, in any order")
-      ->required();
-  command.add_option("-o,--output", options->output, "The result file")
+  command.description("Join the parts that `run --shard` wrote, and print their summary.");
+  command.add_option("PART.h5", options->parts, "The result files of all the parts, in any order")
+      ->required()
+      ->type_name("");
+  command.add_option("-o,--output", options->output, "The result file to write")
       ->required()
       ->type_name("OUT.h5");
   command.add_flag("--force", options->force, "Replace whatever OUT.h5 holds");
   command.footer(
-      "The result is that of running the study whole. The parts stay as they are.\n\n"
+      "The result is the same as that of running the whole study at once. The parts are left as "
+      "they are.\n\n"
       "Example: reprise merge part-*.h5 -o paper.h5");
   return [options] { return merge(*options); };
 }

@@ -60,40 +60,46 @@ ExitStatus run(RunOptions& options) {
 
 Action declare_run(CLI::App& command) {
   const auto options = std::make_shared<RunOptions>();
-  command.description("Run a study, alone or under mpirun or srun, and print its summary.");
-  command.add_option("STUDY", options->study, "The study file")->required();
-  command.add_option("-o,--output", options->output, "The result file")
+  command.description("Train a study's networks, alone or under MPI, and print a summary.");
+  command.add_option("STUDY.toml", options->study, "The study file")->required()->type_name("");
+  command.add_option("-o,--output", options->output, "The result file to write")
       ->required()
       ->type_name("OUT.h5");
   command
-      .add_option("--set", options->request.overrides, "Override a key, as in --set study.seeds=3")
+      .add_option("--set", options->request.overrides,
+                  "Change a key of the study, as in --set study.seeds=3")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
   command
       .add_option("--shard", options->shard,
-                  "Run only part I of N, counting from 0; `merge` joins the parts")
+                  "Train only part I of N, counting from 0; `merge` joins the parts")
       ->type_name("I/N");
-  add_threads_option(command, options->threads, "Threads for each rank's network; 1 by default");
-  command.add_flag("--force", options->request.force, "Start afresh, whatever OUT.h5 holds");
+  add_threads_option(command, options->threads, "The threads that train each network (default: 1)");
+  command.add_flag("--force", options->request.force,
+                   "Start afresh, and replace whatever OUT.h5 holds");
   command.add_flag("--require-progress", options->request.require_progress,
-                   "Fail if stopped before any new work is saved; for jobs that requeue");
+                   "Fail if stopped before any new work is saved, so that a batch\njob is not "
+                   "requeued for ever");
   command
       .add_option("--checkpoint-every", options->intervals.checkpoint,
-                  "The time between the checkpoints of a long run")
+                  "How often a long training saves its state")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.1, 1e6).description(""))
       ->capture_default_str();
   command
       .add_option("--rank-timeout", options->intervals.rank_timeout,
-                  "The silence after which other ranks take a rank's work")
+                  "How long an MPI rank may be silent before others take its work")
       ->type_name("SECONDS")
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->capture_default_str();
   command.footer(
-      "Until OUT.h5 is whole, finished runs are kept in OUT.h5.journal, and long runs in progress\n"
-      "in OUT.h5.checkpoints. Ctrl-C, TERM and USR1 save both, and stop with status 75. The same\n"
-      "command resumes, on any number of ranks, and a study that only adds runs to OUT.h5 trains\n"
-      "only those.\n\n"
+      "You can stop a study with Ctrl-C, or with the signal TERM or USR1. The exit status is then "
+      "75,\n"
+      "and the same command resumes it, on any number of ranks. Meanwhile the finished runs are "
+      "kept in\n"
+      "OUT.h5.journal, and long runs in progress in OUT.h5.checkpoints. If you add seeds or "
+      "problems to\n"
+      "a finished study, only the new runs are trained.\n\n"
       "Example: mpirun -n 2 reprise run studies/paper.toml -o paper.h5");
   return [options] { return run(*options); };
 }

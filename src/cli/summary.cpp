@@ -8,6 +8,7 @@
 
 #include "commands.h"
 #include "reprise/analysis/report.h"
+#include "warnings.h"
 
 namespace reprise::cli {
 
@@ -18,17 +19,26 @@ Action declare_summary(CLI::App& command) {
     std::optional<double> target_error;
   };
   const auto options = std::make_shared<SummaryOptions>();
-  command.description("Compare each kind of run with scratch: errors, speed-ups and verdicts.");
-  command.add_option("RESULTS", options->file, "A result file; the study may be unfinished")
-      ->required();
-  command.add_flag("--csv", options->csv, "Print every statistic as CSV, a row for each kind");
-  command.add_option("--target-error", options->target_error,
-                     "Also give the speed-up at this RMS (default: study.target_error)");
+  command.description("Print a study's errors, and whether reusing weights helped.");
+  command.add_option("RESULTS.h5", options->file, "A result file; the study may be unfinished")
+      ->required()
+      ->type_name("");
+  command.add_flag("--csv", options->csv, "Print every statistic as CSV, in place of the tables");
+  command
+      .add_option(
+          "--target-error", options->target_error,
+          "Also say how much sooner reuse reaches this RMS error\n(default: study.target_error)")
+      ->type_name("RMS");
+  command.footer(
+      "Each row gathers the runs that differ only in their seed. Runs that reuse weights are "
+      "compared\n"
+      "with the runs that train the same problem from random weights.\n\n"
+      "Example: reprise summary paper.h5 --target-error 1e-3");
 
   return [options] {
     if (const auto error = options->target_error; error && !(*error > 0 && std::isfinite(*error))) {
-      throw InputError({}, fmt::format("--target-error is {}", *error),
-                       "give an RMS above 0, such as 1e-3");
+      throw InputError({}, fmt::format("--target-error cannot be {}", *error),
+                       "Give an RMS error above 0, such as 1e-3.");
     }
     const store::Results results(options->file);
     const analysis::Summary summary = analysis::summarise(
@@ -38,9 +48,7 @@ Action declare_summary(CLI::App& command) {
       return ExitStatus::done;
     }
     analysis::print_csv(stdout, results, summary);
-    if (const std::string note = analysis::completeness_note(results); !note.empty()) {
-      fmt::print(stderr, "warning: {}\n", note);
-    }
+    warn(analysis::completeness_note(results));
     for (const std::string& note : analysis::notes(results, summary)) {
       fmt::print(stderr, "note: {}\n", note);
     }

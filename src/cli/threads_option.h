@@ -13,7 +13,7 @@ namespace reprise::cli {
 inline void add_threads_option(CLI::App& command, int& threads, const std::string& help) {
   constexpr int most_threads = 4096;
   command.add_option("--threads", threads, help)
-      ->check(CLI::Range(1, most_threads))
+      ->check(CLI::Range(1, most_threads).description(""))
       ->type_name("N");
 }
 
