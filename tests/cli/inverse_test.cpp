@@ -1,8 +1,12 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <csignal>
 
+#include "records.h"
+#include "reprise/store/checkpoints.h"
 #include "support.h"
+#include "support/processes.h"
 
 namespace reprise::testing {
 namespace {
@@ -39,11 +43,14 @@ class Measurements : public ::testing::Test {
     folder.write("probes.csv", "t,c\n0.5,0.472367\n1,0.223130\n2,0.049787\n");
   }
 
+  static Arguments with_keys(Arguments words, const Arguments& keys) {
+    for (const std::string& key : keys) words.insert(words.end(), {"--set", key});
+    return words;
+  }
+
   Outcome command(const char* name, const char* output, const Arguments& keys = {},
                   int ranks = 0) const {
-    Arguments all{name, "s.toml", "-o", output};
-    for (const std::string& key : keys) all.insert(all.end(), {"--set", key});
-    return folder.run(all, ranks);
+    return folder.run(with_keys({name, "s.toml", "-o", output}, keys), ranks);
   }
 
   Folder folder;
@@ -112,6 +119,63 @@ targets = ["made[k=2]"]
   EXPECT_LT(10 * std::abs(k_of(2, 0) - k_of(5, 0)), std::abs(k_of(2, 0) - k_of(2, 1)));
   EXPECT_NEAR(folder.numbers("whole.h5", "summary_fitted_bias_k")[2],
               (k_of(2, 0) + k_of(2, 1) + k_of(2, 2)) / 3 - 2, 1e-12);
+}
+
+TEST_F(Measurements, GiveTheSameBitsAfterAStopAtACheckpoint) {
+  const Arguments from_a_file{"optimizer.name=rprop+", "study.epochs=12000"};
+  const Arguments made_up{"optimizer.name=adam",
+                          "study.epochs=4000",
+                          "network.hidden=[6, 6]",
+                          "problem.decay.parameters.k=1.5",
+                          "problem.decay.fit.k={guess=0.5, above=0}",
+                          "problem.decay.data={count=30, noise=0.1}"};
+  for (Arguments keys : {from_a_file, made_up}) {
+    keys.insert(keys.end(), {"study.methods=penalty", "study.seeds=1", "output.record=50",
+                             "problem.decay.points=4000"});
+    ASSERT_EQ(folder.run(with_keys({"run", "s.toml", "-o", "whole.h5", "--force"}, keys)).status,
+              0);
+
+    const Arguments run =
+        with_keys({"run", "s.toml", "-o", "a.h5", "--checkpoint-every", "0.1"}, keys);
+    const Process process = folder.start(run);
+    await(process, [&] { return !store::Checkpoints(folder / "a.h5").keys().empty(); });
+    kill(process.id, SIGTERM);
+    ASSERT_EQ(process.wait().status, 75);
+
+    EXPECT_THAT(folder.run(run).err, HasSubstr("Resuming 1 run"));
+    EXPECT_THAT(folder.differences("a.h5", "whole.h5"), IsEmpty());
+    EXPECT_THAT(folder.numbers("a.h5", "fitted"), ElementsAre(DoubleNear(1.5, 0.3)));
+    std::filesystem::remove(folder / "a.h5");
+  }
+}
+
+TEST_F(Measurements, GiveTheWeightsNoCreditForABetterOptimiser) {
+  // An untrained source is the same as the control's random weights.
+  folder.write("s.toml", std::string(measured_decay) + R"toml(
+vary.k = [1.4, 1.5]
+[[transfer]]
+sources = "decay[k=1.4]"
+targets = "decay[k=1.5]"
+source_epochs = 0
+optimizer.name = "lm"
+)toml");
+  const Arguments keys{"optimizer.name=adam", "study.methods=trial", "study.seeds=10"};
+  ASSERT_EQ(command("run", "a.h5", keys).status, 0);
+  const std::vector<Record> rows = records_of(folder.run({"summary", "a.h5", "--csv"}).out);
+  const Record &control = rows.at(2), &transfer = rows.at(3);
+  EXPECT_EQ(control.at("fitted_verdict_k"), "helps");
+  EXPECT_EQ(transfer.at("fitted_ratio_k"), control.at("fitted_ratio_k"));
+  EXPECT_EQ(transfer.at("fitted_verdict_k"), "unclear");
+}
+
+TEST_F(Measurements, GetAWarningInAnySettingThatCountsThemTwice) {
+  const Arguments keys{R"(sweep.problem.decay.data=["probes.csv", ["probes.csv", "probes.csv"]])"};
+  EXPECT_THAT(folder.run(with_keys({"check", "s.toml", "--resolved"}, keys)).err,
+              HasSubstr("names the column 'c' twice"));
+  const Outcome once = folder.run({"check", "s.toml"});
+  EXPECT_EQ(once.err, "");
+  EXPECT_THAT(once.out, AllOf(HasSubstr("3 values of c, from probes.csv"),
+                              HasSubstr("k, starting from 0.5")));
 }
 
 TEST_F(Measurements, GiveStandardErrorsOrStatus3InSolve) {
