@@ -6,6 +6,7 @@
 #include <numbers>
 #include <sstream>
 
+#include "refusals.h"
 #include "support.h"
 
 namespace reprise::testing {
@@ -37,44 +38,6 @@ std::vector<std::vector<double>> rows_of(std::string csv) {
     rows.emplace_back(std::istream_iterator<double>(cells), std::istream_iterator<double>());
   }
   return rows;
-}
-
-void expect_refusal(const Outcome& outcome, const std::vector<std::string>& parts) {
-  EXPECT_EQ(outcome.status, 2) << outcome.err;
-  EXPECT_EQ(outcome.out, "");
-  for (const std::string& part : parts) EXPECT_THAT(outcome.err, HasSubstr(part));
-}
-
-TEST(Check, DescribesThePapersStudy) {
-  const Folder folder;
-  const Outcome outcome = folder.run({"check", shipped("paper.toml")});
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, HasSubstr("trial solution: x = 1 + t^2*N\n"));
-  EXPECT_THAT(outcome.out, HasSubstr("1050 runs"));
-  EXPECT_THAT(outcome.out, HasSubstr(" MB"));
-  EXPECT_THAT(outcome.out, HasSubstr("core time"));
-  EXPECT_THAT(outcome.err,
-              HasSubstr("problem diffusion2: the conditions and the equation disagree"));
-  EXPECT_THAT(outcome.err, Not(HasSubstr("diffusion1")));
-  EXPECT_TRUE(folder.list().empty());
-  EXPECT_THAT(folder.run({"check", "--set", "study.seeds=2", shipped("paper.toml")}).out,
-              HasSubstr("\n84 runs"));
-}
-
-TEST(Check, ShortensAFamilyUnlessAskedForAll) {
-  const Folder folder;
-  folder.write("s.toml", plate + "vary.L = { from = 1, to = 20, count = 20 }");
-  EXPECT_THAT(folder.run({"check", "s.toml"}).out, HasSubstr("12 more problems"));
-  EXPECT_THAT(folder.run({"check", "s.toml", "--all"}).out, HasSubstr("plate[L=20]"));
-  EXPECT_THAT(folder.run({"check", "s.toml", "--resolved"}).out, HasSubstr("study.penalty = 10\n"));
-}
-
-TEST(Check, RefusesABadStudy) {
-  const Folder folder;
-  folder.write("s.toml", plate + "ponts = 3");
-  expect_refusal(folder.run({"check", "s.toml"}), {"s.toml:11:1:", "'points'"});
-  expect_refusal(folder.run({"check", "absent.toml"}), {"absent.toml"});
-  expect_refusal(folder.run({"check"}), {"no study"});
 }
 
 class Eval : public ::testing::Test {
