@@ -8,28 +8,21 @@
 namespace reprise::cli {
 namespace {
 
-/// Packing and unpacking share these lists. Scales of the equations and conditions are kept only
-/// for the result file's tables.
-void visit_answer(auto& answer, const auto& value, const auto& list) {
+/// Packing and unpacking share this list. Scales of the equations and conditions are kept only for
+/// the result file's tables.
+void visit_answer(auto& answer, const auto& visit) {
   auto& run = answer.run;
   auto& scales = answer.scales;
-  std::apply([&](auto&... each) { (value(each), ...); },
-             std::tie(answer.error, answer.residual_error, run.errors, run.reference,
-                      run.reference_error, scales.unit_factor));
-  std::apply([&](auto&... each) { (list(each), ...); },
-             std::tie(answer.combined, answer.coefficients, run.rms, run.e_de, run.e_bc,
-                      scales.centre, scales.radius, scales.unknown, scales.unknown_centre,
-                      scales.equation, scales.condition));
+  visit(answer.error, answer.residual_error, answer.combined, answer.coefficients, answer.notes,
+        run.errors, run.reference, run.reference_error, run.rms, run.e_de, run.e_bc,
+        scales.unit_factor, scales.centre, scales.radius, scales.unknown, scales.unknown_centre,
+        scales.equation, scales.condition);
 }
 
 store::Bytes pack_answer(const solve::FamilyAnswer& answer) {
   store::Bytes bytes;
-  visit_answer(
-      answer, [&](const auto& value) { store::pack(bytes, value); },
-      [&](const auto& list) { store::pack_list(bytes, list); });
-  store::pack(bytes, answer.trained != nullptr);
+  visit_answer(answer, [&](const auto&... fields) { store::pack_all(bytes, fields...); });
   if (answer.trained) store::pack_member(bytes, *answer.trained);
-  for (const std::string& note : answer.notes) store::pack_list(bytes, note);
   return bytes;
 }
 
@@ -44,20 +37,15 @@ struct FamilyWorker {
 solve::FamilyAnswer unpack_answer(store::ByteView bytes) {
   store::Unpacker from(bytes);
   solve::FamilyAnswer answer;
-  visit_answer(
-      answer, [&]<typename T>(T& value) { value = from.value<T>(); },
-      [&]<typename T>(T& list) { list = from.list<T>(); });
-  if (from.value<bool>()) answer.trained = store::unpack_member(from);
-  while (!from.rest().empty()) answer.notes.push_back(from.list<std::string>());
+  visit_answer(answer, [&](auto&... fields) { from.fill(fields...); });
+  if (!from.rest().empty()) answer.trained = store::unpack_member(from);
   return answer;
 }
 
 store::Bytes pack_family_setup(const study::Source& source, const solve::Options& options) {
   store::Bytes bytes;
   store::pack_source(bytes, source);
-  store::pack(bytes, options.tolerance);
-  store::pack(bytes, options.seconds);
-  store::pack(bytes, options.use_reference);
+  store::pack_all(bytes, options.tolerance, options.seconds, options.use_reference);
   return bytes;
 }
 
@@ -74,9 +62,7 @@ farm::Work make_family_worker(store::ByteView setup) {
   store::Unpacker from(setup);
   const auto worker = std::make_shared<FamilyWorker>();
   worker->study = study::load(store::unpack_source(from));
-  worker->options.tolerance = from.value<double>();
-  worker->options.seconds = from.value<double>();
-  worker->options.use_reference = from.value<bool>();
+  from.fill(worker->options.tolerance, worker->options.seconds, worker->options.use_reference);
   return [worker](store::ByteView task, farm::TaskMonitor& monitor) {
     store::Unpacker rest(task);
     const auto job = rest.value<solve::FamilyJob>();

@@ -108,6 +108,7 @@ Action declare_solve(CLI::App& command) {
       "Exits with 3 if the tolerance is missed; the best network is still written.\n"
       "Ctrl-C and TERM end the search, write the best network so far, and exit with 75.\n"
       "Of a family, a few members are trained and the others fitted, on all ranks under mpirun.\n"
+      "After a stop or a kill, the same command goes on with the family.\n"
       "Read the solution with `reprise eval`.");
   command.add_option("study", request->study, "The study file")->required();
   command.add_option("-o,--output", request->output, "The result file")->required();

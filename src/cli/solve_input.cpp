@@ -87,11 +87,11 @@ SolveInput load_for_solving(const SolveRequest& request) {
 train::Basis read_libraries(const SolveRequest& request) {
   train::Basis library;
   for (const std::string& path : request.libraries) {
-    const store::Results results(path);
-    if (results.has_members()) {
-      std::ranges::copy(results.members(), std::back_inserter(library));
+    if (const train::Basis members = store::read_members(path); !members.empty()) {
+      library.insert(library.end(), members.begin(), members.end());
       continue;
     }
+    const store::Results results(path);
     std::map<int, std::size_t> best;  // row by kind
     const auto rows = results.rows();
     for (std::size_t row = 0; row < rows.size(); ++row) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "reprise/base/spelling.h"
 #include "reprise/problem/inverse.h"
 #include "reprise/solve/combination.h"
@@ -114,9 +116,10 @@ void report_solution(const SolveRequest& request, const problem::Problem& proble
                          best.by_reference          ? "against the classical reference"
                          : best.network.model.basis ? "from the residual"
                                                     : "from independent solves"));
-  if (!problem.exact.empty()) {
+  if (reference::is_given(problem) && std::isfinite(stored.errors.relative_rms)) {
     print_line("true error",
-               fmt::format("{:.1e} (relative RMS, against `exact`)", stored.errors.relative_rms));
+               fmt::format("{:.1e} (relative RMS, against `{}`)", stored.errors.relative_rms,
+                           problem.exact.empty() ? "reference" : "exact"));
   }
   print_line("tolerance",
              fmt::format("{:g}, {}", tolerance, best.error <= tolerance ? "met" : "MISSED"));

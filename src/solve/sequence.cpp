@@ -9,6 +9,11 @@ namespace reprise::solve {
 /// by `fast_discount` while a level divides its residual by `fast_gain`. These are empirical.
 constexpr double most_lag = 50, fast_gain = 4, fast_discount = 10;
 
+void Sequence::note_error(double estimate) {
+  error_gain = estimate < error ? error / estimate : 1;
+  error = std::min(error, estimate);
+}
+
 std::optional<Fit> advanced(Sequence& sequence, const Budget& budget) {
   const double before = budget.work();
   std::optional<Fit> fit = sequence.fit_next();
@@ -18,13 +23,15 @@ std::optional<Fit> advanced(Sequence& sequence, const Budget& budget) {
   return fit;
 }
 
-Sequence* most_promising(std::span<Sequence* const> sequences) {
-  const double least = (*std::ranges::min_element(sequences, {}, &Sequence::error))->error;
+Sequence* most_promising(std::span<Sequence* const> sequences, double tolerance) {
+  const Sequence& leader = **std::ranges::min_element(sequences, {}, &Sequence::error);
+  // Trying out a costly sequence could take the time that the leader needs to finish.
+  const bool is_nearly_met =
+      !leader.finished && leader.error <= tolerance * std::min(leader.gain, leader.error_gain);
   const auto price = [&](const Sequence* sequence) {
     if (sequence->finished) return HUGE_VAL;
-    const double behind = sequence->error > least && !sequence->is_untried()
-                              ? std::min(most_lag, sequence->error / least)
-                              : 1;
+    const bool lags = sequence->error > leader.error && (is_nearly_met || !sequence->is_untried());
+    const double behind = lags ? std::min(most_lag, sequence->error / leader.error) : 1;
     return (sequence->work + sequence->next_work()) * sequence->cost_factor * behind /
            (sequence->gain > fast_gain ? fast_discount : 1);
   };

@@ -31,6 +31,9 @@ struct Fit {
   std::vector<std::vector<double>> samples{};
 };
 
+/// Divides the cost of a sequence that a library has shown to suit. Empirical.
+inline constexpr double library_discount = 10;
+
 /// A way to make ever better networks for one problem, level by level.
 class Sequence {
  public:
@@ -45,12 +48,16 @@ class Sequence {
   /// Whether its error says nothing yet of how far it will get.
   virtual bool is_untried() const = 0;
 
+  /// Takes the estimated error of the last level.
+  void note_error(double estimate);
+
   /// Multiplies this sequence's work when the next to advance is chosen.
   double cost_factor = 1;
 
   int levels = 0;
-  double error = 1;  // the least so far
-  double gain = 1;   // by which the last level cut the residual
+  double error = 1;       // the least so far
+  double gain = 1;        // by which the last level cut the residual
+  double error_gain = 1;  // and the least error
   double work = 0;
   bool finished = false;
 };
@@ -60,6 +67,6 @@ std::optional<Fit> advanced(Sequence& sequence, const Budget& budget);
 
 /// Divides the work among the sequences, with more for one that is ahead or gaining fast. Null once
 /// all are finished.
-Sequence* most_promising(std::span<Sequence* const> sequences);
+Sequence* most_promising(std::span<Sequence* const> sequences, double tolerance);
 
 }  // namespace reprise::solve

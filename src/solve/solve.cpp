@@ -50,6 +50,10 @@ constexpr double library_narrowing = 1.6;
 /// The factor on the cost of training, where windows are nearly always better.
 constexpr double deep_beside_windows = 10;
 
+/// One network for all of time stalls on a front. So once there are windows, each level that gains
+/// less than the first multiplies its sequence's cost by the second.
+constexpr double least_gain_beside_windows = 1.5, stall_beside_windows = 2;
+
 /// How many networks are tried on a solution that seems to blow up.
 constexpr int most_hopeless_attempts = 5;
 
@@ -84,7 +88,7 @@ class Search {
     if (options_.first_iterate) fitter_.start_from(approximation_of(*options_.first_iterate));
     if (options_.head_start) resume(*options_.head_start);
     while (!is_done()) {
-      Sequence* sequence = most_promising(sequences_);
+      Sequence* sequence = most_promising(sequences_, options_.tolerance);
       if (sequence == nullptr) break;
       advance(*sequence);
     }
@@ -142,8 +146,13 @@ class Search {
 
   /// Goes on from what a like problem needed.
   void resume(const Network& network) {
-    if (!options_.first_iterate) fitter_.start_from(approximation_of(network));
-    if (deep_ && network.model.shape.hidden.size() > 1) {
+    if (network.model.windows) {
+      for (WindowSequence& sequence : windows_) sequence.go_first();
+      return;
+    }
+    const bool may_start = !is_chosen_by_guess(problem_);
+    if (may_start && !options_.first_iterate) fitter_.start_from(approximation_of(network));
+    if (may_start && deep_ && network.model.shape.hidden.size() > 1) {
       deep_->resume_from(network);
       return advance(*deep_);
     }
@@ -178,7 +187,12 @@ class Search {
     std::optional<Fit> fit = advanced(sequence, task_.budget);
     if (!fit) return;
     record(*fit);
-    sequence.error = std::min(sequence.error, fit->attempt.error);
+    sequence.note_error(fit->attempt.error);
+    const auto has_begun = [](const WindowSequence& windows) { return windows.levels > 0; };
+    if (!fit->attempt.network.model.windows && sequence.levels > 1 &&
+        sequence.gain < least_gain_beside_windows && std::ranges::any_of(windows_, has_begun)) {
+      sequence.cost_factor *= stall_beside_windows;
+    }
   }
 
   void record(Fit& fit) {

@@ -26,6 +26,10 @@ problem::Problem with_interfaces(problem::Problem problem) {
   return problem;
 }
 
+bool is_chosen_by_guess(const problem::Problem& problem) {
+  return !problem.guess.empty() && !is_linear(problem);
+}
+
 namespace {
 
 /// Along an edge of a rectangle. Polynomials converge too slowly there to serve or to judge.

@@ -18,6 +18,10 @@ bool suits_boxes(const problem::Problem& problem);
 /// The problem, with the interfaces at which its solution had better be split.
 problem::Problem with_interfaces(problem::Problem problem);
 
+/// Whether the problem may have several solutions, and its `guess` says which one is wanted. A
+/// library's solutions may then be of another branch.
+bool is_chosen_by_guess(const problem::Problem& problem);
+
 /// A problem as the search finds it. All the sequences of one search share this.
 struct Task {
   /// `notes` is told if there is no trial solution.

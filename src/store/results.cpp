@@ -150,13 +150,6 @@ train::Network Results::network(std::size_t row) const {
 
 bool Results::has_members() const { return state_->solve && !state_->solve->members.empty(); }
 
-train::Basis Results::members() const {
-  train::Basis basis;
-  if (state_->solve)
-    std::ranges::transform(state_->solve->members, std::back_inserter(basis), member_from);
-  return basis;
-}
-
 double Results::estimated_error(std::size_t row) const {
   return state_->solve ? state_->solve->errors.at(row) : state_->rows.at(row).errors.relative_rms;
 }

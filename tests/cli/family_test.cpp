@@ -109,7 +109,8 @@ TEST_F(Family, ItsFileIsALibraryForOneProblemOrForMany) {
   EXPECT_THAT(near.out, HasSubstr("networks meets the tolerance"));
   const Outcome far = solve("far.h5", with({"--problem", "rod[k=3]"}));
   EXPECT_EQ(far.status, 0);
-  EXPECT_THAT(far.out, AllOf(Not(HasSubstr("meets the tolerance")), HasSubstr("starting from")));
+  EXPECT_THAT(far.out,
+              AllOf(Not(HasSubstr("meets the tolerance")), HasSubstr("search starts from")));
   EXPECT_THAT(solve("many.h5", with({"--problem", "rod"})).out, HasSubstr("1: rod[k=3]"));
 
   std::filesystem::remove(folder / "known.h5");

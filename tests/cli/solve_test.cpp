@@ -172,7 +172,7 @@ TEST(SolveCommand, SaysWhichOfALibraryItStartsFrom) {
       folder.run({"solve", "s.toml", "--set", "problem.disc.vary.a=[1.5, 3]", "--problem",
                   "disc[a=1.5]", "--library", "known.h5", "--tolerance=1e-10", "-o", "u.h5"});
   EXPECT_EQ(solved.status, 0) << solved.err;
-  EXPECT_THAT(solved.out, HasSubstr("starting from disc[a="));
+  EXPECT_THAT(solved.out, HasSubstr("starts from disc[a="));
 }
 
 }  // namespace

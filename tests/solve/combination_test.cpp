@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "reprise/solve/library.h"
 #include "reprise/train/basis.h"
 #include "support/short_problem.h"
 
@@ -62,6 +63,19 @@ TEST(Combination, LeavesToTheReferenceWhatItsPointsMayMiss) {
   EXPECT_GT(expect_honest(with_value(layer, 3e-4), library, unjudged), 1e-3);
   EXPECT_GT(expect_honest(with_value(layer, 3e-4), library, {.tolerance = 1e-3}), 1e-3);
   EXPECT_LT(expect_honest(with_value(layer, 4e-3), library, {.tolerance = 1e-3}), 1e-3);
+}
+
+TEST(Combination, DoesNotOverruleAGuessThatPicksAnotherSolution) {
+  support::ShortProblem flame{"0 <= x <= 1; 0 <= y <= 1", "u_xx + u_yy + {0}*exp(u) = 0",
+                              "u(0, y) = 0; u(1, y) = 0; u(x, 0) = 0; u(x, 1) = 0"};
+  const train::Basis cool = library_of(flame, {5.5, 6, 6.2}, 1e-3);
+  flame.guess = "36*x*(1 - x)*y*(1 - y)";
+  const Solution hot =
+      solve_with_library(with_value(flame, 6), cool, {.tolerance = 1e-2}, [](const auto&) {});
+  const expr::Expr u = expr::Expr::field({});
+  const problem::Points centre(std::vector{expr::Point{0.5, 0.5}});
+  const auto& [model, weights] = hot.best.network;
+  EXPECT_NEAR(train::evaluate(model, weights, {&u, 1}, centre)[0][0], 2.24, 0.03);  // not 0.80
 }
 
 TEST(Combination, LeavesOutAMemberThatIsNotFinite) {

@@ -8,6 +8,7 @@
 #include "reprise/problem/notation.h"
 #include "reprise/problem/variation.h"
 #include "reprise/solve/deep.h"
+#include "reprise/solve/library.h"
 #include "reprise/train/windows.h"
 #include "support/studies.h"
 
@@ -58,6 +59,18 @@ TEST(Windows, FollowAFrontAndGiveAnyFormulaOfIt) {
   const Network network = expect_marched(problem);
   for (const char* formula : {"u_t", "u_xx", "u*u_xt + sin(t)", "u - u(x, 0.8) + u(0.1, t)"})
     EXPECT_LT(error_in(problem, network, formula), 1e-3) << formula;
+}
+
+TEST(Windows, GoFirstIfALibraryHasThem) {
+  const Problem problem = moving_front();
+  Options options{.tolerance = 1e-3, .seconds = 200};
+  const Solution alone = solve(problem, options);
+  options.head_start =
+      choose_from_library(problem, {train::member_of(alone.best.network, "", alone.best.error)})
+          .head_start;
+  const Solution started = solve(problem, options);
+  EXPECT_LE(started.best.error, 1e-3);
+  EXPECT_LT(started.attempts, alone.attempts);
 }
 
 TEST(Windows, CarryAPeriodicWaveFarBackwardInTime) {

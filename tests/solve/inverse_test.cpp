@@ -144,6 +144,21 @@ TEST(SolveInverse, SaysWhenTheModelDoesNotFit) {
   EXPECT_FALSE(right.misfits[0].is_systematic);
 }
 
+// The data pause at c = 0.5 for the latent heat. A network that passes over it biases k.
+TEST(SolveInverse, ClaimsNothingPastALatentHeat) {
+  const auto paused = [](double t) {
+    return std::max(decayed(t), std::min(0.5, decayed(t - 0.02 / (0.5 * 1.5))));
+  };
+  const study::Study study =
+      study::load({"study.toml",
+                   std::string("[problem.p]\n") + decay_keys,
+                   {R"(problem.p.equations=["(1 + 2e5*exp(-pi*((c - 0.5)*1e7)^2))*c' = -k*c"])"},
+                   {{"d.csv", sampled(20, 0.01, paused).csv}}});
+  const Solution solution = solve(study.settings[0].problems[0], {.seconds = 2});
+  EXPECT_GT(solution.best.error, 1e-5);
+  EXPECT_THAT(solution.notes, ElementsAre(::testing::HasSubstr("a peak too narrow")));
+}
+
 TEST(SolveInverse, StopsAtABound) {
   const Estimate found =
       inferred(decay_keys, {"fit.k={guess=0.3, above=0, below=1}"}, sampled(20, 0.01, decayed).csv)

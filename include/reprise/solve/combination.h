@@ -26,6 +26,9 @@ enum class Judging { if_promising, if_untrusted };
 std::optional<Combination> combine(const problem::Problem& problem, const train::Basis& members,
                                    const Options& options, Judging judging = Judging::if_promising);
 
+/// The loss of each member alone, over that of a function that is 0.
+std::vector<double> relative_losses(const problem::Problem& problem, const train::Basis& members);
+
 /// A combination as a run of no epochs. The residuals are taken at the points of `combine`, and the
 /// errors at those of the error estimate, where the members' values are known already.
 train::Run measure_combination(const Network& combination, const reference::Reference& reference);

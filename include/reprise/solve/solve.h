@@ -46,7 +46,7 @@ struct Options {
   std::optional<reference::Reference> reference{};
 
   /// A network for the same problem that is already close, such as a library's. One of several
-  /// hidden layers is trained on from its weights.
+  /// hidden layers is trained on from its weights, and one with windows only puts windows first.
   std::optional<Network> head_start{};
 
   /// A function that is closer still, from which the fits of a nonlinear problem start.

@@ -104,9 +104,8 @@ class Results {
   /// What a run ended with. Unlike the above, this also serves for a combination.
   train::Network network(std::size_t row) const;
 
-  /// Whether `solve` wrote the runs as combinations, and the networks that they combine.
+  /// Whether `solve` wrote the runs as combinations.
   bool has_members() const;
-  train::Basis members() const;
 
   /// Relative: as `solve` estimated it, or as a study measured it. NaN if neither did.
   double estimated_error(std::size_t row) const;

@@ -57,6 +57,10 @@ Diagnosis diagnose_trained(Task& task, const Network& network) {
   return collocation.diagnose();
 }
 
+std::vector<std::vector<double>> trained_samples(const problem::Domain& domain) {
+  return diagnosed_layout(domain.dimension()).unit_coordinates(domain);
+}
+
 std::optional<Fit> DeepSequence::fit_next() {
   while (trainings_.size() < networks()) {
     trainings_.emplace_back(deep_model(task_.trial ? *task_.trial : task_.penalty),
@@ -81,7 +85,7 @@ std::optional<Fit> DeepSequence::fit_next() {
 
   std::ranges::sort(attempts, {}, &Attempt::residual);
   Fit fit{std::move(attempts.front()), false, task_.features.unresolved};
-  fit.samples = diagnosed_layout(task_.problem.dimension()).unit_coordinates(task_.problem.domain);
+  fit.samples = trained_samples(task_.problem.domain);
   if (attempts.size() > 1) {
     fit.peer = values_of(attempts.back().network, estimator_.points());
     fit.least_error += least_error_for(fit.attempt.residual);

@@ -33,7 +33,8 @@ class DeepSequence final : public Sequence {
   double last_work_;
 };
 
-/// Of a network that has no layout.
+/// For a network that has no layout: its diagnosis, and what stands for Fit::samples.
 Diagnosis diagnose_trained(Task& task, const Network& network);
+std::vector<std::vector<double>> trained_samples(const problem::Domain& domain);
 
 }  // namespace reprise::solve

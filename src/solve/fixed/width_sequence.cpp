@@ -32,9 +32,6 @@ constexpr double close_rival = 1.5, plane_tanh = 3, plane_sine = 10, last_resort
 /// this residual, each level in a row that gains less than the second multiplies their cost.
 constexpr double resolved_residual = 0.05, least_sine_gain = 2.2, slow_sine_cost = 3;
 
-/// Divides the cost of a sequence that a library has shown to suit.
-constexpr double library_discount = 10;
-
 /// The tanh units of the first copy of a march.
 constexpr double units_per_window = 10, fewest_copy_units = 40, most_copy_units = 1000;
 

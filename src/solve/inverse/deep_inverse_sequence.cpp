@@ -69,6 +69,7 @@ std::optional<Fit> DeepInverseSequence::fit_next() {
   Fit fit{{network, points.size(), diagnose_trained(task_, network).residual},
           true,
           task_.features.unresolved};
+  fit.samples = trained_samples(task_.problem.domain);
   fit.attempt.inference = infer(constrained, fit.attempt.residual);
 
   const double share =

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "reprise/problem/inverse.h"
+#include "reprise/problem/spikes.h"
 #include "reprise/reference/made_up_data.h"
 #include "reprise/solve/reference.h"
+#include "solve/advice.h"
 #include "solve/fixed/shape_sequence.h"
 #include "solve/fixed/width_sequence.h"
 #include "solve/inverse/deep_inverse_sequence.h"
@@ -81,25 +83,34 @@ Solution solve_inverse(const problem::Problem& given, const Options& options) {
     sequences.push_back(&deep);
 
   Attempt& best = solution.best;
+  std::vector<std::vector<double>> best_samples;
   while (solution.attempts == 0 ||
          (best.error > inverse_goal * options.tolerance && task.budget.seconds_left() > 0)) {
-    Sequence* sequence = most_promising(sequences);
+    Sequence* sequence = most_promising(sequences, options.tolerance);
     if (sequence == nullptr) break;
     std::optional<Fit> fit = advanced(*sequence, task.budget);
     if (!fit) continue;
     judge.estimate(*fit, estimator);
     const Attempt& attempt = fit->attempt;
     // The first network has no other to be compared with, which must not hold its sequence back.
-    sequence->error =
-        std::min(sequence->error, solution.attempts == 0 ? attempt.residual : attempt.error);
+    sequence->note_error(solution.attempts == 0 ? attempt.residual : attempt.error);
     if (solution.attempts > 0) best.error = std::max(best.error, judge.shortfall(best));
     if (solution.attempts++ == 0 ||
-        std::pair(attempt.error, attempt.residual) < std::pair(best.error, best.residual))
+        std::pair(attempt.error, attempt.residual) < std::pair(best.error, best.residual)) {
       best = attempt;
+      best_samples = std::move(fit->samples);
+    }
     if (options.progress) options.progress(attempt);
   }
-  if (best.error > options.tolerance && !options.is_stopped())
+  const problem::Spike spike =
+      find_missed_spike(forward_problem(problem, fitted_values(problem, best.network.weights)),
+                        approximation_of(best.network), best_samples);
+  best.error = std::max(best.error, spike.missed);
+  if (spike.missed > options.tolerance) {
+    solution.notes.push_back(advice_for({.doubt = spike.cause}));
+  } else if (best.error > options.tolerance && !options.is_stopped()) {
     solution.notes.push_back(advice_on(task, best));
+  }
   return solution;
 }
 

@@ -19,6 +19,7 @@
 #include "reprise/train/validator.h"
 #include "solve/error_estimator.h"
 #include "solve/library/combination_error.h"
+#include "solve/task.h"
 #include "solve/timed_reference.h"
 
 namespace reprise::solve {
@@ -136,9 +137,10 @@ std::optional<Combination> combine(const problem::Problem& problem, const train:
   // The points may miss what is narrow, and in one variable a reference costs next to nothing.
   const problem::Problem& unaided = best.network.model.problem;
   const problem::Features features = find_features(unaided);
-  const bool is_trusted =
-      problem.dimension() > 1 && features.cells.empty() && !may_be_broken(best.network.model) &&
-      !has_thin_layer(best.network, unseen) && missed_spike(best.network) <= options.tolerance;
+  const bool is_trusted = problem.dimension() > 1 && features.cells.empty() &&
+                          !is_chosen_by_guess(problem) && !may_be_broken(best.network.model) &&
+                          !has_thin_layer(best.network, unseen) &&
+                          missed_spike(best.network) <= options.tolerance;
   if (!is_trusted) best.error = std::max(best.error, 1.0);
   if (best.error > options.tolerance && options.use_reference &&
       (judging == Judging::if_promising || !is_trusted)) {
@@ -148,6 +150,17 @@ std::optional<Combination> combine(const problem::Problem& problem, const train:
       find_ill_posedness(unaided, approximation_of(best.network)))
     best.error = 1;
   return found;
+}
+
+std::vector<double> relative_losses(const problem::Problem& problem, const train::Basis& members) {
+  const train::Model model = model_for(problem, automatic_scales(problem), members);
+  train::Objective objective(model, training_grid(model.problem));
+  const double blank =
+      objective.evaluate(network::Weights(model.shape.weight_count()).data(), nullptr)[0];
+  std::vector<double> losses(members.size());
+  for (std::size_t i = 0; i < losses.size(); ++i)
+    losses[i] = objective.evaluate(train::only_member(model, i).data(), nullptr)[0] / blank;
+  return losses;
 }
 
 train::Run measure_combination(const Network& combination, const reference::Reference& reference) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "reprise/base/spelling.h"
+#include "reprise/solve/library.h"
 #include "solve/timed_reference.h"
 
 namespace reprise::solve {
@@ -101,7 +102,9 @@ FamilyAnswer do_family_job(JobKind kind, const problem::Problem& problem,
   FamilyAnswer answer;
   Solution solution;
   if (kind == JobKind::train || kind == JobKind::train_member) {
-    solution = kind == JobKind::train ? solve(problem, options) : solve_member(problem, options);
+    Options started = options;
+    started.head_start = choose_from_library(problem, members).head_start;
+    solution = kind == JobKind::train ? solve(problem, started) : solve_member(problem, started);
     answer.trained = train::member_of(solution.best.network, problem.name, solution.best.error);
     solution.best.network = combination_of(problem, answer.trained);
     if (solution.best.error > options.tolerance) answer.notes = std::move(solution.notes);

@@ -13,6 +13,7 @@
 #include "reprise/solve/combination.h"
 #include "reprise/train/objective.h"
 #include "solve/fixed/layout.h"
+#include "solve/task.h"
 
 namespace reprise::solve {
 namespace {
@@ -60,6 +61,18 @@ void add_fixed_features(const train::Model& model, const train::BasisMember& ent
     candidates.push_back({{model, entry.network.weights}, &entry, misfit, true});
 }
 
+/// Windows have no weights to pass on, but show that a problem like this one needs them.
+void add_windows(const problem::Problem& problem, train::Basis members,
+                 std::vector<Candidate>& candidates) {
+  std::erase_if(members, [](const auto& member) { return !member->network.model.windows; });
+  if (members.empty()) return;
+  for (std::size_t i = 0; const double misfit : relative_losses(problem, members)) {
+    const train::BasisMember& member = *members[i++];
+    if (misfit < reuse::fitting_misfit)
+      candidates.push_back({member.network, &member, misfit, true});
+  }
+}
+
 /// Returns how many of the group's entries are of the problem's class.
 std::size_t add_candidates(const train::Model& model, const EntryGroup& group,
                            std::vector<Candidate>& candidates) {
@@ -99,7 +112,8 @@ train::Basis members_for(const problem::Problem& problem, const train::Basis& li
 
 LibraryChoice choose_from_library(const problem::Problem& problem, const train::Basis& members) {
   std::vector<Candidate> candidates;
-  std::size_t fitting = 0;
+  add_windows(problem, members, candidates);
+  std::size_t fitting = candidates.size();
   for (const EntryGroup& group : groups_of(problem, members)) {
     const train::Model& known = group[0]->network.model;
     try {
@@ -110,18 +124,20 @@ LibraryChoice choose_from_library(const problem::Problem& problem, const train::
     }
   }
   if (fitting == 0) {
-    return {std::nullopt, fmt::format("none of {} with these variables and unknowns halves this "
-                                      "problem's residual; starting from scratch",
-                                      counted(double(members.size()), "network"))};
+    return {std::nullopt,
+            fmt::format("none of {} with these variables and unknowns comes near this problem, so "
+                        "the search starts from scratch",
+                        counted(double(members.size()), "network"))};
   }
   Candidate& best = *std::ranges::min_element(candidates, {}, [](const Candidate& candidate) {
     return std::pair(!candidate.has_fixed_features, candidate.misfit);
   });
-  return {std::move(best.network), fmt::format("{} of {} in this problem's class; starting from "
-                                               "{}{}, whose weights leave {:.2g}% of the residual",
-                                               fitting, counted(double(members.size()), "network"),
-                                               best.has_fixed_features ? "the layout of " : "",
-                                               best.entry->name, 100 * std::sqrt(best.misfit))};
+  return {std::move(best.network),
+          fmt::format(
+              "the search starts from {}{}, which leaves {:.2g}% of this problem's residual "
+              "({} of {} came near)",
+              best.has_fixed_features ? "the layout of " : "", best.entry->name,
+              100 * std::sqrt(best.misfit), fitting, counted(double(members.size()), "network"))};
 }
 
 Solution solve_with_library(const problem::Problem& problem, const train::Basis& library,
@@ -138,10 +154,12 @@ Solution solve_with_library(const problem::Problem& problem, const train::Basis&
                          ? fmt::format("misses the tolerance, at an estimated {:.1e}", fit.error)
                          : "is not known to be near the solution"));
     if (suffices) return std::move(found->solution);
-    if (fit.residual < close_combination) options.first_iterate = fit.network;
+    if (fit.residual < close_combination && !is_chosen_by_guess(problem))
+      options.first_iterate = fit.network;
   }
   LibraryChoice choice = choose_from_library(problem, members);
-  tell(choice.head_start || !options.first_iterate ? choice.account : "starting from that");
+  tell(choice.head_start || !options.first_iterate ? choice.account
+                                                   : "the search starts from that");
   options.head_start = std::move(choice.head_start);
   Solution solution = solve(problem, options);
   if (found && found->solution.best.error < std::min(solution.best.error, 1.0))

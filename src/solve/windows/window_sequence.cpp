@@ -70,6 +70,11 @@ WindowSequence::WindowSequence(Task& task, const Evolution& evolution,
   work = window_handicap;
 }
 
+void WindowSequence::go_first() {
+  work = 0;
+  cost_factor /= library_discount;
+}
+
 double WindowSequence::planned_growth() const {
   if (evolution_.space.size() > 1) return plane_growth;
   return layout_.kind() == SpaceLayout::Kind::harmonics ? harmonic_growth : mesh_growth;

@@ -16,6 +16,9 @@ class WindowSequence final : public Sequence {
   WindowSequence(Task& task, const Evolution& evolution, const ErrorEstimator& estimator,
                  SpaceLayout::Kind kind);
 
+  /// For a problem like one that windows have solved.
+  void go_first();
+
   std::optional<Fit> fit_next() override;
   double next_work() const override;
   bool is_untried() const override;
