@@ -25,9 +25,9 @@ std::optional<Fit> advanced(Sequence& sequence, const Budget& budget) {
 
 Sequence* most_promising(std::span<Sequence* const> sequences, double tolerance) {
   const Sequence& leader = **std::ranges::min_element(sequences, {}, &Sequence::error);
-  // Trying out a costly sequence could take the time that the leader needs to finish.
-  const bool is_nearly_met =
-      !leader.finished && leader.error <= tolerance * std::min(leader.gain, leader.error_gain);
+  // Trying out a costly sequence could take the time that the leader needs for two more levels.
+  const double reach = std::pow(std::min(leader.gain, leader.error_gain), 2);
+  const bool is_nearly_met = !leader.finished && leader.error <= tolerance * reach;
   const auto price = [&](const Sequence* sequence) {
     if (sequence->finished) return HUGE_VAL;
     const bool lags = sequence->error > leader.error && (is_nearly_met || !sequence->is_untried());

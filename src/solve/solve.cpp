@@ -54,6 +54,9 @@ constexpr double deep_beside_windows = 10;
 /// less than the first multiplies its sequence's cost by the second.
 constexpr double least_gain_beside_windows = 1.5, stall_beside_windows = 2;
 
+/// A network with a smaller error has found the solution, and lacks only resolution.
+constexpr double near_error = 0.05;
+
 /// How many networks are tried on a solution that seems to blow up.
 constexpr int most_hopeless_attempts = 5;
 
@@ -247,7 +250,7 @@ class Search {
     shortfall.has_reference = estimator_.reference_error() < solution_.best.error / 2;
     shortfall.errors_grow = marched_ && marched_->error > options_.tolerance;
     shortfall.networks_agree = own_error_ <= options_.tolerance;
-    shortfall.came_near = least_residual_ < far_residual;
+    shortfall.came_near = least_residual_ < far_residual || solution_.best.error < near_error;
     solution_.notes.push_back(advice_for(shortfall));
   }
 

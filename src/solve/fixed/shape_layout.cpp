@@ -25,6 +25,10 @@ constexpr double multiquadric_width = 8, ghost_box = 3;
 constexpr std::array first_cells{12, 5, 3};
 constexpr double most_aspect = 8;
 
+/// Splitting toward narrow features of the data looks at so many of their cells, and ends at so
+/// many leaves.
+constexpr size_t most_spotted_cells = 100, most_first_leaves = 800;
+
 Point radii_of(const Outline& outline) {
   Point radii{};
   for (int axis = 0; axis < outline.problem.dimension(); ++axis) {
@@ -33,6 +37,31 @@ Point radii_of(const Outline& outline) {
     radii[axis] = (is_space ? std::max(outline.length, width / most_aspect) : width) / 2;
   }
   return radii;
+}
+
+/// Cubes as small as the narrow cells are thin, where those meet the boundary.
+std::vector<expr::Box> narrow_spots(const Outline& outline, std::span<const expr::Box> narrow) {
+  const problem::Domain& domain = outline.problem.domain;
+  const Point radii = radii_of(outline);
+  std::vector<expr::Box> spots;
+  for (size_t i = 0; i < narrow.size(); i += 1 + narrow.size() / most_spotted_cells) {
+    double thinness = HUGE_VAL;
+    for (int axis = 0; axis < domain.dimension(); ++axis)
+      thinness = std::min(thinness, narrow[i][axis].width() / radii[axis]);
+    Patch patch{narrow[i], 0, {}};
+    patch.along.fill(1);
+    for (const problem::Piece& piece : outline.boundary) {
+      const problem::Points on_piece = points_on(domain, piece, {&patch, 1}, 0, 0);
+      for (const Point& point : on_piece.list()) {
+        expr::Box& spot = spots.emplace_back();
+        for (int axis = 0; axis < domain.dimension(); ++axis) {
+          const double half = thinness * radii[axis] / 2;
+          spot[axis] = {point[axis] - half, point[axis] + half};
+        }
+      }
+    }
+  }
+  return spots;
 }
 
 /// Whether a condition gives the unknown at that very point, as p(0, 0) = 0 does. A singular term
@@ -52,11 +81,24 @@ bool is_pinned(const Outline& outline, const Singularity& singularity, int unkno
 
 }  // namespace
 
-CellTree ShapeLayout::first_tree(const Outline& outline) {
+CellTree ShapeLayout::first_tree(const Outline& outline, std::span<const expr::Box> narrow) {
   const int dimension = outline.problem.dimension();
   Point widths = radii_of(outline);
   for (double& width : widths) width *= 2.0 / first_cells.at(dimension - 1);
-  return {dimension, outline.problem.domain.frame().box, widths, 1};
+  CellTree tree(dimension, outline.problem.domain.frame().box, widths, 1);
+  // A pulse that the units cannot follow spoils the fit everywhere, so the residual would not lead
+  // to it. Each pass halves the leaves that are too wide.
+  const std::vector<expr::Box> spots = narrow_spots(outline, narrow);
+  for (size_t before = 0; before < tree.leaves().size();) {
+    before = tree.leaves().size();
+    CellTree finer = tree;
+    for (const expr::Box& spot : spots) {
+      const CellTree::Cell leaf = tree.leaf_at(middle_of(spot));
+      if (tree.box_of(leaf)[0].width() > spot[0].width()) finer.split(leaf);
+    }
+    if (finer.leaves().size() <= most_first_leaves) tree = std::move(finer);
+  }
+  return tree;
 }
 
 ShapeLayout::ShapeLayout(const Outline& outline, std::span<const expr::Box> narrow, Layout sines,

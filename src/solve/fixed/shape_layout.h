@@ -24,8 +24,8 @@ class ShapeLayout {
   ShapeLayout(const Outline& outline, std::span<const expr::Box> narrow, Layout sines,
               std::optional<CellTree> tree, std::vector<int> richness);
 
-  /// A tree to begin with.
-  static CellTree first_tree(const Outline& outline);
+  /// A tree to begin with, which is finer where narrow features of the data meet the boundary.
+  static CellTree first_tree(const Outline& outline, std::span<const expr::Box> narrow);
 
   /// The same with other points, and with some near every singularity.
   ShapeLayout for_testing() const;

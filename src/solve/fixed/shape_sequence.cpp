@@ -95,7 +95,8 @@ double ShapeSequence::next_work() const {
 
 ShapeLayout ShapeSequence::first_layout() const {
   return {*outline_, task_.features.cells, Layout(Activation::sin, task_.problem.dimension()),
-          has_tree_ ? std::optional(ShapeLayout::first_tree(*outline_)) : std::nullopt,
+          has_tree_ ? std::optional(ShapeLayout::first_tree(*outline_, task_.features.cells))
+                    : std::nullopt,
           std::vector<int>(outline_->singularities.size())};
 }
 

@@ -27,6 +27,9 @@ constexpr double least_march_growth = 1.2;
 /// foretells, or else `least_allowed_work`.
 constexpr double work_power = 2.7, work_slack = 20, least_allowed_work = 2e10;
 
+/// A march that is cut short gives nothing, so it is planned for only this part of the time left.
+constexpr double time_share = 0.8;
+
 /// So many marches in a row may fail to reach the end, besides those that fail at the start for
 /// less than that work.
 constexpr int most_failed_marches = 3;
@@ -90,7 +93,8 @@ bool WindowSequence::is_untried() const { return work < untried_work; }
 bool WindowSequence::refine() {
   if (marches_++ > 0) {
     const double growth = std::min(
-        planned_growth(), std::pow(task_.budget.seconds_left() / last_seconds_, 1 / work_power));
+        planned_growth(),
+        std::pow(time_share * task_.budget.seconds_left() / last_seconds_, 1 / work_power));
     if (!(growth > least_march_growth)) return false;
     layout_.refine(growth, remainder_);
   }
