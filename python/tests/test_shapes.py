@@ -11,6 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import reprise
+from reprise.grids import evaluate_together
 
 SHORT = "study = { seeds = 1, epochs = 5 }\n[problem.p]\nunknowns = ['u']\nsample.interior = 60\n"
 PLATE = (
@@ -53,6 +54,13 @@ def test_nothing_is_drawn_outside_the_outline(plate: Path) -> None:
         circle = np.c_[0.3 + distance * np.cos(angles), distance * np.sin(angles)]
         x, y = ax.transData.transform(circle).astype(int).T
         assert ((pixels[y, x, :3].min(axis=1) == 255) == is_white).all()
+
+
+def test_runs_of_one_problem_share_its_reference(plate: Path) -> None:
+    results = reprise.open(plate)
+    _, second = evaluate_together(results, [0, 1], count=9)
+    assert second.identical(reprise.evaluate(results, 1, points=9))
+    assert second["reference"].notnull().any()
 
 
 def test_points_name_their_conditions(plate: Path) -> None:

@@ -11,9 +11,10 @@ from importlib.metadata import version
 from reprise import plot
 from reprise.commands import run, solve, tune
 from reprise.errors import InputError, NotSolvedError, ProgramError
+from reprise.grids import evaluate
 from reprise.kinds import summary
 from reprise.networks import Network, network
-from reprise.program import classes, evaluate, points
+from reprise.program import classes, points
 from reprise.results import open
 from reprise.selection import select
 from reprise.weights import save_weights

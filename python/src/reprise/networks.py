@@ -31,9 +31,7 @@ class Network:
         function = f"({', '.join(self.variables)}) -> ({', '.join(self.unknowns)})"
         return f"<reprise.Network of {self._core.problem}: {function}>"
 
-    def __call__(
-        self, points: ArrayLike, show: str | Sequence[str] | None = None
-    ) -> Array:
+    def __call__(self, points: ArrayLike, show: str | Sequence[str] | None = None) -> Array:
         """The unknowns at points of shape (n, variables), as (n, unknowns).
 
         `show` gives a column for each of its formulas instead, such as "u_x" or ["u", "k*u_xx"].
@@ -41,13 +39,7 @@ class Network:
         The layers are evaluated in float32 if both the training and the points had that precision.
         """
         shown = self._show if show is None else show
-        formulas = (
-            self.unknowns
-            if shown is None
-            else [shown]
-            if isinstance(shown, str)
-            else shown
-        )
+        formulas = self.unknowns if shown is None else [shown] if isinstance(shown, str) else shown
         rows, shape = self._rows(points)
         found = np.empty((len(rows), len(formulas)))
         single = getattr(points, "dtype", None) == np.float32
@@ -89,12 +81,8 @@ class Network:
 
     def _rows(self, points: Any) -> tuple[Array, tuple[int, ...]]:
         if hasattr(points, "columns"):  # a table, whose columns may come in any order
-            if missing := [
-                name for name in self.variables if name not in points.columns
-            ]:
-                raise InputError(
-                    f"the table of points has no column {listed(missing)}."
-                )
+            if missing := [name for name in self.variables if name not in points.columns]:
+                raise InputError(f"the table of points has no column {listed(missing)}.")
             points = points[self.variables]
         array = np.asarray(points, dtype=np.float64)
         count = len(self.variables)
@@ -119,16 +107,10 @@ def network(
     So `network(select(results, beta=30, seed=0))` needs no number. `show` is the default of calls.
     """
     numbers = values(results, "number")
-    rows = (
-        np.arange(len(numbers)) if run is None else np.flatnonzero(numbers == int(run))
-    )
+    rows = np.arange(len(numbers)) if run is None else np.flatnonzero(numbers == int(run))
     if rows.size == 0:
-        raise InputError(
-            f"there is no run {run or 0} in these results. See their `number`."
-        )
-    checksum = (
-        int(values(results, "checksum")[rows[0]]) if "checksum" in results else None
-    )
+        raise InputError(f"there is no run {run or 0} in these results. See their `number`.")
+    checksum = int(values(results, "checksum")[rows[0]]) if "checksum" in results else None
     require_core()
     from reprise import _core
 

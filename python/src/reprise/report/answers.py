@@ -3,17 +3,20 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import pandas as pd
 import xarray as xr
 
 from reprise.errors import ProgramError
+from reprise.grids import evaluate_together
 from reprise.installation import find_program
 from reprise.kinds import from_scratch
-from reprise.program import classes, evaluate, points
+from reprise.program import classes, points
 from reprise.report.drawn_runs import needed_runs, runs_with_points
 from reprise.report.focus import Focus
 from reprise.report.point_figures import RunPoints
+from reprise.results import values
 
 MOST_PROCESSES = 3  # each may hold a large kind's curves
 
@@ -43,13 +46,15 @@ def ask(focus: Focus, program: str, class_seconds: float) -> Answers:
         similar = None
         if class_seconds > 0 and from_scratch(focus.in_setting)["target"].nunique() > 1:
             similar = threads.submit(classes, focus.results, program=program, seconds=class_seconds)
+        targets = values(focus.results, "target_index")
+        by_target = groupby(sorted(needed_runs(focus), key=targets.item), targets.item)
         pending = {
-            run: threads.submit(evaluate, focus.results, run, program=program)
-            for run in sorted(needed_runs(focus))
+            runs: threads.submit(evaluate_together, focus.results, runs, program=program)
+            for runs in (tuple(own) for _, own in by_target)
         }
-    for run, future in pending.items():
+    for runs, future in pending.items():
         try:
-            answers.fields[run] = future.result()
+            answers.fields |= zip(runs, future.result(), strict=True)
         except ProgramError as error:
             answers.gaps[:] = [f"Some solutions are not drawn: {error}"]
     for target, run in runs_with_points(focus).items():
