@@ -1,7 +1,7 @@
 """A run's trained solution as a function of arrays. The C++ code evaluates it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from reprise.errors import InputError
 from reprise.installation import require_core
-from reprise.results import values
+from reprise.results import row_of, values
 from reprise.text import counted, listed
 
 if TYPE_CHECKING:
     from reprise import _core
 
 Array = NDArray[np.float64]
+Points = ArrayLike | Mapping[str, ArrayLike]
 
 
 class Network:
@@ -31,11 +32,12 @@ class Network:
         function = f"({', '.join(self.variables)}) -> ({', '.join(self.unknowns)})"
         return f"<reprise.Network of {self._core.problem}: {function}>"
 
-    def __call__(self, points: ArrayLike, show: str | Sequence[str] | None = None) -> Array:
+    def __call__(self, points: Points, show: str | Sequence[str] | None = None) -> Array:
         """The unknowns at points of shape (n, variables), as (n, unknowns).
 
         `show` gives a column for each of its formulas instead, such as "u_x" or ["u", "k*u_xx"].
         Points may have more leading axes, which the result keeps. In one variable, (n,) serves too.
+        They may also be a table, or a dict such as {"x": xs, "t": 1} whose values broadcast.
         The layers are evaluated in float32 if both the training and the points had that precision.
         """
         shown = self._show if show is None else show
@@ -51,7 +53,7 @@ class Network:
             )
         return found.reshape(*shape, len(formulas))
 
-    def inside(self, points: ArrayLike) -> NDArray[np.bool_]:
+    def inside(self, points: Points) -> NDArray[np.bool_]:
         """Whether each point belongs to the domain or its boundary."""
         rows, shape = self._rows(points)
         found = np.empty(len(rows), np.bool_)
@@ -80,10 +82,10 @@ class Network:
         return "\n".join(self._core.formulas())
 
     def _rows(self, points: Any) -> tuple[Array, tuple[int, ...]]:
-        if hasattr(points, "columns"):  # a table, whose columns may come in any order
-            if missing := [name for name in self.variables if name not in points.columns]:
-                raise InputError(f"the table of points has no column {listed(missing)}.")
-            points = points[self.variables]
+        if isinstance(points, Mapping) or hasattr(points, "columns"):
+            if missing := [name for name in self.variables if name not in points]:
+                raise InputError(f"the points have no values of {listed(missing)}.")
+            points = np.stack(np.broadcast_arrays(*(points[name] for name in self.variables)), -1)
         array = np.asarray(points, dtype=np.float64)
         count = len(self.variables)
         if count == 1 and array.ndim < 2:
@@ -98,23 +100,20 @@ class Network:
 
 def network(
     results: xr.Dataset,
-    run: int | None = None,
+    run: int = 0,
     *,
     show: str | Sequence[str] | None = None,
 ) -> Network:
-    """The solution that a run ended with: that whose `number` is `run`, or else the first one.
+    """The solution that the run whose `number` is `run` ended with. In a selection, 0 is its first.
 
     So `network(select(results, beta=30, seed=0))` needs no number. `show` is the default of calls.
     """
-    numbers = values(results, "number")
-    rows = np.arange(len(numbers)) if run is None else np.flatnonzero(numbers == int(run))
-    if rows.size == 0:
-        raise InputError(f"there is no run {run or 0} in these results. See their `number`.")
-    checksum = int(values(results, "checksum")[rows[0]]) if "checksum" in results else None
+    row = row_of(results, run)
+    checksum = int(values(results, "checksum")[row]) if "checksum" in results else None
     require_core()
     from reprise import _core
 
-    core = _core.Network(results.encoding["source"], int(numbers[rows[0]]), checksum)
+    core = _core.Network(results.encoding["source"], int(values(results, "number")[row]), checksum)
     for warning in core.warnings:
         warnings.warn(warning, stacklevel=2)
     return Network(core, show)

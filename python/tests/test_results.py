@@ -1,4 +1,4 @@
-"""The reader and the plots."""
+"""Reading a result file, and drawing from it."""
 
 import io
 import subprocess
