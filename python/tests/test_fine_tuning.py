@@ -55,4 +55,5 @@ def test_kinds_have_the_programs_names(tuned: Path) -> None:
 def test_report_tells_blocks_and_controls_apart(tuned: Path) -> None:
     _, page = report_of(tuned)
     assert "scratch, last layer" in page
+    assert 'transfer "last layer" from earlier' in page
     assert "Effect of transfer.1.lora on slow" in page

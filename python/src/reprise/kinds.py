@@ -152,6 +152,11 @@ def judged_ratios(table: pd.DataFrame) -> "pd.Series[float]":
     return table["error_ratio"].mask(withheld)
 
 
+def is_training_control(table: pd.DataFrame) -> "pd.Series[bool]":
+    """Such a kind reuses nothing. It trains as its block does, but from random weights."""
+    return (table["source"] == "scratch") & (table["training"] != "")
+
+
 def from_scratch(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["reuse"] == "scratch"]
 

@@ -6,7 +6,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from reprise.errors import InputError, require_one_of
-from reprise.kinds import summary, with_reuse
+from reprise.kinds import is_training_control, summary, with_reuse
 from reprise.plot.axes import add_legend, given_or_new, logarithmic, loggable, rows
 from reprise.plot.style import BLUE, GREY, VERMILION, kind_labels
 
@@ -39,12 +39,13 @@ def comparisons(
     """A row for each kind of reuse: a speed-up or `error_ratio`, with its 95% interval.
 
     An arrowhead is a bound, and points to where the true value lies. An interval without an end
-    runs to the edge. Blue helps and red harms, by the verdict.
+    runs to the edge. Blue helps and red harms, by the verdict. A control is grey.
     """
     table = _reused(results)
     require_one_of(measure, [name for name in _RATIOS if name in table], "measure")
     ax = given_or_new(ax)
-    colours = [_VERDICTS.get(word, _VERDICTS["unclear"])[0] for word in table["verdict"]]
+    words = table["verdict"].mask(is_training_control(table), "unclear")
+    colours = [_VERDICTS.get(word, _VERDICTS["unclear"])[0] for word in words]
     centres = loggable(table[measure])
     ends = (
         table[[f"{measure}_low", f"{measure}_high"]]

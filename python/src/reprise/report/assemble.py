@@ -74,7 +74,7 @@ def report_files(focus: Focus, title: str, answers: Answers) -> dict[str, bytes]
     for table in listed:
         files[f"{table.name}.csv"] = table.as_csv()
         files[f"{table.name}.tex"] = table.as_latex().encode()
-    found = [*findings(focus, answers.classes), *constant_findings(focus)]
+    found = [*constant_findings(focus), *findings(focus, answers.classes)]
     limits = [*cautions(focus), *focus.notes, *answers.gaps]
     text = page(focus, title, describe(focus), found, limits, shown, listed)
     files["index.html"] = text.encode(errors="replace")

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from reprise import plot
-from reprise.kinds import with_reuse
+from reprise.kinds import is_training_control, with_reuse
 from reprise.plot.transfers import MOST_NAMES, measured_pairs
 from reprise.report.figure import ReportFigure
 from reprise.report.focus import Focus
@@ -47,8 +47,9 @@ def _draw_rows(focus: Focus, kinds: pd.DataFrame, figure: Figure) -> None:
         for row in (changes != changes.shift()).to_numpy().nonzero()[0][1:]:
             ax.axhline(row - 0.5, color="#E6E6E6", linewidth=0.5)
     place = axes[-1].get_yaxis_transform()
-    for row, (_, kind) in enumerate(kinds.iterrows()):
-        axes[-1].text(1.04, row, verdict_text(kind), transform=place, va="center", size=7)
+    for row, is_control in enumerate(is_training_control(kinds)):
+        word = "control" if is_control else verdict_text(kinds.iloc[row])
+        axes[-1].text(1.04, row, word, transform=place, va="center", size=7)
 
 
 def comparison_figures(focus: Focus) -> Iterator[ReportFigure]:

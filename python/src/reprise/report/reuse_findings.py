@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from reprise.kinds import is_training_control
 from reprise.report.names import Kind, case_name, kind_name, verdict_text
 from reprise.text import counted, listed, number
 
@@ -65,8 +66,7 @@ def _tally(kinds: pd.DataFrame) -> str:
 
 
 def reuse_findings(kinds: pd.DataFrame) -> Iterator[str]:
-    # Such a control reuses nothing. It shows in the verdict of its transfers.
-    kinds = kinds[(kinds["source"] != "scratch") | (kinds["training"] == "")]
+    kinds = kinds[~is_training_control(kinds)]  # which show in the verdicts of their transfers
     if kinds.empty:
         yield "No run here reuses weights, so there is nothing to compare with scratch."
         return
@@ -104,8 +104,9 @@ def _of_chain(links: pd.DataFrame) -> str:
 def _as_subject(kind: Kind) -> str:
     if kind.source == "scratch":
         return "refitting a random start"
-    subject = f"reuse {kind.start}" if kind.has_source else f"reuse by {kind.start}"
-    return subject + "," * (", " in subject)
+    start = kind.start.removesuffix(f", {kind.label}")
+    subject = f'the transfer "{kind.label}"' if start != kind.start else "reuse"
+    return f"{subject} {start if kind.has_source else f'by {start}'}" + "," * (", " in start)
 
 
 def _of_extremes(kinds: pd.DataFrame) -> Iterator[str]:
