@@ -20,7 +20,7 @@ namespace {
 
 std::string describe_points(const problem::Problem& problem) {
   if (!problem.sample) {
-    const std::string grid = fmt::format("a grid of {}", fmt::join(problem.points, " x "));
+    std::string grid = fmt::format("a grid of {}", fmt::join(problem.points, " x "));
     if (problem.domain.is_box()) return grid;
     return fmt::format("{}, with {} inside the shape", grid, training_grid(problem).size());
   }
