@@ -16,6 +16,19 @@ void for_each_member_field(auto& record, const auto& visit) {
   for (const auto& field : member_lists) visit(record.*field.value);
 }
 
+train::BasisMember::Table table_of(const MemberRecord& record) {
+  expect(record.table_keys.size() == record.table_lengths.size(), "member_table_lengths");
+  train::BasisMember::Table table;
+  std::span<const double> rest = record.table_values;
+  for (std::size_t i = 0; const double length : record.table_lengths) {
+    expect(length >= 0 && length <= double(rest.size()), "member_table_values");
+    const std::span<const double> column = rest.first(std::size_t(length));
+    table[record.table_keys[i++]].assign(column.begin(), column.end());
+    rest = rest.subspan(column.size());
+  }
+  return table;
+}
+
 }  // namespace
 
 MemberRecord record_of(const train::BasisMember& member) {
@@ -39,6 +52,11 @@ MemberRecord record_of(const train::BasisMember& member) {
     record.window_axis = model.windows->axis;
     record.window_edges = model.windows->edges;
     record.window_series = model.windows->series;
+  }
+  for (const auto& [key, column] : member.table) {
+    record.table_keys.push_back(key);
+    record.table_lengths.push_back(double(column.size()));
+    record.table_values.insert(record.table_values.end(), column.begin(), column.end());
   }
   return record;
 }
@@ -74,7 +92,7 @@ std::shared_ptr<const train::BasisMember> member_from(const MemberRecord& record
   weights.resize(model.shape.weight_count(), nan);
   return std::make_shared<const train::BasisMember>(
       train::Network{std::move(model), std::move(weights)},
-      train::Frame{record.centre, record.radius}, record.name, record.error);
+      train::Frame{record.centre, record.radius}, record.name, record.error, table_of(record));
 }
 
 void pack_member(Bytes& bytes, const train::BasisMember& member) {

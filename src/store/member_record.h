@@ -16,6 +16,7 @@ struct MemberRecord {
   std::vector<double> hidden, weights, scale_centre, scale_radius, centre, radius;
   double window_axis = -1;
   std::vector<double> window_edges, window_series;
+  std::vector<double> table_keys, table_lengths, table_values;
 };
 
 template <typename T>
@@ -52,6 +53,12 @@ inline constexpr auto member_lists = std::to_array<MemberField<std::vector<doubl
     {"member_window_edges", "Ends of its windows", &MemberRecord::window_edges, "member_edge"},
     {"member_window_series", "Its output layer, as [window][Legendre term][output][unit]",
      &MemberRecord::window_series, "member_term"},
+    {"member_table_keys", "Digests of the fields and points at which its values are kept",
+     &MemberRecord::table_keys, "member_column"},
+    {"member_table_lengths", "Points in each of those columns", &MemberRecord::table_lengths,
+     "member_column"},
+    {"member_table_values", "Those columns, end to end", &MemberRecord::table_values,
+     "member_value"},
 });
 
 MemberRecord record_of(const train::BasisMember& member);

@@ -1,6 +1,7 @@
 #include "reprise/train/basis.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "reprise/base/fingerprint.h"
@@ -15,6 +16,11 @@ namespace {
 /// Enough for the inside and the faces of a domain at two sets of points. Where targets have
 /// points of their own, a member would otherwise keep them all.
 constexpr std::size_t most_shared_requests = 64;
+
+double table_key(std::uint64_t request, const expr::Field& field) {
+  const Fingerprint key = Fingerprint().add(request).add(expr::Expr::field(field).fingerprint());
+  return static_cast<double>(key.value() >> (64 - std::numeric_limits<double>::digits));
+}
 
 /// Turns a coordinate of a model whose inputs have the frame `theirs` into that of a member.
 class AxisMap {
@@ -114,8 +120,12 @@ Frame frame_of(const problem::Domain& domain) {
   return frame;
 }
 
-BasisMember::BasisMember(Network network, Frame frame, std::string name, double error)
-    : network(std::move(network)), frame(std::move(frame)), name(std::move(name)), error(error) {}
+BasisMember::BasisMember(Network network, Frame frame, std::string name, double error, Table table)
+    : network(std::move(network)),
+      frame(std::move(frame)),
+      name(std::move(name)),
+      error(error),
+      table(std::move(table)) {}
 
 BasisMember::Request::Request(std::vector<expr::Field> fields, std::vector<expr::Point> points,
                               Frame frame)
@@ -128,6 +138,14 @@ BasisMember::Request::Request(std::vector<expr::Field> fields, std::vector<expr:
 }
 
 BasisMember::Values BasisMember::values(const Request& request) const {
+  Values known;
+  for (const expr::Field& field : request.fields) {
+    const auto column = table.find(table_key(request.digest, field));
+    if (column != table.end() && column->second.size() == request.points.size())
+      known.fields.push_back(column->second);
+  }
+  if (known.fields.size() == request.fields.size()) return known;
+
   std::vector<expr::Point> mapped = request.points;
   for (std::size_t axis = 0; axis < frame.radius.size(); ++axis) {
     const AxisMap map(frame, request.frame, axis);
@@ -168,6 +186,18 @@ std::shared_ptr<const BasisMember::Values> BasisMember::shared_values(
   shared_.push_back(
       {request.digest, request.fields, std::make_shared<const Values>(values(request))});
   return shared_.back().values;
+}
+
+std::shared_ptr<const BasisMember> BasisMember::tabulated() const {
+  Table columns;
+  for (const auto& [digest, fields, values] : shared_) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      // In a file, NaN ends a list.
+      if (std::ranges::none_of(values->fields[i], [](double x) { return std::isnan(x); }))
+        columns.emplace(table_key(digest, fields[i]), values->fields[i]);
+    }
+  }
+  return std::make_shared<const BasisMember>(network, frame, name, error, std::move(columns));
 }
 
 std::shared_ptr<const BasisMember> member_of(Network solution, std::string name, double error) {

@@ -48,6 +48,25 @@ TEST(Combination, FollowsANonlinearFamilyOnDomainsOfAnyLength) {
   EXPECT_GT(expect_honest(with_value(rod, 0.3), library, unjudged), 1e-3);
 }
 
+TEST(Combination, TakesAFamilysValuesFromTheMembersTables) {
+  const support::ShortProblem rod{"0 <= x <= 1; 0 <= t <= 1", "u_t = u_xx/5 - {0}*u^3",
+                                  "u(0, t) = 0; u(1, t) = 0; u(x, 0) = sin(pi*x)"};
+  const train::Basis library = library_of(rod, {0.5, 1, 1.5, 2});
+  train::Basis tables_alone;
+  for (double value = 0; const auto& member : library) {
+    Network lost = member->network;
+    std::ranges::fill(lost.weights, NAN);
+    tables_alone.push_back(std::make_shared<const train::BasisMember>(
+        lost, member->frame, "lost", member->error,
+        tabulated(with_value(rod, value += 0.5), member)->table));
+  }
+  const Attempt plain = combine(with_value(rod, 1.2), library, unjudged).value().solution.best;
+  const Attempt fast = combine(with_value(rod, 1.2), tables_alone, unjudged).value().solution.best;
+  EXPECT_LT(plain.error, 1e-3);
+  EXPECT_EQ(fast.error, plain.error);
+  EXPECT_EQ(fast.network.weights, plain.network.weights);
+}
+
 TEST(Combination, StaysHonestTowardAResonance) {
   const support::ShortProblem plate{"0 <= x <= 1; 0 <= y <= 1",
                                     "u_xx + u_yy + {0}*u = x*(1 - x)*y*(1 - y)",

@@ -33,6 +33,11 @@ std::vector<double> relative_losses(const problem::Problem& problem, const train
 /// errors at those of the error estimate, where the members' values are known already.
 train::Run measure_combination(const Network& combination, const reference::Reference& reference);
 
+/// A solution of the problem, with a table of the values that `combine` will ask of it for others
+/// of the family. This is the offline stage of a reduced basis.
+std::shared_ptr<const train::BasisMember> tabulated(
+    const problem::Problem& problem, const std::shared_ptr<const train::BasisMember>& member);
+
 /// The combination that is just one solution of the problem.
 Network combination_of(const problem::Problem& problem,
                        std::shared_ptr<const train::BasisMember> member);

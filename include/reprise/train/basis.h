@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -28,13 +29,19 @@ Frame frame_of(const problem::Domain& domain);
 /// it where its frame has the model's inputs, so it is stretched to fit another domain.
 class BasisMember {
  public:
+  /// Columns of values that need not be computed again, each by a digest of its field and points.
+  /// A digest is a whole number that a double holds.
+  using Table = std::map<double, std::vector<double>>;
+
   /// Of the network's model, only the method, the shape, the inputs' scales and the form count.
-  BasisMember(Network network, Frame frame, std::string name = "", double error = NAN);
+  BasisMember(Network network, Frame frame, std::string name = "", double error = NAN,
+              Table table = {});
 
   const Network network;
   const Frame frame;
   const std::string name;  // empty for a source of a study
   const double error;      // estimated and relative, as a solution of its own problem
+  const Table table;       // which goes with it into messages and files
 
   struct Values {
     std::vector<std::vector<double>> fields;  // as [field][point]
@@ -55,6 +62,9 @@ class BasisMember {
 
   /// The same, computed once for all the models that ask for it. Not for several threads.
   std::shared_ptr<const Values> shared_values(const Request& request) const;
+
+  /// A copy whose table holds the values that have been shared so far.
+  std::shared_ptr<const BasisMember> tabulated() const;
 
  private:
   struct Shared {

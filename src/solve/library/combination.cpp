@@ -94,13 +94,17 @@ std::optional<Network> fitted(train::Model model) {
   return std::nullopt;
 }
 
+problem::SolutionValues as_solution(const Network& combination) {
+  return [&](const problem::Points& points) { return combined_values(combination, points); };
+}
+
 double missed_spike(const Network& network) {
   const problem::Problem& problem = network.model.problem;
   std::vector<std::vector<double>> samples;
   samples.reserve(problem.domain.size());
   for (int axis = 0; axis < problem.dimension(); ++axis)
     samples.push_back(coordinates(problem.domain[axis], spike_samples, problem::GridKind::uniform));
-  return find_missed_spike(problem, approximation_of(network), samples).missed;
+  return find_missed_spike(problem, as_solution(network), samples).missed;
 }
 
 void judge(Solution& solution, const problem::Features& features, const Options& options) {
@@ -111,7 +115,8 @@ void judge(Solution& solution, const problem::Features& features, const Options&
   if (solution.reference.kind == reference::Kind::none) return;
   const ErrorEstimator estimator(model, solution.reference, true,
                                  points_in_features(model.problem.domain, features));
-  estimator.bound_by_reference(solution.best, values_of(solution.best.network, estimator.points()),
+  estimator.bound_by_reference(solution.best,
+                               combined_values(solution.best.network, estimator.points()),
                                solution.best.error);
 }
 
@@ -146,8 +151,7 @@ std::optional<Combination> combine(const problem::Problem& problem, const train:
       (judging == Judging::if_promising || !is_trusted)) {
     judge(solution, features, options);
   }
-  if (best.error <= options.tolerance &&
-      find_ill_posedness(unaided, approximation_of(best.network)))
+  if (best.error <= options.tolerance && find_ill_posedness(unaided, as_solution(best.network)))
     best.error = 1;
   return found;
 }
@@ -188,6 +192,13 @@ train::Run measure_combination(const Network& combination, const reference::Refe
   run.e_de = {float(seen.e_de())};
   run.e_bc = {float(seen.e_bc())};
   return run;
+}
+
+std::shared_ptr<const train::BasisMember> tabulated(
+    const problem::Problem& problem, const std::shared_ptr<const train::BasisMember>& member) {
+  constexpr double any_error = 1;  // so that the fit goes through all its checks
+  combine(problem, {member}, {.tolerance = any_error, .use_reference = false});
+  return member->tabulated();
 }
 
 Network combination_of(const problem::Problem& problem,

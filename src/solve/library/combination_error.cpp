@@ -10,7 +10,6 @@
 #include "reprise/problem/variation.h"
 #include "reprise/simd/linear.h"
 #include "reprise/train/basis.h"
-#include "solve/approximation.h"
 
 namespace reprise::solve {
 namespace {
@@ -81,6 +80,18 @@ double inherited_error(const Network& combination, const simd::Matrix& values) {
 
 }  // namespace
 
+Values combined_values(const Network& combination, const problem::Points& points) {
+  Values values(combination.model.form.size());
+  std::vector<train::ResidualTerm> unknowns;
+  unknowns.reserve(values.size());
+  for (int k = 0; k < std::ssize(values); ++k) unknowns.push_back({expr::Expr::field({k}), points});
+  train::Residuals residuals(combination.model, std::move(unknowns), train::Lanes::one);
+  residuals.evaluate(combination.weights.data(), nullptr);
+  for (size_t k = 0; k < values.size(); ++k)
+    values[k].assign(residuals.values(k).begin(), residuals.values(k).end());
+  return values;
+}
+
 double residual_error(const Network& combination, train::Objective& loss,
                       const problem::Points& unseen) {
   const train::Model& model = combination.model;
@@ -88,7 +99,7 @@ double residual_error(const Network& combination, train::Objective& loss,
   const double residual = std::sqrt(loss.evaluate(combination.weights.data(), nullptr)[0]);
   if (!std::isfinite(residual)) return HUGE_VAL;
   std::vector<train::ResidualTerm> unknowns;
-  for (int k = 0; const std::vector<double>& values : values_of(combination, unseen)) {
+  for (int k = 0; const std::vector<double>& values : combined_values(combination, unseen)) {
     const double size = variation(values, model.scales, k);
     unknowns.push_back(
         {expr::Expr::field({k++}), unseen, 1 / (size * size * double(values.size()))});
@@ -118,15 +129,15 @@ bool may_be_broken(const train::Model& combination) {
 
 bool has_thin_layer(const Network& combination, const problem::Points& unseen) {
   const train::Model& model = combination.model;
-  const Values inside = values_of(combination, unseen);
+  const Values inside = combined_values(combination, unseen);
   for (const problem::Points& face : condition_points(model.problem, unseen)) {
     std::vector<expr::Point> moved(face.list().begin(), face.list().end());
     for (expr::Point& point : moved) {
       for (int axis = 0; axis < model.problem.dimension(); ++axis)
         point[axis] = std::lerp(point[axis], model.scales.centre[axis], layer_step);
     }
-    Values changes = values_of(combination, problem::Points(std::move(moved)));
-    const Values before = values_of(combination, face);
+    Values changes = combined_values(combination, problem::Points(std::move(moved)));
+    const Values before = combined_values(combination, face);
     for (int k = 0; k < std::ssize(changes); ++k) {
       std::ranges::transform(changes[k], before[k], changes[k].begin(), std::minus());
       if (problem::finite_rms(changes[k]) > layer_change * variation(inside[k], model.scales, k))

@@ -2,8 +2,12 @@
 
 #include "reprise/solve/solve.h"
 #include "reprise/train/objective.h"
+#include "solve/approximation.h"
 
 namespace reprise::solve {
+
+/// Like `values_of`, from the members' shared values, which all problems on a domain ask for alike.
+Values combined_values(const Network& combination, const problem::Points& points);
 
 /// A combination's relative RMS error, as its residual suggests it: the residual times the most
 /// that any change of the coefficients moves the solution for the residual that it causes, plus the

@@ -106,6 +106,7 @@ FamilyAnswer do_family_job(JobKind kind, const problem::Problem& problem,
     started.head_start = choose_from_library(problem, members).head_start;
     solution = kind == JobKind::train ? solve(problem, started) : solve_member(problem, started);
     answer.trained = train::member_of(solution.best.network, problem.name, solution.best.error);
+    if (kind == JobKind::train_member) answer.trained = tabulated(problem, answer.trained);
     solution.best.network = combination_of(problem, answer.trained);
     if (solution.best.error > options.tolerance) answer.notes = std::move(solution.notes);
   } else if (auto found =
