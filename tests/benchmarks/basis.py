@@ -17,7 +17,7 @@ from statistics import mean, median
 
 import h5py
 import numpy as np
-from timing import cpu_seconds
+from timing import timed
 
 STUDIES = Path(__file__).parents[2] / "studies" / "basis"
 TOLERANCE = 1e-3
@@ -74,12 +74,10 @@ class Bench:
     families: list[str]
 
     def call(self, *words: object) -> tuple[float, subprocess.CompletedProcess[str]]:
-        before = cpu_seconds()
-        command = [self.program, *map(str, words)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done, seconds = timed([self.program, *map(str, words)], check=False)
         if done.returncode not in (0, 3):
             raise SystemExit(done.stderr)
-        return cpu_seconds() - before, done
+        return seconds, done
 
     def run(self, study: Path, name: str, *overrides: str) -> Path:
         """A result that the folder already holds is not computed again."""

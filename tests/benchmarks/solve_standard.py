@@ -8,7 +8,6 @@ Needs NumPy. Options after `--` go to `solve`.
 
 import argparse
 import re
-import resource
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from timing import timed
 
 Array = NDArray[np.float64]
 Complex = NDArray[np.complex128]
@@ -181,25 +181,15 @@ def true_error(program: str, name: str, out: Path) -> float:
     return float(np.max(np.sqrt(np.mean((found - wanted) ** 2, axis=1)) / np.std(wanted, axis=1)))
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def measure(program: str, name: str, options: list[str]) -> bool:
     """Prints the problem's row, and gives whether its claim was honest."""
     tolerance = TOLERANCES.get(name, 1e-5)
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "out.h5")
         command = [program, "solve", str(STUDY), "--problem", name, "-o", str(out), "--threads=1"]
-        before = cpu_seconds()
-        done = subprocess.run(
-            [*command, f"--tolerance={tolerance}", "--seconds=60", *options],
-            capture_output=True,
-            text=True,
-            check=False,
+        done, seconds = timed(
+            [*command, f"--tolerance={tolerance}", "--seconds=60", *options], check=False
         )
-        seconds = cpu_seconds() - before
         report = {line[:17].strip(): line[17:] for line in done.stdout.splitlines()}
         error = np.nan
         if "true error" in report:
