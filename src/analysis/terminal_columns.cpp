@@ -153,6 +153,10 @@ TerminalColumns naming_columns(const Results& results, const Summary& summary) {
       {"source",
        "The problem whose trained weights the run starts from, or `scratch` for random weights." +
            sentence_if_any(
+               summary.kinds,
+               [&](const KindSummary& row) { return takes_many(kind_of(row).reuse); },
+               "A way of reuse in this column draws on all the sources of its transfer.") +
+           sentence_if_any(
                transfers,
                [](const study::Transfer& each) { return each.source_epochs.has_value(); },
                "After @ stand the epochs for which the source was trained.") +
@@ -230,6 +234,10 @@ TerminalColumns comparison_columns(const Summary& summary) {
        }},
       {"error ratio",
        "The final error with reuse over that from scratch. Under 1, reuse ends better." +
+           std::string(summary.against_controls.empty()
+                           ? ""
+                           : " Against the control, this and the other comparisons put the control "
+                             "in the place of scratch.") +
            sentence_if_any(
                summary.kinds,
                [](const Row& row) { return !std::isnan(row.comparison.error_ratio_interval.low); },
