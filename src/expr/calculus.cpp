@@ -2,35 +2,27 @@
 
 #include <algorithm>
 #include <numbers>
-#include <set>
 #include <stdexcept>
-#include <unordered_map>
 
 #include "reprise/expr/subformulas.h"
 
 namespace reprise::expr {
 namespace {
 
-/// Maps a formula bottom-up, visiting each distinct subformula once. `direct` gives the image of
-/// a leaf, or of anything not worth entering; `combine` that of the rest, from its operands'.
+/// Maps formulas bottom-up. `direct` gives the image of a leaf, or of anything not worth entering;
+/// `combine` that of the rest, from its operands'.
 template <typename Direct, typename Combine>
 std::vector<Expr> transform_all(std::span<const Expr> roots, const Direct& direct,
                                 const Combine& combine) {
-  std::unordered_map<std::uint64_t, Expr> images;
-  const auto visit = [&](const auto& self, const Expr& e) -> Expr {
-    if (const auto known = images.find(e.fingerprint()); known != images.end()) {
-      return known->second;
-    }
-    std::optional<Expr> image = direct(e);
-    if (!image) {
-      const Expr left = self(self, e.left());
-      image = combine(e, left, operand_count(e.op()) == 2 ? self(self, e.right()) : left);
-    }
-    return images.emplace(e.fingerprint(), *image).first->second;
+  const auto visit = [&](const Expr& e, const auto& image_of) -> Expr {
+    if (std::optional<Expr> image = direct(e)) return *std::move(image);
+    const Expr left = image_of(e.left());
+    return combine(e, left, operand_count(e.op()) == 2 ? image_of(e.right()) : left);
   };
+  Walk<Expr> walk;
   std::vector<Expr> results;
   results.reserve(roots.size());
-  for (const Expr& root : roots) results.push_back(visit(visit, root));
+  for (const Expr& root : roots) results.push_back(walk(root, visit));
   return results;
 }
 
@@ -241,12 +233,13 @@ Expr on_side(const Expr& formula, const Expr& level, int sign) {
 }
 
 std::vector<Field> fields(const Expr& formula) {
-  std::set<Field> found;
-  replace_fields(formula, [&](const Field& field) {
-    found.insert(field);
-    return Expr::field(field);
-  });
-  return {found.begin(), found.end()};
+  std::vector<Field> found;
+  for (const Expr& part : subformulas_around_fields({&formula, 1})) {
+    if (part.op() == Op::field) found.push_back(part.field());
+  }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());  // -0.0 and 0.0 are one site
+  return found;
 }
 
 bool is_linear(const Expr& formula) {

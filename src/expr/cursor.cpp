@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "expr/vocabulary.h"
+#include "reprise/base/spelling.h"
 
 namespace reprise::expr {
 
@@ -67,6 +71,21 @@ void Cursor::close(const Token& open) {
   if (accept(')')) return;
   if (peek().kind != Token::Kind::end && !peek().is('=')) unexpected();
   fail(open, "this '(' is never closed", "Add its ')'.");
+}
+
+Expr Cursor::checked(const Expr& result, const Token& at) const {
+  if (result.is_constant() && !std::isfinite(result.value()) && !is_in_unused_branch) {
+    fail(at, fmt::format("this '{}' gives no finite number", at.text),
+         at.is("sqrt") ? "Check what it is given. " + std::string(complex_advice)
+                       : "Check the numbers and parameters that it is given.");
+  }
+  if (result.depth() > max_depth || result.size() > max_size) {
+    fail(at,
+         fmt::format("the formula is past the limits of {} deep and {} in all",
+                     counted(max_depth, "operation"), grouped(max_size)),
+         "Shorten it, and the parameters that it uses.");
+  }
+  return result;
 }
 
 void Cursor::descend() {

@@ -19,10 +19,11 @@ struct Context {
 class Cursor {
  public:
   Cursor(const Text& source, Context& context)
-      : source_(source), tokens_(tokenize(source)), context_(context), scope_(context.scope) {}
-  virtual ~Cursor() = default;
+      : source_(source), tokens_(tokenize(source)), context_(context) {}
 
-  Scope& scope() const { return scope_; }
+  Context& context() const { return context_; }
+  Scope& scope() const { return context_.scope; }
+  const Place& place() const { return source_.place; }
 
   /// Past the last token, the end.
   const Token& peek(std::size_t ahead = 0) const;
@@ -46,24 +47,17 @@ class Cursor {
   void descend();
   void ascend() { --context_.nesting; }
 
-  /// A formula, as far as it goes.
-  virtual Expr sum() = 0;
+  /// The result of an operation, unless it is past the limits or a number that is not finite.
+  Expr checked(const Expr& result, const Token& at) const;
 
-  /// The value of one of the scope's regions.
-  virtual Region region(const std::string& name) = 0;
+  /// Whether it is in a branch of an `if` that constants rule out, and that may have no value.
+  bool is_in_unused_branch = false;
 
- protected:
+ private:
   const Text& source_;
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   Context& context_;
-  Scope& scope_;
 };
-
-/// test = conjunction {or conjunction}, and so on down to inequalities, regions and polygons.
-Region read_test(Cursor& cursor);
-
-/// [on place {or place}] [where test]
-Placement read_placement(Cursor& cursor);
 
 }  // namespace reprise::expr

@@ -2,9 +2,9 @@
 
 #include <limits>
 #include <map>
-#include <unordered_map>
 
 #include "reprise/expr/calculus.h"
+#include "reprise/expr/subformulas.h"
 
 namespace reprise::expr {
 namespace {
@@ -137,11 +137,7 @@ std::optional<Expr> singular_set(const Expr& formula) {
 }
 
 Enclosure::Enclosure(const Expr& formula) {
-  std::unordered_map<std::uint64_t, int> indices;
-  const auto add = [&](const auto& self, const Expr& given) -> int {
-    if (const auto known = indices.find(given.fingerprint()); known != indices.end()) {
-      return known->second;
-    }
+  Walk<int>()(formula, [&](const Expr& given, const auto& index_of) -> int {
     const Expr e = for_intervals(given);
     Node node{e.op()};
     if (e.is_constant()) {
@@ -150,15 +146,14 @@ Enclosure::Enclosure(const Expr& formula) {
       inputs_.push_back(e);
       input_nodes_.push_back(static_cast<int>(nodes_.size()));
     } else {
-      node.left = self(self, e.left());
-      node.right = self(self, e.right());
+      node.left = index_of(e.left());
+      node.right = index_of(e.right());
       node.operand = e.left().fingerprint();
       node.ramp = ramp_of(e);
     }
     nodes_.push_back(node);
-    return indices[given.fingerprint()] = static_cast<int>(nodes_.size()) - 1;
-  };
-  add(add, formula);
+    return static_cast<int>(nodes_.size()) - 1;
+  });
 }
 
 Enclosure::Bound Enclosure::on(const Box& cell, bool strict) {
@@ -276,7 +271,7 @@ Enclosure::Bound Enclosure::bound() {
     if (std::ranges::count(seen, node.operand) > 0) continue;
     seen.push_back(node.operand);
     const Node& operand = nodes_[node.left];
-    if (operand.centre > 0) result.piece += node.operand;
+    if (operand.centre > 0) result.branch += node.operand;
     if (node.own == Roughness::none) continue;
     result.crossings.push_back(operand.centre > 0 ? -node.operand : node.operand);
     only_simple_crossings = only_simple_crossings && std::ranges::any_of(axes_, [&](int axis) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
-#include <unordered_map>
 
 #include "expr/columns.h"
+#include "reprise/expr/subformulas.h"
 
 namespace reprise::expr {
 namespace {
@@ -28,28 +28,24 @@ Expr as_products(const Expr& e) {
 Program::Program(std::span<const Expr> inputs, std::span<const Expr> outputs)
     : input_count_(inputs.size()) {
   // First number every distinct value, then let values share registers.
-  std::unordered_map<std::uint64_t, int> numbers;
+  Walk<int> numbers;
   std::vector<std::pair<int, double>> constants;
   int value_count = 0;
-  for (const Expr& input : inputs) numbers.emplace(input.fingerprint(), value_count++);
-  const auto number = [&](const auto& self, const Expr& given) -> int {
-    if (const auto known = numbers.find(given.fingerprint()); known != numbers.end()) {
-      return known->second;
-    }
+  for (const Expr& input : inputs) numbers.set(input, value_count++);
+  const auto number = [&](const Expr& given, const auto& number_of) -> int {
     const Expr e = given.op() == Op::fitted ? given.fitted().guess : as_products(given);
     if (e.is_constant()) {
       constants.emplace_back(value_count, e.value());
     } else if (operand_count(e.op()) == 0) {
       throw std::logic_error("a formula reads a variable, field or normal that is not an input");
     } else {
-      const int left = self(self, e.left());
-      const int right = self(self, e.right());
+      const int left = number_of(e.left());
+      const int right = number_of(e.right());
       steps_.push_back({e.op(), left, right, value_count});
     }
-    numbers.emplace(given.fingerprint(), value_count);
     return value_count++;
   };
-  for (const Expr& output : outputs) outputs_.push_back(number(number, output));
+  for (const Expr& output : outputs) outputs_.push_back(numbers(output, number));
 
   std::vector<int> column(value_count);
   std::vector<std::size_t> last_use(value_count);

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "expr/cursor.h"
+#include "expr/grammar.h"
 #include "expr/vocabulary.h"
 #include "reprise/base/spelling.h"
 #include "reprise/expr/region_bounds.h"
@@ -94,7 +94,7 @@ class RegionParser {
 
   Expr side() {
     const Token& start = cursor_.peek();
-    Expr value = cursor_.sum();
+    Expr value = read_formula(cursor_);
     if (value.has_fields() || value.has_normal()) {
       cursor_.fail(start,
                    fmt::format("a test or a place cannot depend on {}",
@@ -124,7 +124,7 @@ class RegionParser {
     } else if (accept_word("polygon")) {
       result = corners(start);
     } else if (names_region()) {
-      result = cursor_.region(cursor_.take().text);
+      result = region_value(cursor_.take().text, cursor_.context());
       count(inequalities(result).size(), start);
     } else {
       result = chain();

@@ -1,21 +1,21 @@
 #include "reprise/expr/subformulas.h"
 
-#include <unordered_set>
+#include <variant>
 
 namespace reprise::expr {
 namespace {
 
 std::vector<Expr> post_order(std::span<const Expr> formulas, bool only_around_fields) {
   std::vector<Expr> found;
-  std::unordered_set<std::uint64_t> seen;
-  const auto visit = [&](const auto& self, const Expr& e) -> void {
-    if (!seen.insert(e.fingerprint()).second) return;
+  const auto visit = [&](const Expr& e, const auto& enter) -> std::monostate {
     const int operands = only_around_fields && !e.has_fields() ? 0 : operand_count(e.op());
-    if (operands > 0) self(self, e.left());
-    if (operands > 1) self(self, e.right());
+    if (operands > 0) enter(e.left());
+    if (operands > 1) enter(e.right());
     found.push_back(e);
+    return {};
   };
-  for (const Expr& formula : formulas) visit(visit, formula);
+  Walk<std::monostate> walk;
+  for (const Expr& formula : formulas) walk(formula, visit);
   return found;
 }
 

@@ -8,6 +8,7 @@
 
 #include "reprise/base/spelling.h"
 #include "reprise/expr/calculus.h"
+#include "reprise/expr/extremum.h"
 
 namespace reprise::expr {
 namespace {
@@ -36,11 +37,8 @@ std::map<std::string, Builtin, std::less<>> make_builtins() {
   table["pow"] = {2, [](const Expr& a, const Expr& b) { return pow(a, b); }};
   table["atan2"] = table["arctan2"] = {
       2, [](const Expr& y, const Expr& x) { return Expr::apply(Op::atan2, y, x); }};
-  for (const double side : {-1.0, 1.0}) {
-    table[side < 0 ? "min" : "max"] = {2, [side](const Expr& a, const Expr& b) {
-                                         return (a + b + side * Expr::apply(Op::abs, a - b)) / 2;
-                                       }};
-  }
+  table["min"] = {2, [](const Expr& a, const Expr& b) { return Extremum{a, b, false}.formula(); }};
+  table["max"] = {2, [](const Expr& a, const Expr& b) { return Extremum{a, b, true}.formula(); }};
   return table;
 }
 

@@ -7,6 +7,7 @@
 
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/enclosure.h"
+#include "reprise/expr/extremum.h"
 #include "reprise/expr/subformulas.h"
 #include "reprise/problem/kinks.h"
 
@@ -25,22 +26,6 @@ Expr without_odd_power(const Expr& level) {
   return is_odd ? without_odd_power(level.left()) : level;
 }
 
-/// The arguments of min(a, b) or max(a, b), which are built as (a + b -+ abs(a - b)) / 2.
-struct Extremum {
-  Expr a, b;
-  bool is_max;
-};
-
-std::optional<Extremum> as_extremum(const Expr& e) {
-  if (e.op() != Op::divide || !e.right().is(2)) return std::nullopt;
-  const Expr& top = e.left();
-  if ((top.op() != Op::add && top.op() != Op::subtract) || top.right().op() != Op::abs)
-    return std::nullopt;
-  const Expr& gap = top.right().left();
-  if (gap.op() != Op::subtract || top.left() != gap.left() + gap.right()) return std::nullopt;
-  return Extremum{gap.left(), gap.right(), top.op() == Op::add};
-}
-
 /// Where left <= right. A min or max that is a whole side becomes `or` or `and`, so that one of
 /// many terms does not take a branch for each order of them.
 Region at_most(const Expr& left, const Expr& right) {
@@ -49,7 +34,7 @@ Region at_most(const Expr& left, const Expr& right) {
     if (as_extremum(left.left()) || as_extremum(left.right()))
       return at_most(left.left(), left.right());
   }
-  if (const std::optional<Extremum> of = as_extremum(left)) {
+  if (const std::optional<expr::Extremum> of = as_extremum(left)) {
     const Region a = at_most(of->a, right), b = at_most(of->b, right);
     return of->is_max ? a & b : a | b;
   }

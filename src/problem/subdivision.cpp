@@ -146,7 +146,7 @@ class Subdivider {
         cell.hidden > 0 ? cell.bound.range.mignitude() : std::abs(cell.bound.centre);
     if (std::isfinite(size)) cell.integral = std::min(size * volume, most_of_a_pole(cell));
     integral_ += cell.integral;
-    branches_.insert(cell.bound.piece);
+    branches_.insert(cell.bound.branch);
     if (cell.hidden > 0) return open_.push(std::move(cell));
     closed_.push_back(std::move(cell));
   }
@@ -163,7 +163,7 @@ class Subdivider {
     const std::vector<std::uint64_t>& crossings = cell.bound.crossings;
     if (crossings.empty() || crossings.size() > most_crossings) return false;
     for (unsigned crossed = 1; crossed < 1U << crossings.size(); ++crossed) {
-      std::uint64_t branch = cell.bound.piece;
+      std::uint64_t branch = cell.bound.branch;
       for (std::size_t i = 0; i < crossings.size(); ++i)
         branch += (crossed >> i & 1U) * crossings[i];
       if (!branches_.contains(branch)) return false;

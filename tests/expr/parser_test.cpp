@@ -52,6 +52,7 @@ TEST(Parser, KnowsTheUsualFunctions) {
   EXPECT_DOUBLE_EQ(at_half("arctan(t) + cot(x)"), std::atan(2) + 1 / std::tan(0.5));
   EXPECT_DOUBLE_EQ(at_half("erfc(x)"), std::erfc(0.5));
   EXPECT_EQ(at_half("min(x, t) + 10*max(x, t) + pow(t, 7)"), 148.5);
+  EXPECT_EQ(at_half("min(k, 1e30) + max(-1e20, 1)"), 3);
   EXPECT_EQ(at_half("heaviside(t) + 10*heaviside(-t)"), 1);
 }
 

@@ -36,11 +36,11 @@ class Enclosure {
     /// The operations that are rough, other than by scale.
     std::vector<int> singular;
 
-    /// The smooth piece that holds the middle, as the sum of the digests of the operands of abs
+    /// The smooth branch that holds the middle, as the sum of the digests of the operands of abs
     /// and sign that are positive there.
-    std::uint64_t piece = 0;
+    std::uint64_t branch = 0;
 
-    /// What each of those operands that changes sign in the cell adds to `piece` by doing so.
+    /// What each of those operands that changes sign in the cell adds to `branch` by doing so.
     /// Empty unless they are all monotonic along some axis, and nothing else is rough.
     std::vector<std::uint64_t> crossings;
   };
