@@ -34,13 +34,7 @@ void check_equations(const Problem& problem, Warnings& warnings) {
   if (problem.equations.size() > problem.unknowns.size()) {
     warnings.push_back(warning(problem, place, cause + ", which may have no solution", remedy));
   }
-  const std::vector<int> orders = orders_along(problem, 0);
-  if (const auto absent = std::ranges::find(orders, -1); absent != orders.end()) {
-    throw refusal(
-        problem, place,
-        fmt::format("no equation has the unknown {}", problem.unknowns[absent - orders.begin()]),
-        "Use it in an equation, or take it out of `unknowns`.");
-  }
+  check_unknowns_occur(problem);
 }
 
 /// The conditions that say something new. Refuses two that give one quantity different values.
@@ -154,6 +148,16 @@ void check_partial(const Problem& problem, const std::vector<const Condition*>& 
 }
 
 }  // namespace
+
+void check_unknowns_occur(const Problem& problem) {
+  const std::vector<int> orders = orders_along(problem, 0);
+  if (const auto absent = std::ranges::find(orders, -1); absent != orders.end()) {
+    throw refusal(
+        problem, problem.equations.front().place,
+        fmt::format("no equation has the unknown {}", problem.unknowns[absent - orders.begin()]),
+        "Use it in an equation, or take it out of `unknowns`.");
+  }
+}
 
 Warnings check_counts(const Problem& problem) {
   Warnings warnings;

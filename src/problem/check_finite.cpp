@@ -1,15 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
 
 #include "problem/complaints.h"
+#include "reprise/expr/extremum.h"
 #include "reprise/expr/program.h"
+#include "reprise/expr/subformulas.h"
 #include "reprise/problem/checks.h"
 #include "reprise/problem/grids.h"
-#include "reprise/problem/notation.h"
 #include "reprise/problem/samples.h"
 
 namespace reprise::problem {
@@ -17,11 +19,20 @@ namespace {
 
 using expr::Expr;
 
+/// A value above the first may be a pole. It is one if it falls by the second factor within the
+/// third part of the ranges.
+constexpr double huge_value = 1e8, pole_fall = 1e6, beside_pole = 1e-7;
+
+/// A min or a max must keep its value to this part of its largest.
+constexpr double worst_extremum_rounding = 1e-8;
+constexpr int extremum_samples = 64;
+
 /// Whether a huge value is a pole that only rounding has kept finite, as that of tan at pi/2.
 bool is_pole(const Problem& problem, const Expr& coefficient, const expr::Point& point,
              double value) {
-  const double nearby = expr::evaluate(coefficient, problem.domain.moved_inwards(point, 1e-7));
-  return std::abs(value) > 1e6 * std::abs(nearby);
+  const double nearby =
+      expr::evaluate(coefficient, problem.domain.moved_inwards(point, beside_pole));
+  return std::abs(value) > pole_fall * std::abs(nearby);
 }
 
 struct Fault {
@@ -42,7 +53,7 @@ std::optional<Fault> first_fault(const Problem& problem, const Statement& statem
       return Fault{&statement, coefficient, points[worst - values.begin()]};
     worst = std::ranges::max_element(values, {}, [](double value) { return std::abs(value); });
     const expr::Point& point = points[worst - values.begin()];
-    if (std::abs(*worst) > 1e8 && !coefficient.has_normal() &&
+    if (std::abs(*worst) > huge_value && !coefficient.has_normal() &&
         is_pole(problem, coefficient, point, *worst)) {
       return Fault{&statement, coefficient, point};
     }
@@ -78,11 +89,32 @@ bool midpoints_help(Problem problem) {
 }
 
 std::string cause_of(const Problem& problem, const Fault& fault) {
-  constexpr std::uint32_t longest_shown = 40;
   return fmt::format("in `{}`, {} is not finite at the {} {}", fault.statement->text,
-                     fault.coefficient.size() > longest_shown ? "a coefficient"
-                                                              : print(problem, fault.coefficient),
+                     shown(problem, fault.coefficient, "a coefficient"),
                      problem.sample ? "point" : "grid point", describe(problem, fault.point));
+}
+
+/// Refuses a min or a max whose value is lost in the rounding of its other argument.
+void check_extrema(const Problem& problem, const Statement& statement) {
+  for (const Expr& part : expr::subformulas({&statement.formula, 1})) {
+    const std::optional<expr::Extremum> of = expr::as_extremum(part);
+    if (!of || part.has_fields() || part.has_normal()) continue;
+    const Points points = problem.domain.scattered(extremum_samples);
+    const auto values = expr::evaluate(std::array{of->a, of->b, part}, points.list());
+    std::vector<double> exact(points.size()), errors(points.size());
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const auto [low, high] = std::minmax(values[0][i], values[1][i]);
+      exact[i] = of->is_max ? high : low;
+      errors[i] = values[2][i] - exact[i];
+    }
+    if (finite_peak(errors) <= worst_extremum_rounding * finite_peak(exact)) continue;
+    throw refusal(
+        problem, statement.place,
+        fmt::format("in `{}`, rounding spoils a {}, since one of its arguments is many "
+                    "orders of magnitude larger than its value",
+                    statement.text, of->is_max ? "max" : "min"),
+        fmt::format("Write it as if(a {} b, a, b), which is exact.", of->is_max ? '>' : '<'));
+  }
 }
 
 }  // namespace
@@ -102,6 +134,7 @@ std::optional<std::string> singular_edge(const Problem& problem) {
 }
 
 void check_finite(const Problem& problem) {
+  for (const Statement* statement : statements_of(problem)) check_extrema(problem, *statement);
   const std::optional<Fault> fault = first_fault(problem);
   if (!fault) return;
   throw refusal(

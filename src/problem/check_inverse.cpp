@@ -13,16 +13,6 @@
 namespace reprise::problem {
 namespace {
 
-void check_unknowns_occur(const Problem& problem) {
-  const std::vector<int> orders = orders_along(problem, 0);
-  if (const auto absent = std::ranges::find(orders, -1); absent != orders.end()) {
-    throw refusal(
-        problem, problem.equations.front().place,
-        fmt::format("no equation has the unknown {}", problem.unknowns[absent - orders.begin()]),
-        "Use it in an equation, or take it out of `unknowns`.");
-  }
-}
-
 /// Each constant takes a measurement or a condition, as each order of an ordinary equation does.
 void check_information(const Problem& problem, Warnings& warnings) {
   const Place& place = problem.fitted.empty() ? problem.place : problem.fitted.front().place;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reprise/problem/notation.h"
+
 namespace reprise::problem {
 
 InputError refusal(const Problem& problem, const Place& place, const std::string& cause,
@@ -19,6 +21,11 @@ InputError no_trial_solution(const Problem& problem, const Place& place, const s
 std::string warning(const Problem& problem, const Place& place, const std::string& cause,
                     const std::string& remedy) {
   return refusal(problem, place, cause, remedy).what();
+}
+
+std::string shown(const Problem& problem, const expr::Expr& formula, const char* otherwise) {
+  constexpr std::uint32_t most_operations_shown = 40;
+  return formula.size() > most_operations_shown ? otherwise : print(problem, formula);
 }
 
 std::string describe(const Problem& problem, const expr::Site& site) {

@@ -19,6 +19,9 @@ InputError no_trial_solution(const Problem& problem, const Place& place, const s
 std::string warning(const Problem& problem, const Place& place, const std::string& cause,
                     const std::string& remedy);
 
+/// The formula as users write it, or some words in its place if it is long.
+std::string shown(const Problem& problem, const expr::Expr& formula, const char* otherwise);
+
 /// "x = 0, t = 0.5", of the variables that are held.
 std::string describe(const Problem& problem, const expr::Site& site);
 std::string describe(const Problem& problem, const expr::Point& point);

@@ -1,10 +1,10 @@
 #include "problem/cover.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "reprise/expr/region_bounds.h"
-#include "reprise/problem/domain.h"
 
 namespace reprise::problem {
 namespace {
@@ -26,6 +26,11 @@ constexpr std::size_t measuring_points = 256, tries_at_once = 1024, most_measuri
 
 constexpr double most_tries_at_once = 1 << 16;
 
+/// A thin part is sought from so many cells, with so many halvings of each, and down to cells of a
+/// width that fits into a millionth of the frame.
+constexpr std::size_t thin_search_starts = 8, thin_search_halvings = 200;
+constexpr double thin_search_width = 2.5e-7;
+
 double volume_of(const expr::Box& box, const Frame& frame) {
   double volume = 1;
   for (int axis = 0; axis < frame.dimension; ++axis) {
@@ -34,60 +39,84 @@ double volume_of(const expr::Box& box, const Frame& frame) {
   return volume;
 }
 
+/// A cell, with the inequalities of the region that are not decided throughout it.
+struct CoverCell {
+  expr::Box box;
+  expr::Region rest;
+};
+
+class Bisection {
+ public:
+  Bisection(const Frame& frame, const std::optional<expr::Expr>& level)
+      : frame_(frame), level_(level) {}
+
+  /// The rest is nowhere if the cell holds nothing.
+  CoverCell judged(const expr::Box& box, const expr::Region& test) {
+    const bool is_missed = level_ && !bounds_.range(*level_, box).contains(0);
+    return {box, is_missed ? expr::Region::nowhere() : bounds_.within(test, box)};
+  }
+
+  bool varies(const expr::Region& test, int axis) const {
+    return frame_.box[axis].width() > 0 &&
+           (depends_on(test, axis) || (level_ && level_->depends_on(axis)));
+  }
+
+  /// Across the widest axis that matters; nothing if that is under a part of the frame.
+  std::optional<std::array<CoverCell, 2>> halves(const CoverCell& cell, double least_width) {
+    std::pair<double, int> widest{least_width, -1};
+    for (int axis = 0; axis < frame_.dimension; ++axis) {
+      if (varies(cell.rest, axis))
+        widest = std::max(widest, {cell.box[axis].width() / frame_.box[axis].width(), axis});
+    }
+    if (widest.second < 0) return std::nullopt;
+    expr::Box low = cell.box, high = cell.box;
+    low[widest.second].high = high[widest.second].low = cell.box[widest.second].middle();
+    return std::array{judged(low, cell.rest), judged(high, cell.rest)};
+  }
+
+ private:
+  const Frame& frame_;
+  const std::optional<expr::Expr>& level_;
+  expr::RegionBounds bounds_;
+};
+
 }  // namespace
 
 Cover::Cover(const Frame& frame, const expr::Region& region, const std::optional<expr::Expr>& level,
              double fineness) {
-  struct Undecided {
-    expr::Box box;
-    expr::Region rest;
-  };
-  expr::RegionBounds bounds;
-  std::vector<Undecided> open;
+  Bisection bisection(frame, level);
+  std::vector<CoverCell> open;
   double inside = 0, undecided = 0;
-  const auto add = [&](const expr::Box& box, const expr::Region& test) {
-    if (level && !bounds.range(*level, box).contains(0)) return;
-    expr::Region rest = bounds.within(test, box);
-    if (rest.is_nowhere()) {
+  const auto add = [&](CoverCell cell) {
+    if (cell.rest.is_nowhere()) {
       is_whole = false;
-    } else if (rest.is_everywhere() && !level) {
-      cells.push_back(box);
-      inside += volume_of(box, frame);
+    } else if (cell.rest.is_everywhere() && !level) {
+      cells.push_back(cell.box);
+      inside += volume_of(cell.box, frame);
     } else {
-      open.push_back({box, std::move(rest)});
-      undecided += volume_of(box, frame);
+      undecided += volume_of(cell.box, frame);
+      open.push_back(std::move(cell));
     }
   };
-  const auto varies = [&](const expr::Region& test, int axis) {
-    return frame.box[axis].width() > 0 &&
-           (depends_on(test, axis) || (level && level->depends_on(axis)));
-  };
   int varying = 0;
-  for (int axis = 0; axis < frame.dimension; ++axis) varying += varies(region, axis) ? 1 : 0;
+  for (int axis = 0; axis < frame.dimension; ++axis)
+    varying += bisection.varies(region, axis) ? 1 : 0;
   const auto enough = std::size_t(fineness * edge_cells[std::clamp(varying - 2, 0, 2)]);
 
-  add(frame.box, region);
+  add(bisection.judged(frame.box, region));
   while (!open.empty() && open.size() < enough && undecided > small_edge * inside) {
     undecided = 0;
-    for (const Undecided& cell : std::exchange(open, {})) {
-      std::pair<double, int> widest{least_cell_width, -1};
-      for (int axis = 0; axis < frame.dimension; ++axis) {
-        if (varies(cell.rest, axis))
-          widest = std::max(widest, {cell.box[axis].width() / frame.box[axis].width(), axis});
-      }
-      if (widest.second < 0) {
+    for (const CoverCell& cell : std::exchange(open, {})) {
+      if (auto halves = bisection.halves(cell, least_cell_width)) {
+        for (CoverCell& half : *halves) add(std::move(half));
+      } else {
         cells.push_back(cell.box);
         is_whole = false;
-        continue;
       }
-      expr::Box low = cell.box, high = cell.box;
-      low[widest.second].high = high[widest.second].low = cell.box[widest.second].middle();
-      add(low, cell.rest);
-      add(high, cell.rest);
     }
   }
   is_whole = is_whole && open.empty();
-  for (const Undecided& cell : open) cells.push_back(cell.box);
+  for (const CoverCell& cell : open) cells.push_back(cell.box);
   if (!cells.empty()) hull = cells[0];
   for (const expr::Box& cell : cells) {
     for (int axis = 0; axis < frame.dimension; ++axis) {
@@ -97,10 +126,32 @@ Cover::Cover(const Frame& frame, const expr::Region& region, const std::optional
   }
 }
 
-Interior::Interior(const Frame& frame, expr::Region region, std::size_t fineness)
+bool Cover::holds_thin_part(const Frame& frame, const expr::Region& region,
+                            const std::optional<expr::Expr>& level) const {
+  Bisection bisection(frame, level);
+  for (std::size_t i = 0; i < cells.size(); i += 1 + cells.size() / thin_search_starts) {
+    std::vector<CoverCell> stack{bisection.judged(cells[i], region)};
+    for (std::size_t step = 0; step < thin_search_halvings && !stack.empty(); ++step) {
+      const CoverCell cell = std::move(stack.back());
+      stack.pop_back();
+      auto halves = bisection.halves(cell, thin_search_width);
+      if (!halves) {
+        if (step > 0 && cell.rest.is_everywhere()) return true;
+        continue;
+      }
+      if (halves->front().rest.is_everywhere()) std::swap(halves->front(), halves->back());
+      for (CoverCell& half : *halves) {
+        if (!half.rest.is_nowhere()) stack.push_back(std::move(half));
+      }
+    }
+  }
+  return false;
+}
+
+Interior::Interior(const Frame& frame, expr::Region region, double fineness)
     : dimension_(frame.dimension),
       region_(std::move(region)),
-      cover_(frame, region_, {}, double(fineness)) {
+      cover_(frame, region_, {}, fineness) {
   if (cover_.cells.empty()) return;
   if (cover_.is_whole) region_ = {};
   for (const expr::Box& cell : boxes_ = cover_.cells)
@@ -154,8 +205,9 @@ std::vector<expr::Point> Interior::sample(int count, const UnitSequence& next) c
   return points;
 }
 
-UnitSequence halton_sequence(int dimension, int first) {
-  return [=]() mutable { return halton(first++, dimension); };
+Interior find_interior(const Frame& frame, const expr::Region& region) {
+  Interior usual(frame, region);
+  return usual.measure() > 0 ? usual : Interior(frame, region, thin_fineness);
 }
 
 std::size_t index_at(std::span<const double> sums, double part) {

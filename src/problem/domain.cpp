@@ -19,15 +19,6 @@
 namespace reprise::problem {
 namespace {
 
-/// The digits of `index`, mirrored about the point.
-double radical_inverse(int index, int base) {
-  double result = 0;
-  for (double unit = 1.0 / base; index > 0; index /= base, unit /= base) {
-    result += unit * (index % base);
-  }
-  return result;
-}
-
 /// To the nearer end, in widths; negative outside.
 double depth_in(const Axis& axis, double value) {
   return std::min(value - axis.low, axis.high - value) / axis.width();
@@ -51,9 +42,6 @@ expr::Region loosened(const expr::Region& test, const Frame& frame, double part)
 /// No piece gets less than this part of an equal share, so that a small hole is seen.
 constexpr double least_share = 0.25;
 
-/// A domain in which the usual cells show no point gets so many times more.
-constexpr std::size_t thin_fineness = 64;
-
 constexpr int cut_landmarks = 48;
 
 }  // namespace
@@ -75,16 +63,6 @@ std::vector<double> coordinates(const Axis& axis, int count, GridKind kind) {
   }
   if (has_ends) result.back() = axis.high;
   return result;
-}
-
-expr::Point halton(int index, int dimension) {
-  constexpr std::array bases{2, 3, 5, 7, 11, 13, 17, 19};
-  expr::Point point{};
-  for (int axis = 0; axis < dimension; ++axis) {
-    const double shifted = radical_inverse(index, bases[axis]) + (axis + 1) * std::numbers::phi;
-    point[axis] = shifted - std::floor(shifted);
-  }
-  return point;
 }
 
 int BoundaryPart::codimension() const {
@@ -123,8 +101,7 @@ Domain::Domain(std::vector<Axis> axes, const expr::Region& test,
   Frame bounds = frame();
   bounds.is_space = is_space;
   expr::Region own = expr::RegionBounds().within(test, bounds.box);
-  Interior interior(bounds, own);
-  if (interior.measure() == 0) interior = Interior(bounds, own, thin_fineness);
+  const Interior interior = find_interior(bounds, own);
   if (interior.cover().is_whole) own = {};
   shape_ = std::make_shared<const Shape>(
       Shape{bounds, own, loosened(own, bounds, rounding), interior,
@@ -191,12 +168,8 @@ std::vector<bool> Domain::contains(std::span<const expr::Point> points) const {
 }
 
 Points Domain::inside(const Points& points) const {
-  std::vector<std::size_t> kept;
-  for (std::size_t i = 0; const bool passes : contains(points.list())) {
-    if (passes) kept.push_back(i);
-    ++i;
-  }
-  return kept.size() == points.size() ? points : points.subset(kept);
+  const std::vector<bool> passes = contains(points.list());
+  return points.kept_if([&](std::size_t i) { return passes[i]; });
 }
 
 std::string Domain::why_outside(const expr::Point& point) const {
@@ -278,7 +251,7 @@ Points Domain::sample(const BoundaryPart& part, int count, const UnitSequence& n
     for (int axis = 0; axis < dimension(); ++axis) {
       if (const std::optional<double> held = part.site[axis]) cut.box[axis] = {*held, *held};
     }
-    return Points(Interior(cut, hold(shape_->loose_test, part.site)).sample(count, next));
+    return Points(find_interior(cut, hold(shape_->loose_test, part.site)).sample(count, next));
   }
   std::vector<expr::Point> points(count);
   for (expr::Point& point : points) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
@@ -63,9 +62,8 @@ std::vector<LabelledPoints> condition_places(const Problem& problem) {
     const int dimension = problem.dimension() - std::max(1, part.codimension());
     const Points points = problem.domain.sample(part, dimension > 0 ? points_of_place : 2,
                                                 sobol_sequence(std::max(1, dimension), 0));
-    std::set<expr::Site> sites;  // a periodic condition has two
-    for (const expr::Field& field : expr::fields(condition.formula)) sites.insert(field.site);
-    for (const expr::Site& site : sites) sets.push_back({condition.text, points.held(site)});
+    for (const expr::Site& site : sites_of(condition))
+      sets.push_back({condition.text, points.held(site)});
   }
   return sets;
 }

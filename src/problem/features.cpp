@@ -196,13 +196,9 @@ Features find_features(const Problem& problem) {
       continue;
     }
     for (const Piece& piece : condition.part.pieces) {
-      const std::optional<Face>& face = piece.face();
-      if (!face) continue;
-      expr::Site site;
-      site[face->axis] = face->value;
-      const Expr formula = expr::hold(expr::with_normal(condition.formula, piece.normal()), site);
+      if (!piece.face()) continue;
       // Constant data have no features, however intricate the piece.
-      for (const Expr& coefficient : coefficients_of(formula))
+      for (const Expr& coefficient : coefficients_of(piece.specialised(condition.formula)))
         add(expr::choose(piece.where(), coefficient, 0));
     }
   }

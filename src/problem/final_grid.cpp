@@ -131,11 +131,7 @@ Points off_singular_edges(const Problem& problem, const Points& points) {
   with_edges.sample.reset();
   with_edges.grid = GridKind::uniform;
   if (is_finite_on_grid(with_edges)) return points;
-  std::vector<std::size_t> inside;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    if (problem.domain.distance(points[i]) > 0) inside.push_back(i);
-  }
-  return points.subset(inside);
+  return points.kept_if([&](std::size_t i) { return problem.domain.distance(points[i]) > 0; });
 }
 
 }  // namespace reprise::problem

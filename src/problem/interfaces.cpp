@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "problem/complaints.h"
+#include "problem/cover.h"
 #include "problem/sides.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
@@ -225,6 +226,20 @@ Interfaces find_interfaces(const Problem& problem) {
     return give_up(fmt::format("the jumps part the domain into {} sides, past the limit of {}",
                                interfaces.sides.size(), most_sides),
                    "Replace many thin layers by one material with their mean properties.");
+  }
+  for (int side = 0; side < std::ssize(interfaces.sides); ++side) {
+    const auto touches = [&](const Contact& each) {
+      return std::ranges::count(each.sides, side) > 0;
+    };
+    const auto contact = std::ranges::find_if(contacts, touches);
+    const expr::Region inside = problem.domain.test() & interfaces.sides[side].region;
+    if (contact == contacts.end() || find_interior(problem.domain.frame(), inside).measure() > 0)
+      continue;
+    return give_up(fmt::format("the layer next to {} is too thin for points to be placed in it",
+                               describe_roughly(problem, contact->points[0])),
+                   "A curved or slanted layer must be a millionth of the ranges thick, and about a "
+                   "ten-thousandth if it curves in three variables. Make it thicker, and scale its "
+                   "coefficient to keep its resistance.");
   }
   std::vector<double> conductances(interfaces.sides.size());
   for (const Contact& contact : contacts) {

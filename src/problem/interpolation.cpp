@@ -1,4 +1,4 @@
-#include "interpolation.h"
+#include "problem/interpolation.h"
 
 #include <Eigen/Core>
 #include <Eigen/LU>

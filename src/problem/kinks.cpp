@@ -9,6 +9,7 @@
 #include <set>
 
 #include "problem/complaints.h"
+#include "problem/orders.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/enclosure.h"
 #include "reprise/expr/program.h"
@@ -180,17 +181,11 @@ std::optional<std::string> jump_in_fields(const Problem& problem, const Expr& fo
 /// Where an equation first differentiates the form across a jump: "x = 0.5".
 std::optional<std::string> differentiated_jump(const Problem& problem, const Form& form) {
   if (singular_sets(form).empty()) return std::nullopt;
-  std::vector<expr::Orders> orders(form.size());
-  for (const Statement& equation : problem.equations) {
-    for (const expr::Field& field : expr::fields(equation.formula)) {
-      std::ranges::transform(orders[field.unknown], field.orders, orders[field.unknown].begin(),
-                             std::ranges::max);
-    }
-  }
   for (int axis = 0; axis < problem.dimension(); ++axis) {
+    const std::vector<int> orders = orders_along(problem, axis);
     for (std::size_t k = 0; k < form.size(); ++k) {
       Expr lower = form[k];
-      for (int order = 0; order < orders[k][axis]; ++order) {
+      for (int order = 0; order < orders[k]; ++order) {
         if (order > 0) lower = expr::derivative(lower, axis);
         if (const auto jump = find_jump(problem.domain, lower, axis))
           return fmt::format("{} = {:g}", problem.domain[axis].name, *jump);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problem/orders.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/enclosure.h"
 #include "reprise/expr/program.h"
@@ -41,20 +42,13 @@ LevelSets::LevelSets(const Problem& problem) : domain_(problem.domain) {
   }
   for (int axis = 0; axis < frame.dimension; ++axis)
     units_[axis] = frame.is_space[axis] ? widest : domain_[axis].width();
-  for (const Statement& equation : problem.equations) {
-    for (const expr::Field& field : expr::fields(equation.formula)) {
-      for (int axis = 0; axis < frame.dimension; ++axis)
-        continuity_[axis] = std::max(continuity_[axis], field.orders[axis]);
-    }
-  }
   for (int axis = 0; axis < frame.dimension; ++axis)
-    continuity_[axis] -= int(!frame.is_space[axis]);
+    continuity_[axis] = highest_order(problem, axis) - int(!frame.is_space[axis]);
   const auto add = [&](const Points& points) {
     samples_.insert(samples_.end(), points.list().begin(), points.list().end());
   };
   add(domain_.scattered(inner_samples));
-  for (const Piece& piece : domain_.boundary())
-    add(piece.sample(samples_of_piece, sobol_sequence(std::max(1, frame.dimension - 1), 0)));
+  for (const Piece& piece : domain_.boundary()) add(piece.sample(samples_of_piece, 0));
 }
 
 std::vector<Expr> LevelSets::gradient(const Expr& formula) const {

@@ -52,12 +52,16 @@ std::vector<int> orders_along(const Problem& problem, int axis) {
   return orders;
 }
 
+int highest_order(const Problem& problem, int axis) {
+  return std::max(0, std::ranges::max(orders_along(problem, axis)));
+}
+
 // Fichera's criterion: a vanishes like the square of the distance d, or like d with |b| d >= |a|
 // and the sign that carries nothing in from the face.
 bool is_singular_face(const Problem& problem, int axis, double end) {
   const Axis& range = problem.domain[axis];
   const double step = (end == range.low ? near_face : -near_face) * range.width();
-  const int order = std::ranges::max(orders_along(problem, axis));
+  const int order = highest_order(problem, axis);
   return std::ranges::any_of(problem.equations, [&](const Statement& equation) {
     const std::vector<FieldTerm> terms = terms_of(equation.formula);
     const auto highest = std::ranges::find(

@@ -179,10 +179,9 @@ Expr corner_factor(const LevelSets& sets, const Vertex& vertex, const Patch& a, 
 }  // namespace
 
 Patch::Patch(const LevelSets& sets, std::span<const Piece> pieces) {
-  const int dimension = sets.domain().dimension();
   Region where = Region::nowhere();
   for (const Piece& piece : pieces) {
-    points.append(piece.sample(patch_samples, sobol_sequence(std::max(1, dimension - 1), 1)));
+    points.append(piece.sample(patch_samples, 1));
     where = where | piece.where();
   }
   diameter = diameter_of(sets, points.list());

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "problem/level_sets.h"
@@ -51,6 +53,30 @@ struct PatchCondition {
   std::vector<Piece> pieces;
   Patch patch;
 };
+
+using PatchConditions = std::vector<const PatchCondition*>;
+
+/// The groups that are connected by pairs for which `are_linked(earlier, later)` holds. Every pair
+/// from different groups is tried.
+template <typename Linked>
+std::vector<PatchConditions> linked_groups(std::span<const PatchCondition* const> conditions,
+                                           const Linked& are_linked) {
+  std::vector<PatchConditions> groups;
+  for (const PatchCondition* next : conditions) {
+    const auto is_linked = [&](const PatchCondition* earlier) {
+      return are_linked(*earlier, *next);
+    };
+    PatchConditions joined;
+    std::erase_if(groups, [&](const PatchConditions& group) {
+      if (std::ranges::count_if(group, is_linked) == 0) return false;
+      joined.insert(joined.end(), group.begin(), group.end());
+      return true;
+    });
+    joined.push_back(next);
+    groups.push_back(std::move(joined));
+  }
+  return groups;
+}
 
 /// The pieces, in groups that lie on one surface and face the same way.
 std::vector<std::vector<Piece>> by_surface(std::span<const Piece> pieces);

@@ -127,26 +127,13 @@ bool share_patch(const PatchCondition& a, const PatchCondition& b) {
   return lies_within(a, b) && lies_within(b, a);
 }
 
-std::vector<std::vector<const PatchCondition*>> coupled(
-    std::span<const PatchCondition* const> conditions) {
-  std::vector<std::vector<const PatchCondition*>> groups;
-  for (const PatchCondition* next : conditions) {
-    const std::set<int> own = differentiated_in(next->formula);
-    const auto is_coupled = [&](const PatchCondition* earlier) {
-      return std::ranges::any_of(differentiated_in(earlier->formula),
-                                 [&](int unknown) { return own.contains(unknown); }) &&
-             share_patch(*earlier, *next);
-    };
-    std::vector<const PatchCondition*> joined;
-    std::erase_if(groups, [&](const auto& group) {
-      if (std::ranges::none_of(group, is_coupled)) return false;
-      joined.insert(joined.end(), group.begin(), group.end());
-      return true;
-    });
-    joined.push_back(next);
-    groups.push_back(std::move(joined));
-  }
-  return groups;
+std::vector<PatchConditions> coupled(std::span<const PatchCondition* const> conditions) {
+  return linked_groups(conditions, [](const PatchCondition& a, const PatchCondition& b) {
+    const std::set<int> own = differentiated_in(b.formula);
+    return std::ranges::any_of(differentiated_in(a.formula),
+                               [&](int unknown) { return own.contains(unknown); }) &&
+           share_patch(a, b);
+  });
 }
 
 PatchFluxes::PatchFluxes(const Problem& problem, const LevelSets& sets,

@@ -51,8 +51,7 @@ class PatchFluxes {
 };
 
 /// The conditions, in groups that share a patch and the derivatives of an unknown.
-std::vector<std::vector<const PatchCondition*>> coupled(
-    std::span<const PatchCondition* const> conditions);
+std::vector<PatchConditions> coupled(std::span<const PatchCondition* const> conditions);
 
 /// Whether two conditions hold on the same points.
 bool share_patch(const PatchCondition& a, const PatchCondition& b);

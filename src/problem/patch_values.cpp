@@ -17,11 +17,10 @@ namespace reprise::problem {
 namespace {
 
 using expr::Expr;
-using Conditions = std::vector<const PatchCondition*>;
 
 /// Patches that share one formula.
 struct ValueSource {
-  Conditions conditions;
+  PatchConditions conditions;
   Expr data;
 };
 
@@ -37,7 +36,7 @@ std::vector<Piece> pieces_of(std::span<const PatchCondition* const> conditions) 
   return pieces;
 }
 
-Expr product_of_factors(const LevelSets& sets, const Conditions& conditions) {
+Expr product_of_factors(const LevelSets& sets, const PatchConditions& conditions) {
   Expr product = 1.0;
   for (const PatchCondition* condition : conditions) product = product * condition->patch.factor;
   return 1 / sets.peak(product) * product;
@@ -64,27 +63,8 @@ bool meet_and_agree(const Problem& problem, const LevelSets& sets, const PatchCo
   return !points.empty();
 }
 
-std::vector<Conditions> connected(const Problem& problem, const LevelSets& sets,
-                                  const Conditions& conditions) {
-  std::vector<Conditions> groups;
-  for (const PatchCondition* next : conditions) {
-    Conditions joined;
-    std::erase_if(groups, [&](const Conditions& group) {
-      const auto meets = [&](const PatchCondition* earlier) {
-        return meet_and_agree(problem, sets, *earlier, *next);
-      };
-      if (std::ranges::count_if(group, meets) == 0) return false;
-      joined.insert(joined.end(), group.begin(), group.end());
-      return true;
-    });
-    joined.push_back(next);
-    groups.push_back(std::move(joined));
-  }
-  return groups;
-}
-
 /// One smooth formula for all the conditions: one of theirs, or perhaps a polynomial.
-std::optional<Expr> shared_formula(const LevelSets& sets, const Conditions& conditions,
+std::optional<Expr> shared_formula(const LevelSets& sets, const PatchConditions& conditions,
                                    bool may_fit) {
   std::vector<Expr> given;
   for (const PatchCondition* condition : conditions) {
@@ -103,16 +83,20 @@ std::optional<Expr> shared_formula(const LevelSets& sets, const Conditions& cond
 }
 
 std::vector<ValueSource> value_sources(const Problem& problem, const LevelSets& sets,
-                                       const Conditions& conditions) {
+                                       const PatchConditions& conditions) {
   if (const auto data = shared_formula(sets, conditions, false)) return {{conditions, *data}};
   std::vector<ValueSource> sources;
-  const auto add = [](std::vector<ValueSource>& list, const Conditions& group, const Expr& data) {
+  const auto add = [](std::vector<ValueSource>& list, const PatchConditions& group,
+                      const Expr& data) {
     const auto same = std::ranges::find(list, data, &ValueSource::data);
-    Conditions& own =
+    PatchConditions& own =
         (same == list.end() ? list.emplace_back(ValueSource{{}, data}) : *same).conditions;
     own.insert(own.end(), group.begin(), group.end());
   };
-  for (const Conditions& group : connected(problem, sets, conditions)) {
+  const auto meet = [&](const PatchCondition& a, const PatchCondition& b) {
+    return meet_and_agree(problem, sets, a, b);
+  };
+  for (const PatchConditions& group : linked_groups(conditions, meet)) {
     if (const auto data = shared_formula(sets, group, group.size() > 1)) {
       add(sources, group, *data);
       continue;
@@ -166,12 +150,12 @@ PatchValues::PatchValues(const Problem& problem, const LevelSets& sets,
                          std::span<const PatchCondition* const> clamped, bool keeps_symmetry) {
   if (conditions.empty()) return;
   extension = weighted_mean(
-      sets, value_sources(problem, sets, Conditions(conditions.begin(), conditions.end())),
+      sets, value_sources(problem, sets, PatchConditions(conditions.begin(), conditions.end())),
       keeps_symmetry);
   // Two conditions that share a surface may leave no part of it to trim off.
   std::vector<Patch> patches;
   std::vector<int> powers;
-  std::vector<Conditions> surfaces;
+  std::vector<PatchConditions> surfaces;
   for (const PatchCondition* condition : conditions) {
     const int power = 1 + int(std::ranges::count(clamped, condition));
     std::size_t i = 0;
@@ -185,7 +169,7 @@ PatchValues::PatchValues(const Problem& problem, const LevelSets& sets,
     surfaces[i].push_back(condition);
   }
   patches.reserve(surfaces.size());
-  for (const Conditions& surface : surfaces)
+  for (const PatchConditions& surface : surfaces)
     patches.push_back(surface.size() == 1 ? surface[0]->patch : Patch(sets, pieces_of(surface)));
   factor = common_factor(problem, sets, patches, powers);
 }

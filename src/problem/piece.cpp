@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
-#include <variant>
 
 #include "problem/cover.h"
 #include "problem/surface.h"
@@ -99,6 +98,23 @@ struct Piece::Data {
     if (face) normal[face->axis] = face->outward;
   }
 
+  void measure_face() {
+    Frame plane = frame;
+    const auto [axis, value, outward] = face.value();
+    plane.box[axis] = {value, value};
+    where = frame.box[axis].contains(value) ? hold(where, site()) : Region::nowhere();
+    measure = on_face.emplace(plane, where).measure();
+    if (measure == 0 && cover().holds_thin_part(plane, where, {}))
+      measure = on_face.emplace(plane, where, thin_fineness).measure();
+    if (cover().is_whole) where = {};
+  }
+
+  void measure_surface() {
+    measure = surface.emplace(frame, level, where, normal, 1).measure();
+    if (measure == 0 && !where.is_everywhere() && cover().holds_thin_part(frame, where, level))
+      measure = surface.emplace(frame, level, where, normal, thin_fineness).measure();
+  }
+
   bool is_sliver() const {
     int level_axes = 0;  // a level of one variable is a plane, however it is spelt
     for (int axis = 0; axis < frame.dimension; ++axis) level_axes += level.depends_on(axis) ? 1 : 0;
@@ -141,16 +157,7 @@ Piece::Piece(const Frame& frame, const Expr& level, const Region& where) {
   for (int axis = 0; axis < frame.dimension; ++axis) gradient[axis] = expr::derivative(level, axis);
   if (std::ranges::all_of(gradient, &Expr::is_constant)) data->flatten(gradient);
   data->find_directions(std::move(gradient));
-  if (const std::optional<Face>& face = data->face) {
-    Frame plane = frame;
-    plane.box[face->axis] = {face->value, face->value};
-    data->where =
-        frame.box[face->axis].contains(face->value) ? hold(where, data->site()) : Region::nowhere();
-    data->measure = data->on_face.emplace(plane, data->where).measure();
-    if (data->cover().is_whole) data->where = {};
-  } else {
-    data->measure = data->surface.emplace(frame, data->level, where, data->normal).measure();
-  }
+  data->face ? data->measure_face() : data->measure_surface();
   if (data->measure == 0) return;
   data->landmarks = sample(landmark_count, halton_sequence(std::max(1, frame.dimension - 1)));
   if (!data->is_sliver()) return;
@@ -201,21 +208,31 @@ Points Piece::sample(int count, const UnitSequence& next) const {
   return Points(std::move(points)).with_normals(std::move(normals));
 }
 
+Points Piece::sample(int count, std::uint64_t key) const {
+  return sample(count, sobol_sequence(std::max(1, data_->frame.dimension - 1), key));
+}
+
+std::vector<expr::Point> Piece::stepped_off(std::span<const expr::Point> points, int side) const {
+  std::vector<expr::Point> moved(points.begin(), points.end());
+  for (int axis = 0; const std::vector<double>& steps : expr::evaluate(data_->step, points)) {
+    for (std::size_t i = 0; i < points.size(); ++i) moved[i][axis] += side * steps[i];
+    ++axis;
+  }
+  return moved;
+}
+
+Expr Piece::specialised(const Expr& formula) const {
+  return expr::hold(expr::with_normal(formula, normal()), data_->site());
+}
+
 Region Piece::beside(const Region& region, int side) const {
   if (measure() == 0) return Region::nowhere();
   expr::RegionBounds ranges;
   Region near = ranges.within(region, bounds());
   if (near.kind != Region::Kind::level && near.parts.empty()) return near;
 
-  const std::span<const expr::Point> points = landmarks().list();
-  std::vector<expr::Point> inner(points.begin(), points.end()), outer = inner;
-  for (int axis = 0; const std::vector<double>& steps : expr::evaluate(data_->step, points)) {
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      inner[i][axis] -= steps[i];
-      outer[i][axis] += steps[i];
-    }
-    ++axis;
-  }
+  const std::vector<expr::Point> inner = stepped_off(landmarks().list(), -1),
+                                 outer = stepped_off(landmarks().list(), 1);
   return replace_inequalities(near, [&](const Region& each) {
     const std::vector<bool> in = contains(each, inner), out = contains(each, outer);
     if (in == out) {

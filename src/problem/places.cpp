@@ -29,12 +29,6 @@ constexpr double same_face = 1e-9;
 /// The sine of the angle up to which two conditions' coefficients count as proportional.
 constexpr double same_direction = 1e-6;
 
-std::set<expr::Site> sites_of(const Statement& condition) {
-  std::set<expr::Site> sites;
-  for (const Field& field : expr::fields(condition.formula)) sites.insert(field.site);
-  return sites;
-}
-
 bool lies_on(const Piece& piece, const expr::Site& site) {
   const std::optional<Face>& face = piece.face();
   if (!face || BoundaryPart{site}.codimension() != 1) return false;
@@ -82,10 +76,8 @@ bool are_on_one_quantity(const Condition& first, const Condition& second, const 
 }
 
 /// The condition on a face, as if its fields named that; nothing if they drop out there.
-std::optional<Condition> on_face(const Condition& condition, const Piece& piece, const Face& face) {
-  expr::Site site;
-  site[face.axis] = face.value;
-  const Expr formula = expr::hold(expr::with_normal(condition.formula, piece.normal()), site);
+std::optional<Condition> on_face(const Condition& condition, const Piece& piece) {
+  const Expr formula = piece.specialised(condition.formula);
   if (!formula.has_fields()) return std::nullopt;
   return Condition({formula, condition.text, condition.place});
 }
@@ -280,7 +272,7 @@ class Placer {
       std::erase_if(condition.part.pieces, [&](const Piece& piece) {
         const std::optional<Face>& face = piece.face();
         if (has_site || !face || (!is_plain && piece.bounds_space())) return is_plain;
-        if (std::optional<Condition> own = on_face(condition, piece, *face)) {
+        if (std::optional<Condition> own = on_face(condition, piece)) {
           if (!is_plain) own->part.pieces = {piece};
           problem_.conditions.push_back(std::move(*own));
         }
@@ -324,8 +316,8 @@ bool is_elliptic_along(const Problem& problem, int axis) {
 std::array<bool, expr::max_variables> space_axes(const Problem& problem) {
   std::array<bool, expr::max_variables> is_space{};
   for (int axis = 0; axis < problem.dimension(); ++axis) {
-    is_space[axis] = problem.domain[axis].name != expr::time_name &&
-                     std::ranges::max(orders_along(problem, axis)) > 0;
+    is_space[axis] =
+        problem.domain[axis].name != expr::time_name && highest_order(problem, axis) > 0;
   }
   return is_space;
 }

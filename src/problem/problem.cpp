@@ -49,6 +49,12 @@ std::vector<const Statement*> statements_of(const Problem& problem) {
   return statements;
 }
 
+std::set<expr::Site> sites_of(const Statement& statement) {
+  std::set<expr::Site> sites;
+  for (const expr::Field& field : expr::fields(statement.formula)) sites.insert(field.site);
+  return sites;
+}
+
 bool has_derivative(const Statement& statement) {
   return std::ranges::any_of(expr::fields(statement.formula), [](const expr::Field& field) {
     return expr::total(field.orders) > 0;

@@ -6,8 +6,8 @@
 #include <optional>
 #include <unordered_set>
 
+#include "problem/complaints.h"
 #include "reprise/expr/subformulas.h"
-#include "reprise/problem/notation.h"
 
 namespace reprise::problem {
 namespace {
@@ -61,12 +61,8 @@ std::string explain_fault(const Problem& problem, int code) {
   if (code < 0 || code / 2 >= std::ssize(all)) return "";
   const Restriction& restriction = all[code / 2];
   const bool undefined = code == fault_code(code / 2, false);
-  const auto shown = [&](const Expr& formula, const char* otherwise) {
-    constexpr std::uint32_t longest_shown = 40;
-    return formula.size() > longest_shown ? otherwise : print(problem, formula);
-  };
-  const std::string call = shown(restriction.call, "a function of the unknowns");
-  const std::string argument = shown(restriction.argument, "its argument");
+  const std::string call = shown(problem, restriction.call, "a function of the unknowns");
+  const std::string argument = shown(problem, restriction.argument, "its argument");
   const bool needs_positive = restriction.margin == restriction.argument;
   if (undefined && needs_positive) {
     return fmt::format(
@@ -83,7 +79,7 @@ std::string explain_fault(const Problem& problem, int code) {
   return fmt::format(
       "{} has an infinite slope at a training point, where {} is 0. If a condition puts it there, "
       "set grid = \"midpoints\". Otherwise add a small constant to round it off.",
-      call, shown(restriction.margin, "its argument"));
+      call, shown(problem, restriction.margin, "its argument"));
 }
 
 }  // namespace reprise::problem

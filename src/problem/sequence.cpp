@@ -1,6 +1,9 @@
 #include "reprise/problem/sequence.h"
 
+#include <array>
 #include <boost/random/sobol.hpp>
+#include <cmath>
+#include <numbers>
 
 #include "reprise/base/random.h"
 
@@ -20,7 +23,30 @@ std::uint32_t owen_scrambled(std::uint32_t cell, std::uint64_t key) {
   return cell;
 }
 
+/// The digits of `index`, mirrored about the point.
+double radical_inverse(int index, int base) {
+  double result = 0;
+  for (double unit = 1.0 / base; index > 0; index /= base, unit /= base) {
+    result += unit * (index % base);
+  }
+  return result;
+}
+
 }  // namespace
+
+expr::Point halton(int index, int dimension) {
+  constexpr std::array bases{2, 3, 5, 7, 11, 13, 17, 19};
+  expr::Point point{};
+  for (int axis = 0; axis < dimension; ++axis) {
+    const double shifted = radical_inverse(index, bases[axis]) + (axis + 1) * std::numbers::phi;
+    point[axis] = shifted - std::floor(shifted);
+  }
+  return point;
+}
+
+UnitSequence halton_sequence(int dimension, int first) {
+  return [=]() mutable { return halton(first++, dimension); };
+}
 
 UnitSequence sobol_sequence(int dimension, std::uint64_t key) {
   using Engine = boost::random::sobol_engine<std::uint32_t, binary_digits>;

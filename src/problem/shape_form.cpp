@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -33,7 +34,7 @@ constexpr std::size_t most_flux_pairs = 600;
 struct FaceCondition {
   Statement held;
   std::optional<PatchCondition> as_patch;  // if it can be met in that way too
-  bool is_kept[2] = {false, false};        // by fading corrections, without data and with
+  std::array<bool, 2> is_kept{};           // by fading corrections, without data and with
 };
 
 bool suits_patch(const Expr& formula) {
@@ -41,11 +42,9 @@ bool suits_patch(const Expr& formula) {
 }
 
 /// The formula with its fields set free, if they are all held at one site.
-std::optional<Expr> unheld(const Expr& formula) {
-  const std::vector<Field> fields = expr::fields(formula);
-  if (std::ranges::count(fields, fields.front().site, &Field::site) < std::ssize(fields))
-    return std::nullopt;
-  return expr::replace_fields(formula, [](Field field) {
+std::optional<Expr> unheld(const Statement& condition) {
+  if (sites_of(condition).size() > 1) return std::nullopt;
+  return expr::replace_fields(condition.formula, [](Field field) {
     field.site = {};
     return Expr::field(field);
   });
@@ -86,7 +85,7 @@ class ShapeForm {
 
  private:
   void sort_in(const Condition& condition) {
-    const std::optional<Expr> formula = unheld(condition.formula);
+    const std::optional<Expr> formula = unheld(condition);
     if (!formula || (condition.part.pieces.empty() && condition.part.codimension() > 0)) {
       faces_.push_back({condition, {}});
       return;
@@ -120,11 +119,7 @@ class ShapeForm {
   /// The formula with its fields held, if the patch is all that the domain has of a face; else 0.
   Expr held_on_face(const PatchCondition& condition) const {
     const Piece& piece = condition.pieces.front();
-    const std::optional<Face>& face = piece.face();
-    if (!face || !condition.patch.is_whole()) return 0.0;
-    expr::Site site;
-    site[face->axis] = face->value;
-    return expr::hold(expr::with_normal(condition.formula, piece.normal()), site);
+    return piece.face() && condition.patch.is_whole() ? piece.specialised(condition.formula) : 0.0;
   }
 
   bool is_movable(const FaceCondition& face) const {
@@ -142,7 +137,11 @@ class ShapeForm {
     std::vector<FaceCondition> staying;
     std::vector<PatchCondition> moving;
     for (const FaceCondition& face : faces_) {
-      face.as_patch&& is_chosen(face) ? moving.push_back(*face.as_patch) : staying.push_back(face);
+      if (face.as_patch && is_chosen(face)) {
+        moving.push_back(*face.as_patch);
+      } else {
+        staying.push_back(face);
+      }
     }
     faces_ = std::move(staying);
     patches_.insert(patches_.end(), moving.begin(), moving.end());

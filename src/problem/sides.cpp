@@ -20,9 +20,8 @@ using expr::Point;
 using expr::Region;
 using Signs = std::vector<int>;
 
-/// The points on each level at which both sides are looked at, and how far from it, in widths.
+/// The points on each level at which both sides are looked at.
 constexpr int points_on_level = 1024;
-constexpr double step_across = 1e-9;
 
 /// The operands of abs within the levels count too, so that the two outsides of a layer
 /// abs(x) < w are two sides, and each piece is smooth.
@@ -39,23 +38,6 @@ std::vector<Expr> levels_of(std::span<const Expr> formulas) {
   // A level that holds another is known only until that one has been replaced.
   std::ranges::stable_sort(levels, std::greater(), &Expr::depth);
   return levels;
-}
-
-/// The points, moved a little along the level's gradient or against it.
-std::vector<Point> stepped_across(const Domain& domain, const Expr& level, const Points& points,
-                                  int direction) {
-  std::vector<Expr> gradient(domain.size());
-  for (int axis = 0; axis < domain.dimension(); ++axis)
-    gradient[axis] = domain[axis].width() * expr::derivative(level, axis);
-  const std::vector<std::vector<double>> slopes = expr::evaluate(gradient, points.list());
-  std::vector<Point> moved(points.list().begin(), points.list().end());
-  for (std::size_t i = 0; i < moved.size(); ++i) {
-    double length = 0;
-    for (const std::vector<double>& slope : slopes) length = std::hypot(length, slope[i]);
-    for (int axis = 0; axis < domain.dimension() && length > 0; ++axis)
-      moved[i][axis] += direction * step_across * domain[axis].width() * slopes[axis][i] / length;
-  }
-  return moved;
 }
 
 std::vector<Signs> signs_at(std::span<const Expr> levels, std::span<const Point> points) {
@@ -88,10 +70,9 @@ std::map<std::array<Signs, 2>, Crossing> find_crossings(const Domain& domain,
   for (std::size_t index = 0; index < levels.size(); ++index) {
     const Piece zeros(domain.frame(), levels[index], domain.test());
     if (zeros.measure() == 0) continue;
-    const Points points =
-        zeros.sample(points_on_level, sobol_sequence(std::max(1, domain.dimension() - 1), 0));
-    const std::vector<Point> before = stepped_across(domain, levels[index], points, -1),
-                             after = stepped_across(domain, levels[index], points, 1);
+    const Points points = zeros.sample(points_on_level, 0);
+    const std::vector<Point> before = zeros.stepped_off(points.list(), -1),
+                             after = zeros.stepped_off(points.list(), 1);
     const std::vector<bool> has_before = domain.contains(before),
                             has_after = domain.contains(after);
     const std::vector<Signs> first = signs_at(levels, before), second = signs_at(levels, after);
@@ -199,12 +180,11 @@ std::vector<int> Interfaces::sides_of(std::span<const Point> points) const {
 Points Interfaces::without_points_on_them(const Points& points) const {
   if (sides.empty()) return points;
   const std::vector<std::vector<double>> values = expr::evaluate(levels, points.list());
-  std::vector<std::size_t> kept;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    if (std::ranges::none_of(values, [&](const auto& level) { return level[i] == 0; }))
-      kept.push_back(i);
-  }
-  return kept.size() == points.size() || kept.empty() ? points : points.subset(kept);
+  Points kept = points.kept_if([&](std::size_t i) {
+    return std::ranges::none_of(values, [&](const auto& level) { return level[i] == 0; });
+  });
+  if (kept.size() == 0) return points;
+  return kept;
 }
 
 Expr Interfaces::jump(const InterfaceCondition& condition, std::span<const Expr> solution) const {

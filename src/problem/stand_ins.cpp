@@ -4,7 +4,7 @@
 
 #include "reprise/base/random.h"
 #include "reprise/expr/calculus.h"
-#include "reprise/problem/domain.h"
+#include "reprise/problem/sequence.h"
 
 namespace reprise::problem {
 

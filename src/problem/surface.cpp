@@ -24,6 +24,16 @@ constexpr double flat_fineness = 0.25;
 /// A measure that rests on few crossings is taken again, with as many times more lines.
 constexpr std::size_t measuring_lines_per_cell = 8, few_crossings = 16;
 
+/// Pairs of crossings within one step are sought only if they make up this part of the area. A few
+/// come from lines that graze any curved surface.
+constexpr double least_paired_area = 0.02;
+
+/// A level that dips past 0 by less than this part of its rise only touches 0.
+constexpr double least_dip = 1e-13;
+
+/// Of a coordinate, relative to the frame's largest.
+constexpr double root_rounding = 4e-16;
+
 constexpr int most_root_steps = 100;
 
 /// A change of sign is a root if the level falls to this part of what it was, and else a jump.
@@ -33,6 +43,10 @@ constexpr double root_depth = 1e-4;
 constexpr std::array<double, expr::max_variables> line_strides{
     0.6180339887498949, 0.4142135623730950, 0.7320508075688773, 0.6457513110645906,
     0.3166247903553998, 0.6055512754639893, 0.1231056256176605, 0.3588989435406736};
+
+bool is_plane(std::span<const expr::Expr> normal) {
+  return std::ranges::all_of(normal, &expr::Expr::is_constant);
+}
 
 /// Moves each point onto its root, by the Illinois method, and leaves the level there in `at_b`.
 void find_roots(const expr::Expr& level, int axis, double rounding, std::vector<Bracket>& all) {
@@ -66,13 +80,13 @@ void find_roots(const expr::Expr& level, int axis, double rounding, std::vector<
 }  // namespace
 
 Surface::Surface(const Frame& frame, expr::Expr level, expr::Region where,
-                 std::vector<expr::Expr> normal)
+                 std::vector<expr::Expr> normal, double fineness)
     : frame_(frame),
       level_(std::move(level)),
       where_(std::move(where)),
       normal_(std::move(normal)),
-      cover_(frame, where_, level_,
-             std::ranges::all_of(normal_, &expr::Expr::is_constant) ? flat_fineness : 1) {
+      cover_(frame, where_, level_, is_plane(normal_) ? flat_fineness * fineness : fineness),
+      seeks_pairs_(!is_plane(normal_)) {
   for (int axis = 0; axis < frame.dimension; ++axis) {
     if (!normal_[axis].is(0)) line_axes_.push_back(axis);
     (level_.depends_on(axis) || depends_on(where_, axis) ? varying_axes_ : free_axes_)
@@ -85,6 +99,11 @@ Surface::Surface(const Frame& frame, expr::Expr level, expr::Region where,
   if (cover_.cells.empty() || line_axes_.empty()) return;
   std::size_t lines = measuring_lines_per_cell * cover_.cells.size() * line_axes_.size();
   Crossings found = crossings(lines, 0);
+  if (found.paired_area <=
+      least_paired_area * std::reduce(found.areas.begin(), found.areas.end())) {
+    seeks_pairs_ = false;
+    if (found.paired_area > 0) found = crossings(lines, 0);
+  }
   if (!found.points.empty() && found.points.size() < few_crossings)
     found = crossings(lines *= few_crossings, 1);
   yield_ = double(found.points.size()) / double(lines);
@@ -93,8 +112,37 @@ Surface::Surface(const Frame& frame, expr::Expr level, expr::Region where,
   for (const int axis : free_axes_) measure_ *= frame.box[axis].width();
 }
 
+std::vector<Bracket> Surface::split_at_turns(int axis, std::vector<Bracket> steps) const {
+  const expr::Expr slope = expr::derivative(level_, axis);
+  std::vector<expr::Point> ends;
+  for (const Bracket& step : steps) {
+    for (const double end : {step.a, step.b}) ends.emplace_back(step.point)[axis] = end;
+  }
+  const std::vector<double> slopes = expr::evaluate(slope, ends);
+  std::vector<Bracket> turns;  // of the slope, for the first so many steps
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (!(steps[i].at_a * slopes[2 * i] < 0 && steps[i].at_b * slopes[2 * i + 1] >= 0)) continue;
+    steps[turns.size()] = steps[i];
+    Bracket& turn = turns.emplace_back(steps[i]);
+    turn.at_a = slopes[2 * i];
+    turn.at_b = slopes[2 * i + 1];
+  }
+  find_roots(slope, axis, root_rounding * frame_.box[axis].magnitude(), turns);
+  std::vector<expr::Point> points(turns.size());
+  std::ranges::transform(turns, points.begin(), &Bracket::point);
+  std::vector<Bracket> halves;
+  for (std::size_t i = 0; const double dip : expr::evaluate(level_, points)) {
+    const Bracket& step = steps[i];
+    const double turn = points[i++][axis];
+    if (!(dip * step.at_a < 0 && std::abs(dip) > least_dip * step.first_rise)) continue;
+    halves.push_back({step.point, step.a, turn, step.at_a, dip, step.area, step.first_rise});
+    halves.push_back({step.point, step.b, turn, step.at_b, dip, step.area, step.first_rise});
+  }
+  return halves;
+}
+
 void Surface::keep_roots(int axis, std::vector<Bracket> brackets, Crossings& to) const {
-  find_roots(level_, axis, 4e-16 * frame_.box[axis].magnitude(), brackets);
+  find_roots(level_, axis, root_rounding * frame_.box[axis].magnitude(), brackets);
 
   std::vector<expr::Point> roots(brackets.size());
   std::ranges::transform(brackets, roots.begin(), &Bracket::point);
@@ -114,20 +162,27 @@ void Surface::keep_roots(int axis, std::vector<Bracket> brackets, Crossings& to)
 void Surface::add_crossings(int axis, std::size_t lines_per_cell, std::uint64_t key,
                             Crossings& to) const {
   Random random(key + axis);
-  std::vector<Bracket> brackets;
   std::vector<expr::Point> readings;
   std::vector<double> areas;
   const auto read_lines = [&] {
     const std::vector<double> values = expr::evaluate(level_, readings);
+    std::vector<Bracket> changing, others;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (i % (steps_per_line + 1) == 0 || (values[i - 1] <= 0) == (values[i] <= 0)) continue;
-      brackets.push_back({readings[i], readings[i - 1][axis], readings[i][axis], values[i - 1],
-                          values[i], areas[i / (steps_per_line + 1)],
-                          std::fmax(std::abs(values[i - 1]), std::abs(values[i]))});
+      if (i % (steps_per_line + 1) == 0) continue;
+      const bool changes_sign = (values[i - 1] <= 0) != (values[i] <= 0);
+      if (!changes_sign && !seeks_pairs_) continue;
+      (changes_sign ? changing : others)
+          .push_back({readings[i], readings[i - 1][axis], readings[i][axis], values[i - 1],
+                      values[i], areas[i / (steps_per_line + 1)],
+                      std::fmax(std::abs(values[i - 1]), std::abs(values[i]))});
     }
     readings.clear();
     areas.clear();
-    keep_roots(axis, std::exchange(brackets, {}), to);
+    keep_roots(axis, std::move(changing), to);
+    if (others.empty()) return;
+    const std::ptrdiff_t single = std::ssize(to.areas);
+    keep_roots(axis, split_at_turns(axis, std::move(others)), to);
+    to.paired_area += std::reduce(to.areas.begin() + single, to.areas.end());
   };
   for (const expr::Box& cell : cover_.cells) {
     expr::Point unit{}, point{};

@@ -175,44 +175,5 @@ TEST(Form, RefusesAKinkThatTheEquationWouldNotSee) {
   EXPECT_NO_THROW(trial_form(problem_of({"", square, {"u(0, y) = abs(y - 0.5)"}})));
 }
 
-TEST(Scales, AreWithinAFactorOfSixOfTheSolutionsPeak) {
-  const auto equation = [](const std::string& text) {
-    return "unknowns = ['u']\nequations = [\"" + text + "\"]";
-  };
-  const std::vector<std::pair<Case, double>> peaks{
-      {{"beam",
-        R"("0 <= x <= 1")",
-        {"u(0) = 0", "u'(0) = 0", "u(1) = 0", "u'(1) = 0"},
-        equation("u'''' = -1")},
-       1 / 384.0},
-      {{"large", line, {"u(0) = 200"}, equation("u' = u*(1 - u/1000)")}, 649},
-      {{"wide",
-        R"("0.1 <= x <= 10")",
-        {"u(0.1) = 10.1", "u(10) = 10.1"},
-        equation("x^2*u'' + x*u' = u")},
-       10.1},
-      {{"kicked", line, {"u(0) = 0", "u'(0) = 1"}, equation("u'' + 1e4*u = 0")}, 0.01},
-      {{"shaken", line, {"u(0) = 0", "u(2) = 0"}, equation("u'' = sin(20*pi*x)")}, 2.5e-4},
-      {{"cubic", line, {"u(0) = 0", "u(2) = 0"}, equation("u^3 - u'' = 1e6")}, 100},
-      {{"tiny", R"("0 <= x <= 1e-9")", {"u(0) = 0", "u(1e-9) = 0"}, equation("u'' = 8")}, 1e-18},
-      {{"no data", line, {"u(0) = 0", "u(2) = 0"}, equation("u'' + sin(u) = 0")}, 1},
-  };
-  for (const auto& [given, peak] : peaks) {
-    EXPECT_NEAR(std::log(automatic_scales(problem_of(given)).unknown[0] / peak), 0, std::log(6))
-        << given.name;
-  }
-}
-
-TEST(Scales, PassFromOneUnknownToAnotherAndIgnoreExact) {
-  Case given{"",
-             line,
-             {"u(0) = 1", "v(0) = 0"},
-             "unknowns = ['u', 'v']\nequations = ['u_x = -u', 'v_x = 1e6*u']"};
-  const Scales scales = automatic_scales(problem_of(given));
-  EXPECT_NEAR(std::log10(scales.unknown[1]), 6, 0.5);
-  given.rest += "\nexact = ['1e9', '1e-9']";
-  EXPECT_EQ(automatic_scales(problem_of(given)).unknown, scales.unknown);
-}
-
 }  // namespace
 }  // namespace reprise::problem

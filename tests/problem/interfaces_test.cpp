@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "reprise/expr/program.h"
+#include "reprise/problem/checks.h"
 #include "reprise/problem/kinks.h"
 #include "reprise/problem/notation.h"
 #include "support/refusals.h"
@@ -49,6 +50,21 @@ TEST(Interfaces, AnySpellingGivesAsManySidesAsThereAreParts) {
     EXPECT_EQ(problem.interfaces.sides.size(), sides) << k;
     EXPECT_EQ(worst_jump(problem, "x + 2*y") > 1, sides > 0) << k;
   }
+}
+
+TEST(Interfaces, AThinCurvedLayerIsFoundOrRefused) {
+  for (const std::string layer : {"abs(x^2 + y^2 - 0.5) < 1e-5", "(x^2 + y^2 - 0.5)^2 < 1e-10"}) {
+    const Problem problem = conductor("if(" + layer + ", 1e-5, 1)");
+    EXPECT_GT(worst_jump(problem, "x"), 0.5) << layer;
+    EXPECT_THAT(unsampled_feature(problem).value().cause, HasSubstr("no training point")) << layer;
+  }
+  EXPECT_FALSE(unsampled_feature(conductor("if(x^2 + y^2 < 0.5, 5, 1)")));
+  const std::string k = "if(0.64 < x^2 + y^2 + z^2 < 0.64001, 1e-5, 1)";
+  const support::ShortProblem coated{
+      support::square_ranges + "; -1 <= z <= 1",
+      fmt::format("diff({0}*u_x, x) + diff({0}*u_y, y) + diff({0}*u_z, z) = 0", k),
+      "u = x on boundary"};
+  EXPECT_THAT(support::refusal_of([&] { coated.problem(); }), HasSubstr("is too thin"));
 }
 
 TEST(Interfaces, TheConditionsHoldForTheTrueSolutionAlone) {

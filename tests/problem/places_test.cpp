@@ -6,7 +6,6 @@
 #include <numbers>
 
 #include "reprise/problem/checks.h"
-#include "reprise/problem/scales.h"
 #include "reprise/problem/time_axis.h"
 #include "reprise/problem/well_posed.h"
 #include "support/refusals.h"
@@ -171,6 +170,18 @@ TEST(ChecksOnShapes, PassWhatIsRight) {
     EXPECT_EQ(warnings_of(each.problem()), "") << each.equations;
 }
 
+TEST(Checks, RefuseAMinimumThatRoundingSpoils) {
+  const auto refusal = [](const std::string& source) {
+    return refusal_of([&] {
+      check(ShortProblem{"0 <= x <= 1", "u' = " + source, "u(0) = 0"}.problem());
+    });
+  };
+  expect_parts(refusal("min(exp(50*x), 1)"), {"rounding spoils a min", "if(a < b, a, b)"});
+  expect_parts(refusal("max(x, -1e30)"), {"rounding spoils a max"});
+  for (const char* source : {"min(exp(10*x), 2)", "max(x - 0.5, 1e-30)", "min(1/(x + 1e-9), 10)"})
+    EXPECT_EQ(refusal(source), "accepted") << source;
+}
+
 TEST(ChecksOnShapes, RefuseWhatIsWrong) {
   const std::string disc = square_ranges + "; x^2 + y^2 <= 1";
   const auto refusal = [](const ShortProblem& each) {
@@ -182,23 +193,6 @@ TEST(ChecksOnShapes, RefuseWhatIsWrong) {
   expect_parts(refusal({square_ranges + "; 0 <= t <= 1; x^2 + y^2 <= 1", "u_t + u_xx + u_yy = 0",
                         "u = 0 on boundary; u = 1 on t = 0"}),
                {"diffusion runs backward"});
-}
-
-TEST(ScalesOnShapes, ReadAConditionWhereItHolds) {
-  const Scales scales = automatic_scales(
-      in_square("x^2 + y^2 <= 1", "u = 300 + 1000*(1 - x^2 - y^2) + 2*n_x on boundary"));
-  EXPECT_NEAR(scales.unknown_centre[0], 300, 0.3);
-  EXPECT_NEAR(scales.unknown[0], 2, 0.3);
-}
-
-TEST(ScalesOnShapes, TakeNoRoundingForData) {
-  const auto size = [](const std::string& data) {
-    return automatic_scales(
-               in_square(holed, "u = " + data + " on x^2 + y^2 = 0.25; u_n + u^3 = 2 on rest"))
-        .unknown[0];
-  };
-  EXPECT_EQ(size("x^2 + y^2 - 0.25"), size("0"));
-  EXPECT_EQ(size("log(x^2 + y^2)"), size("log(0.25)"));
 }
 
 }  // namespace

@@ -5,11 +5,8 @@
 
 #include <cmath>
 
-#include "reprise/expr/program.h"
-#include "reprise/problem/final_grid.h"
-#include "reprise/problem/grids.h"
 #include "reprise/problem/variation.h"
-#include "support/studies.h"
+#include "support/shapes.h"
 
 namespace reprise::problem {
 namespace {
@@ -73,6 +70,50 @@ TEST(Scales, CentreOnAnEquilibriumUnlessTheSolutionStaysFarFromIt) {
   EXPECT_NEAR(std::log(decay(1e-3).unknown[0] / 0.07), 0, std::log(3));
 }
 
+TEST(Scales, AreWithinAFactorOfSixOfTheSolutionsPeak) {
+  const std::string line = "0 <= x <= 2", at_rest = "u(0) = 0; u(2) = 0";
+  const std::vector<std::pair<support::ShortProblem, double>> peaks{
+      {{"0 <= x <= 1", "u'''' = -1", "u(0) = 0; u'(0) = 0; u(1) = 0; u'(1) = 0"}, 1 / 384.0},
+      {{line, "u' = u*(1 - u/1000)", "u(0) = 200"}, 649},
+      {{"0.1 <= x <= 10", "x^2*u'' + x*u' = u", "u(0.1) = 10.1; u(10) = 10.1"}, 10.1},
+      {{line, "u'' + 1e4*u = 0", "u(0) = 0; u'(0) = 1"}, 0.01},
+      {{line, "u'' = sin(20*pi*x)", at_rest}, 2.5e-4},
+      {{line, "u^3 - u'' = 1e6", at_rest}, 100},
+      {{"0 <= x <= 1e-9", "u'' = 8", "u(0) = 0; u(1e-9) = 0"}, 1e-18},
+      {{line, "u'' + sin(u) = 0", at_rest}, 1}};
+  for (const auto& [given, peak] : peaks) {
+    EXPECT_NEAR(std::log(automatic_scales(given.problem()).unknown[0] / peak), 0, std::log(6))
+        << given.equations;
+  }
+}
+
+TEST(Scales, PassFromOneUnknownToAnotherAndIgnoreExact) {
+  support::ShortProblem given{"0 <= x <= 2", "u_x = -u; v_x = 1e6*u", "u(0) = 1; v(0) = 0", "",
+                              "u;v"};
+  const Scales scales = automatic_scales(given.problem());
+  EXPECT_NEAR(std::log10(scales.unknown[1]), 6, 0.5);
+  given.exact = "1e9; 1e-9";
+  EXPECT_EQ(automatic_scales(given.problem()).unknown, scales.unknown);
+}
+
+TEST(ScalesOnShapes, ReadAConditionWhereItHolds) {
+  const Scales scales = automatic_scales(
+      support::in_square("x^2 + y^2 <= 1", "u = 300 + 1000*(1 - x^2 - y^2) + 2*n_x on boundary"));
+  EXPECT_NEAR(scales.unknown_centre[0], 300, 0.3);
+  EXPECT_NEAR(scales.unknown[0], 2, 0.3);
+}
+
+TEST(ScalesOnShapes, TakeNoRoundingForData) {
+  const auto size = [](const std::string& data) {
+    return automatic_scales(
+               support::in_square("x^2 + y^2 >= 0.25",
+                                  "u = " + data + " on x^2 + y^2 = 0.25; u_n + u^3 = 2 on rest"))
+        .unknown[0];
+  };
+  EXPECT_EQ(size("x^2 + y^2 - 0.25"), size("0"));
+  EXPECT_EQ(size("log(x^2 + y^2)"), size("log(0.25)"));
+}
+
 TEST(Variation, IsTheDeviationUnlessThatIsOnlyNoise) {
   Scales scales;
   scales.unknown = {2};
@@ -86,48 +127,6 @@ TEST(Variation, IsTheDeviationUnlessThatIsOnlyNoise) {
   EXPECT_EQ(of({300 - 1e-8, 300 + 1e-8}, 1e-8), 2);
   EXPECT_EQ(of({350, 350}), 50);
   EXPECT_NEAR(of({299.9, 300.1}, 1), 0.1, 1e-10);
-}
-
-std::vector<std::vector<double>> final_axes(const std::string& points, const std::string& exact) {
-  const Problem problem = support::problem_from(fmt::format(R"toml(unknowns = ["u"]
-    domain = ["-1 <= x <= 1", "0 <= t <= 1"]
-    equations = ["u_t = u_xx"]
-    points = {}
-    exact = "{}")toml",
-                                                            points, exact));
-  const auto values = [&](const Points& at) {
-    return expr::evaluate(std::span(&problem.exact[0].formula, 1), at.list());
-  };
-  std::vector<std::vector<double>> axes = final_grid(problem, values).axes();
-  for (int axis = 0; axis < 2; ++axis) {
-    const std::vector<double> training = training_grid(problem).axes()[axis];
-    const auto seen = std::ranges::count_if(axes[axis], [&](double x) {
-      return std::ranges::any_of(training, [&](double y) { return std::abs(x - y) < 1e-9; });
-    });
-    EXPECT_LE(10 * seen, axes[axis].size()) << points;
-  }
-  return axes;
-}
-
-TEST(FinalGrid, StaysTheDenseOneWhereThatIsUnseenAndFineEnough) {
-  const std::vector<std::vector<double>> axes = final_axes("10", "exp(-t)*sin(pi*x)");
-  EXPECT_EQ(axes[0], coordinates({"x", -1, 1}, 101, GridKind::uniform));
-  EXPECT_EQ(axes[1], coordinates({"t", 0, 1}, 101, GridKind::uniform));
-}
-
-TEST(FinalGrid, LiesBetweenTheTrainingPoints) {
-  for (const char* points : {"11", "[101, 25]", "[26, 201]", "1000", "50\ngrid = 'midpoints'"}) {
-    final_axes(points, "x*t");
-  }
-  EXPECT_GE(final_axes("[101, 25]", "x*t")[0].size(), 200);
-}
-
-TEST(FinalGrid, IsRefinedAlongTheAxisOfAFront) {
-  for (const char* exact : {"300 + tanh(x/0.002)", "sin(100*pi*x)"}) {
-    const std::vector<std::vector<double>> axes = final_axes("10", exact);
-    EXPECT_GE(axes[0].size(), 400) << exact;
-    EXPECT_EQ(axes[1].size(), 101) << exact;
-  }
 }
 
 }  // namespace

@@ -61,6 +61,8 @@ const std::vector<KnownShape> known_shapes{
     {"not polygon(x, y, (0, 0), (2, 0), (2, 2), (0, 2), (0, 0))", 3, 8},
     {"(x - 0.3)^2 + (y - 0.7)^2 <= 0.0001^2", 1e-8 * pi, 2e-4 * pi},
     {"x^2 + y^2 + z^2 <= 1", 4 * pi / 3, 4 * pi, true},
+    {"(x^2 + y^2 + z^2 - 0.64)^2 >= 1e-10", 8, 24 + 5.12 * pi, true},
+    {"z <= -0.9 or (sqrt(x^2 + y^2 + z^2) - 0.8)^2 <= 1e-10", 0.4, 8.8 + 5.12 * pi, true},
     {"x^2 + y^2 <= 0.25", pi / 2, 2.5 * pi, true},
     {"(sqrt(x^2 + y^2) - 0.6)^2 + z^2 <= 0.09", 0.108 * pi* pi, 0.72 * pi* pi, true},
     {"abs(x) + abs(y) + abs(z) <= 1", 4.0 / 3, 4 * std::sqrt(3), true},
@@ -211,6 +213,16 @@ TEST(Shape, FindsAHoleAHundredthOfTheDomainWide) {
   };
   EXPECT_GE(on_hole(in_square("(x - 0.37)^2 + (y + 0.21)^2 > 0.01^2")), 30);
   EXPECT_GE(on_hole(in_cube("(x - 0.37)^2 + (y + 0.21)^2 + z^2 > 0.01^2")), 30);
+}
+
+TEST(Shape, KeepsAThinCurvedBandOfItsBoundary) {
+  const auto area = [](const std::string& tests, const std::string& place) {
+    return measure(in_cube(tests, "u = 1 on " + place).conditions[0].part.pieces);
+  };
+  const double rim = 2 * pi * 0.8 * 1e-4, belt = 2 * pi * 2e-5 / std::sqrt(3);
+  EXPECT_NEAR(area("0.8^2 <= x^2 + y^2 <= 0.8001^2", "z = 1"), rim, 0.15 * rim);
+  EXPECT_NEAR(area("x^2 + y^2 + z^2 <= 1", "boundary where abs(x + y + z - 0.3) < 1e-5"), belt,
+              0.15 * belt);
 }
 
 TEST(Shape, HasAPieceForEachTermOfAMinimum) {

@@ -17,6 +17,9 @@ using Warnings = std::vector<std::string>;
 /// Gaussian's tail meets 0, or pi is written with eight digits.
 inline constexpr double corner_tolerance = 1e-7;
 
+/// Refuses an unknown that is in no equation.
+void check_unknowns_occur(const Problem& problem);
+
 /// The numbers of equations and of conditions, against the unknowns and their orders.
 Warnings check_counts(const Problem& problem);
 
@@ -34,10 +37,12 @@ std::optional<std::string> singular_edge(const Problem& problem);
 /// Whether the solution has more waves than the training grid can follow.
 std::optional<Finding> too_few_points(const Problem& problem);
 
-/// Whether the data have a step or a pulse that falls between the training points.
+/// Whether a step or a pulse of the data, or a layer of a material, falls between the training
+/// points.
 std::optional<Finding> unsampled_feature(const Problem& problem);
 
-/// Refuses a coefficient, a condition or a guess that is not finite where it is trained.
+/// Refuses a coefficient, a condition or a guess that is not finite where it is trained, and a min
+/// or a max that rounding spoils.
 void check_finite(const Problem& problem);
 
 /// What every command checks first: the counts, what is differentiated, and that all is finite.

@@ -28,9 +28,6 @@ enum class GridKind { uniform, chebyshev, midpoints };
 /// `count` rising coordinates. Only `midpoints`, the centres of equal cells, leaves out the ends.
 std::vector<double> coordinates(const Axis& axis, int count, GridKind kind);
 
-/// Term `index` of a shifted Halton sequence, which fills the unit cube evenly.
-expr::Point halton(int index, int dimension);
-
 /// Where a condition holds.
 struct BoundaryPart {
   /// The variables that the condition's fields hold, as in u(0, y). Without pieces, the part is all

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -73,6 +74,15 @@ class Piece {
   /// Evenly spread points with their normals. The sequence has one dimension less than the frame,
   /// but at least one.
   Points sample(int count, const UnitSequence& next) const;
+
+  /// The same from Sobol's sequence. Another key gives other points.
+  Points sample(int count, std::uint64_t key) const;
+
+  /// Points of the piece, each moved outwards (1) or inwards (-1) by a billionth of the frame.
+  std::vector<expr::Point> stepped_off(std::span<const expr::Point> points, int side) const;
+
+  /// The formula with the piece's normal put in and, on a face, with that variable held.
+  expr::Expr specialised(const expr::Expr& formula) const;
 
   /// A few points, the same on every call.
   const Points& landmarks() const;

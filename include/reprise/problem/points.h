@@ -50,6 +50,16 @@ class Points {
   /// Some of the points, with their weights and normals.
   Points subset(std::span<const std::size_t> indices) const;
 
+  /// Those for whose index a test holds. A grid that loses none stays a grid.
+  template <typename Test>
+  Points kept_if(const Test& is_kept) const {
+    std::vector<std::size_t> kept;
+    for (std::size_t index = 0; index < size(); ++index) {
+      if (is_kept(index)) kept.push_back(index);
+    }
+    return kept.size() == size() ? *this : subset(kept);
+  }
+
   bool operator==(const Points& other) const { return list_ == other.list_; }
 
  private:

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -108,6 +109,9 @@ bool is_box(const Problem& problem);
 
 /// The equations, then the conditions.
 std::vector<const Statement*> statements_of(const Problem& problem);
+
+/// Where its fields are held. A periodic condition has two sites.
+std::set<expr::Site> sites_of(const Statement& statement);
 
 /// Whether a statement holds any derivative.
 bool has_derivative(const Statement& statement);

@@ -16,4 +16,10 @@ UnitSequence sobol_sequence(int dimension, std::uint64_t key);
 
 UnitSequence random_sequence(int dimension, std::uint64_t key);
 
+/// Term `index` of a shifted Halton sequence, which fills the unit cube evenly.
+expr::Point halton(int index, int dimension);
+
+/// Those terms, from one on.
+UnitSequence halton_sequence(int dimension, int first = 0);
+
 }  // namespace reprise::problem
