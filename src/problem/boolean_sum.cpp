@@ -281,7 +281,7 @@ void BooleanSum::verify(const Form& known, const Form& free) const {
       throw InputError(
           missed->statement->place,
           fmt::format("in problem {}, {}, so no trial solution meets both", problem_.name, *cause),
-          fmt::format("make them agree, or {}", use_penalty));
+          fmt::format("Make them agree, or else do without a trial solution. {}", use_penalty));
     }
   }
   throw not_met(problem_, *missed->statement);

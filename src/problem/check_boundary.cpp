@@ -29,7 +29,8 @@ constexpr double vanished = 1e-6;
 constexpr double grazing = 1e-3;
 
 constexpr auto add_condition =
-    "Give that part a condition, as in `u_n = 0 on rest` for no flux. None is assumed.";
+    "No condition is assumed by default. Add one for that part, such as `u_n = 0 on rest` for zero "
+    "flux.";
 
 /// What the equations call for on each piece of the boundary.
 class Needs {
@@ -166,8 +167,8 @@ std::optional<IllPosedness> find_missing_condition(const Problem& problem) {
         problem.equations.size() == 1 ? bare_inflow(problem, needs.bare_pieces()) : std::nullopt;
     if (!inflow) return std::nullopt;
     return IllPosedness{place_of_conditions(problem),
-                        "nothing fixes what flows in at " + describe(problem, *inflow),
-                        "Give a value on all of the boundary through which the flow enters.", true};
+                        "no condition gives the inflow at " + describe(problem, *inflow),
+                        "Give the value of the unknown on the whole inflow boundary.", true};
   }
   for (const Piece& piece : needs.bare_pieces()) {
     if (needs.order_across(piece) < 2) continue;
@@ -186,10 +187,11 @@ Warnings check_boundary(const Problem& problem) {
     // What flows out needs none, and a first order cannot tell here which way it flows.
     const bool is_needed = needs.order_across(piece) > 1;
     if (!is_needed && !warnings.empty()) continue;
-    warnings = {warning(problem, place, no_condition_on(problem, piece),
-                        is_needed ? add_condition
-                                  : "That is right only where the solution flows out, or the "
-                                    "equations degenerate.")};
+    warnings = {
+        warning(problem, place, no_condition_on(problem, piece),
+                is_needed ? add_condition
+                          : "That is right only on an outflow boundary, or where the coefficients "
+                            "of the highest derivatives vanish. Otherwise add a condition there.")};
     if (is_needed) return warnings;
   }
   for (const Piece& piece : problem.domain.boundary()) {
@@ -202,14 +204,16 @@ Warnings check_boundary(const Problem& problem) {
     if (odd == counts.end()) continue;
     warnings.push_back(warning(
         problem, place,
-        fmt::format("perhaps too {} conditions: the boundary has {:g} at {}, where {} usual",
+        fmt::format("there are perhaps too {} conditions: the boundary has {:g} at {}, but "
+                    "equations of this order usually need {}",
                     *odd < least ? "few" : "many", *odd,
-                    describe(problem, piece.landmarks()[odd - counts.begin()]),
-                    least == 1 ? "1 is" : fmt::format("{} are", least)),
-        *odd < least ? "`rest` leaves out what has a condition on any unknown. A periodic problem "
-                       "needs the derivatives to match too."
-                     : "Conditions on different quantities all hold. Write `on rest` for what the "
-                       "others leave."));
+                    describe(problem, piece.landmarks()[odd - counts.begin()]), least),
+        *odd < least ? fmt::format("Add what is missing there. `rest` does not include a part that "
+                                   "already has a condition, even on another unknown. {}",
+                                   periodic_advice)
+                     : "Where conditions on different quantities overlap, such as a value and a "
+                       "flux, all of them are imposed. To apply one only where no other does, "
+                       "write `on rest`."));
     break;
   }
   return warnings;

@@ -62,18 +62,19 @@ class Corners {
     if (const auto conflict = first_conflict(condition_relations())) {
       return warning(problem_, conflict->relation.origin->place,
                      "the conditions disagree " + explain(*conflict),
-                     "The solution is not smooth there, and a network converges slowly. Only the "
-                     "method `penalty` can take this.");
+                     "The solution is not smooth at that corner, so a network converges slowly "
+                     "near it. If that is intended, use the method `penalty`, since no trial "
+                     "solution meets both conditions.");
     }
     std::vector<Relation> relations;
     for (const Statement& equation : problem_.equations)
       add(equation, equation.formula, {}, relations);
     if (const auto conflict = first_conflict(std::move(relations))) {
-      return warning(
-          problem_, conflict->relation.origin->place,
-          "the conditions and the equation disagree " + explain(*conflict),
-          "The solution is not smooth there. Under `trial`, training can grow steep units, "
-          "which are harmful to reuse.");
+      return warning(problem_, conflict->relation.origin->place,
+                     "the conditions and the equation disagree " + explain(*conflict),
+                     "The problem still has a solution, but it is not smooth at that corner. With "
+                     "the method `trial`, training may then make some hidden units very steep, and "
+                     "such weights transfer badly.");
     }
     return std::nullopt;
   }
@@ -192,7 +193,7 @@ class Corners {
                                   print(problem_, Expr::field(shown)),
                                   std::abs(value) < 1e-12 * size ? 0 : value));
     }
-    return fmt::format("at the corner {}: {}{}`{}` misses by {:g}",
+    return fmt::format("at the corner {}: {}{}`{}` cannot hold there, and misses by {:g}",
                        describe(problem_, conflict.relation.corner), fmt::join(facts, " and "),
                        facts.empty() ? "" : ", so ", conflict.relation.origin->text,
                        std::abs(conflict.miss));

@@ -26,13 +26,13 @@ using expr::Field;
 void check_equations(const Problem& problem, Warnings& warnings) {
   const Place& place = problem.equations.front().place;
   const std::string cause =
-      fmt::format("{} for {}", counted(double(problem.equations.size()), "equation"),
+      fmt::format("it has {} for {}", counted(double(problem.equations.size()), "equation"),
                   counted(double(problem.unknowns.size()), "unknown"));
   const std::string remedy = "Give one equation for each unknown.";
   if (problem.equations.size() < problem.unknowns.size())
     throw refusal(problem, place, cause, remedy);
   if (problem.equations.size() > problem.unknowns.size()) {
-    warnings.push_back(warning(problem, place, cause + ", which may have no solution", remedy));
+    warnings.push_back(warning(problem, place, cause + ", so it may have no solution", remedy));
   }
   check_unknowns_occur(problem);
 }
@@ -55,7 +55,8 @@ std::vector<const Condition*> distinct_conditions(const Problem& problem, Warnin
     const std::string cause =
         fmt::format("`{}` and `{}` both give {}", earlier->text, condition.text,
                     print(problem, Expr::field(terms[0].field)));
-    const std::string remedy = "Remove one, or correct its point or its derivative.";
+    const std::string remedy =
+        "Remove one of them. If it was meant for another point or another derivative, correct it.";
     if (peak(value - earlier_value) > 1e-9 * std::max(peak(value), 1e-5)) {
       throw refusal(problem, condition.place, cause + ", and they differ", remedy);
     }
@@ -106,10 +107,11 @@ void check_ordinary(const Problem& problem, int given, Warnings& warnings) {
   if (given == needed) return;
   const Place& place = problem.conditions.empty() ? problem.place : problem.conditions.back().place;
   const bool certain = is_regular(problem, orders);
-  const std::string cause = fmt::format(
-      "{}too {} conditions: {} of order {} needs {}, and there {} {}", certain ? "" : "perhaps ",
-      given < needed ? "few" : "many", orders.size() == 1 ? "an equation" : "a system", needed,
-      needed, given == 1 ? "is" : "are", given);
+  const std::string cause =
+      fmt::format("there are {}too {} conditions: {} of order {} needs {}, and there {} {}",
+                  certain ? "" : "perhaps ", given < needed ? "few" : "many",
+                  orders.size() == 1 ? "an equation" : "a system", needed, needed,
+                  given == 1 ? "is" : "are", given);
   if (certain) {
     throw refusal(problem, place, cause,
                   fmt::format("{} {}.", given < needed ? "Add" : "Remove",
@@ -117,7 +119,8 @@ void check_ordinary(const Problem& problem, int given, Warnings& warnings) {
   }
   warnings.push_back(
       warning(problem, place, cause,
-              "That can be right only with a singular point or an algebraic constraint."));
+              "That is right only if the equations have a singular point, such as r = 0, or "
+              "include an algebraic constraint. Otherwise give as many conditions as the order."));
 }
 
 /// The usual count is one face for each order along an axis. A system may need fewer than the sum,
@@ -139,11 +142,13 @@ void check_partial(const Problem& problem, const std::vector<const Condition*>& 
     const auto bare = given < least ? point_without_condition(problem) : std::nullopt;
     warnings.push_back(warning(
         problem, problem.conditions.empty() ? problem.place : problem.conditions.front().place,
-        fmt::format("perhaps too {} conditions: the order in {} is {}, and {} is fixed in {}{}",
-                    given < least ? "few" : "many", name, least, name,
-                    counted(double(given), "condition"),
+        fmt::format("there are perhaps too {0} conditions: the equations are of order {1} in {2}, "
+                    "and {3} given at fixed values of {2}{4}",
+                    given < least ? "few" : "many", least, name,
+                    counted(double(given), "condition") + (given == 1 ? " is" : " are"),
                     bare ? "; the boundary has none at " + *bare : ""),
-        "One for each order is usual. A periodic problem needs the derivatives to match too."));
+        fmt::format("An equation of order {} in {} usually needs {} along it. {}", least, name,
+                    counted(least, "condition"), periodic_advice)));
   }
 }
 
@@ -152,10 +157,10 @@ void check_partial(const Problem& problem, const std::vector<const Condition*>& 
 void check_unknowns_occur(const Problem& problem) {
   const std::vector<int> orders = orders_along(problem, 0);
   if (const auto absent = std::ranges::find(orders, -1); absent != orders.end()) {
-    throw refusal(
-        problem, problem.equations.front().place,
-        fmt::format("no equation has the unknown {}", problem.unknowns[absent - orders.begin()]),
-        "Use it in an equation, or take it out of `unknowns`.");
+    throw refusal(problem, problem.equations.front().place,
+                  fmt::format("the unknown {} appears in no equation",
+                              problem.unknowns[absent - orders.begin()]),
+                  "Use it in an equation, or take it out of `unknowns`.");
   }
 }
 
@@ -163,12 +168,12 @@ Warnings check_counts(const Problem& problem) {
   Warnings warnings;
   check_equations(problem, warnings);
   for (const Statement& condition : problem.overruled) {
-    warnings.push_back(warning(
-        problem, condition.place,
-        fmt::format("`{}` has no effect, since earlier conditions give its quantity wherever it "
-                    "holds",
-                    condition.text),
-        "The first listed counts. List it earlier, or remove it."));
+    warnings.push_back(warning(problem, condition.place,
+                               fmt::format("`{}` has no effect, since earlier conditions already "
+                                           "set the same quantity everywhere that it applies",
+                                           condition.text),
+                               "Where two such conditions overlap, the first in the list counts. "
+                               "List this one earlier, or remove it."));
   }
   if (!is_box(problem)) {
     std::ranges::move(check_boundary(problem), std::back_inserter(warnings));

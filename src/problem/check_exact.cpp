@@ -87,18 +87,19 @@ void check_statement(const Problem& problem, const Statement& statement, const B
   const double noise = rounding * std::max(sizes.solution, sizes.terms);
   if (miss <= harmless * size + noise) return;
 
-  const std::string cause =
-      fmt::format("`exact` does not satisfy the {} `{}`: left less right is {:.3g} at {}",
-                  is_equation ? "equation" : "condition", statement.text, *worst,
-                  describe(problem, held(points[worst - misses.begin()], part.site)));
+  const std::string cause = fmt::format(
+      "`exact` does not satisfy the {} `{}`: the left side minus the right side is {:.3g} at {}",
+      is_equation ? "equation" : "condition", statement.text, *worst,
+      describe(problem, held(points[worst - misses.begin()], part.site)));
   const Place& place = problem.exact.front().place;
   if (miss > mistaken * size + noise_margin * noise) {
     throw refusal(problem, place, cause,
-                  "Correct one of them, or remove `exact` to have a numerical reference computed.");
+                  "Correct `exact` or the problem. Without `exact`, errors are measured against a "
+                  "numerical solution.");
   }
-  warnings.push_back(
-      warning(problem, place, cause,
-              "Errors near that size will be those of `exact`. Write its constants in full."));
+  warnings.push_back(warning(problem, place, cause,
+                             "Errors are measured against `exact`, so they cannot be trusted below "
+                             "about that size. Write its constants with more digits."));
 }
 
 }  // namespace

@@ -137,11 +137,11 @@ void check_finite(const Problem& problem) {
   for (const Statement* statement : statements_of(problem)) check_extrema(problem, *statement);
   const std::optional<Fault> fault = first_fault(problem);
   if (!fault) return;
-  throw refusal(
-      problem, fault->statement->place, cause_of(problem, *fault),
-      midpoints_help(problem)
-          ? R"(Set grid = "midpoints", which keeps the points off the boundary.)"
-          : "Correct the formula, or choose a domain and `points` that avoid that place.");
+  throw refusal(problem, fault->statement->place, cause_of(problem, *fault),
+                midpoints_help(problem)
+                    ? R"(Set grid = "midpoints", which keeps the points off the boundary.)"
+                    : "Correct the formula, or choose the domain and `points` so that no training "
+                      "point lies there.");
 }
 
 }  // namespace reprise::problem

@@ -17,11 +17,12 @@ namespace {
 void check_information(const Problem& problem, Warnings& warnings) {
   const Place& place = problem.fitted.empty() ? problem.place : problem.fitted.front().place;
   if (problem.data.empty() && !open_unknowns(problem).empty()) {
-    throw refusal(problem, place,
-                  fmt::format("nothing settles {}, since it lacks an equation or a condition, and "
-                              "there are no data",
-                              problem.unknowns[open_unknowns(problem).front()]),
-                  "Add `data`, or what is lacking.");
+    throw refusal(
+        problem, place,
+        fmt::format("nothing determines {}, since it lacks an equation or a condition, and "
+                    "there are no data",
+                    problem.unknowns[open_unknowns(problem).front()]),
+        "Add measurements under `data`, or add the missing equation or condition.");
   }
   std::size_t given = 0, needed = problem.fitted.size();
   for (const Measurements& each : problem.data) given += each.count();
@@ -31,7 +32,7 @@ void check_information(const Problem& problem, Warnings& warnings) {
     const int order = std::accumulate(orders.begin(), orders.end(), 0);
     given += problem.conditions.size();
     needed += order;
-    needs += fmt::format(" and an order of {}", order);
+    needs += fmt::format(" and equations of order {}", order);
   } else if (problem.data.empty()) {
     // A further condition may be on a face or at a point, so only its absence is certain.
     if (!check_counts(problem).empty()) return;
@@ -45,10 +46,13 @@ void check_information(const Problem& problem, Warnings& warnings) {
                               : is_finite_on_grid(problem) && problem.unknowns.size() == 1 &&
                                     !is_singular_face(problem, 0, problem.domain[0].low) &&
                                     !is_singular_face(problem, 0, problem.domain[0].high);
-  const std::string cause = fmt::format("{}too few measurements and conditions: {} for {}",
-                                        is_certain ? "" : "perhaps ", given, needs);
+  const std::string cause = fmt::format(
+      "there are {}too few measurements and conditions: it takes at least {} for {}, and there {} "
+      "{}",
+      is_certain ? "" : "perhaps ", needed, needs, given == 1 ? "is" : "are", given);
   const std::string remedy =
-      "Add `data`. For an eigenvalue, add a condition that fixes the size of the solution.";
+      "Add measurements under `data`. To find an eigenvalue, add a condition that fixes the size "
+      "of the solution.";
   if (is_certain) throw refusal(problem, place, cause, remedy);
   warnings.push_back(warning(problem, place, cause, remedy));
 }
@@ -64,10 +68,10 @@ void check_source_of_made_up_data(const Problem& problem) {
                   fmt::format("Give one, as in parameters = {{ {} = 1 }}.", constant.name));
   }
   if (has_full_conditions(true_problem(problem).value())) return;
-  throw refusal(problem, made_up->place,
-                "data cannot be made up, since the equations and conditions alone do not fix the "
-                "solution",
-                "Give `exact`, a `reference` or full conditions, or take the data from a file.");
+  throw refusal(
+      problem, made_up->place,
+      "data cannot be made up, since the equations and conditions alone do not fix the solution",
+      "Give `exact` or a `reference`, add the missing conditions, or read the data from a file.");
 }
 
 }  // namespace

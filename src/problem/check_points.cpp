@@ -161,22 +161,24 @@ std::optional<Finding> too_few_points(const Problem& problem) {
     fewest_scattered *= std::max(1.0, fewest_per_wave * waves);
     advised_scattered *= std::round(std::max(1.0, waves)) * per_wave;
     if (problem.points[axis] >= fewest_per_wave * waves) continue;
-    causes.push_back(fmt::format("{} points along {} for about {:.0f} waves", problem.points[axis],
-                                 range.name, std::max(1.0, waves)));
+    causes.push_back(fmt::format("{} points along {} for about {:.0f} waves of the solution",
+                                 problem.points[axis], range.name, std::max(1.0, waves)));
     advised[axis] = std::round(std::max(1.0, waves)) * per_wave;
   }
   if (problem.sample) {  // whose points serve every axis at once
     if (problem.sample->interior >= fewest_scattered) return std::nullopt;
     return Finding{
-        fmt::format("too few points: there are {} for about {:.0f} waves", problem.sample->interior,
-                    all_waves),
-        fmt::format("Set sample.interior = {:.0f}, with a few hidden units for each wave.",
-                    advised_scattered)};
+        fmt::format("too few points: {} cannot resolve the solution, which has about {:.0f} waves",
+                    problem.sample->interior, all_waves),
+        fmt::format(
+            "Set sample.interior = {:.0f}, and give the network a few hidden units for each wave.",
+            advised_scattered)};
   }
   if (causes.empty()) return std::nullopt;
-  return Finding{fmt::format("too few points: there are {}", fmt::join(causes, ", and ")),
-                 fmt::format("Set points = [{:.0f}], with a few hidden units for each wave.",
-                             fmt::join(advised, ", "))};
+  return Finding{
+      fmt::format("too few points: the grid has {}", fmt::join(causes, ", and ")),
+      fmt::format("Set points = [{:.0f}], and give the network a few hidden units for each wave.",
+                  fmt::join(advised, ", "))};
 }
 
 }  // namespace reprise::problem

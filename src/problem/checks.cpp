@@ -38,7 +38,8 @@ Warnings check_forward(const Problem& problem) {
 Warnings check(const Problem& problem) {
   Warnings warnings = is_inverse(problem) ? check_inverse(problem) : check_forward(problem);
   if (const std::optional<Finding> finding = too_few_points(problem)) {
-    warnings.push_back(warning(problem, problem.place, finding->cause, finding->remedy));
+    warnings.push_back(
+        warning(problem, problem.place, "it has " + finding->cause, finding->remedy));
   }
   if (const std::optional<Finding> finding = unsampled_feature(problem)) {
     warnings.push_back(warning(problem, problem.place, finding->cause, finding->remedy));

@@ -7,7 +7,10 @@
 /// Wording that the checks share.
 namespace reprise::problem {
 
-inline constexpr auto use_penalty = "use the method `penalty` (study.methods = [\"penalty\"])";
+inline constexpr auto use_penalty =
+    "Set study.methods = [\"penalty\"], which meets the conditions through the loss.";
+inline constexpr auto periodic_advice =
+    "In a periodic problem, the derivatives at the two ends must be set equal too.";
 
 InputError refusal(const Problem& problem, const Place& place, const std::string& cause,
                    const std::string& remedy);

@@ -238,11 +238,10 @@ unsigned axes_of(const Expr& formula) {
 
 InputError NotSmooth::error(const Problem& problem, const Statement& condition,
                             const char* what) const {
-  return no_trial_solution(
-      problem, condition.place,
-      fmt::format("the {} of `{}` has a kink, a jump or a pole near {}, which would stay in a "
-                  "trial solution for any network",
-                  what, condition.text, describe_roughly(problem, near)));
+  return no_trial_solution(problem, condition.place,
+                           fmt::format("the {} of `{}` has a kink, a jump or a pole near {}, which "
+                                       "no smooth network can remove from a trial solution",
+                                       what, condition.text, describe_roughly(problem, near)));
 }
 
 std::optional<Point> rough_point(const LevelSets& sets, const Expr& formula,

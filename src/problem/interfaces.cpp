@@ -182,7 +182,7 @@ std::optional<std::string> add_quantities(const Halves& halves, std::size_t equa
   };
   for (const auto& [symbol, count] : halves[0].continuous) {
     if (symbol < 0 && halves[0].crossing_axes() > 1)
-      return "a jump is differentiated twice, and the interface is not square to an axis";
+      return "a jump is differentiated twice, and the interface is not perpendicular to an axis";
     for (int order = 0; order < count; ++order) add_normal_derivative(symbol, order);
   }
   for (std::size_t equation = 0; equation < equations; ++equation) {
@@ -223,7 +223,8 @@ Interfaces find_interfaces(const Problem& problem) {
     throw refusal(problem, problem.equations[0].place, cause, remedy);
   };
   if (interfaces.sides.size() > most_sides) {
-    return give_up(fmt::format("the jumps part the domain into {} sides, past the limit of {}",
+    return give_up(fmt::format("the jumps in the coefficients divide the domain into {} parts, "
+                               "which is past the limit of {}",
                                interfaces.sides.size(), most_sides),
                    "Replace many thin layers by one material with their mean properties.");
   }
@@ -261,12 +262,12 @@ Interfaces find_interfaces(const Problem& problem) {
                                            {contact.sides[1], contact.signs[1], second}}}});
       } else if (finite_peak(expr::evaluate(first - second, contact.points.list())) >
                  same_factor * finite_peak(expr::evaluate(first, contact.points.list()))) {
-        fault = "no unknown can balance the impulse of a derivative there";
+        fault = "a given function jumps there under a derivative, and no unknown can balance that";
       }
     }
     if (fault) {
-      return give_up(fmt::format("the conditions on the interface through {} are not known, "
-                                 "because {}",
+      return give_up(fmt::format("the conditions on the interface through {} cannot be derived "
+                                 "from the equations, because {}",
                                  describe(problem, contact.points[0]), *fault),
                      "Write each flux inside one diff(), as in diff(k*u_x, x) + diff(k*u_y, y), or "
                      "make it an unknown of its own.");

@@ -264,11 +264,13 @@ void check_differentiated(const Problem& problem) {
     if (!where) continue;
     throw refusal(
         problem, place,
-        fmt::format("a derivative by {} would lose the impulse of a kink or jump at {}", name,
-                    *where),
-        "In an equation, spell a jump at a fixed place with if, heaviside or sign. Otherwise make "
-        "what is differentiated an unknown of its own, as a flux or a bending moment, or round "
-        "the kink off, as sqrt(x^2 + 1e-8) does abs(x).");
+        fmt::format("a derivative by {} is taken across a kink or jump at {}, which gives an "
+                    "impulse (a delta function) that the residual cannot include",
+                    name, *where),
+        "If a coefficient jumps at a fixed place, write it with if, heaviside or sign, and keep "
+        "any layer thicker than 1e-8 of the ranges. Otherwise make the differentiated term an "
+        "unknown of its own, such as a flux or a bending moment, or smooth the kink, for example "
+        "with sqrt(x^2 + 1e-8) for abs(x).");
   }
 }
 
@@ -277,14 +279,14 @@ void check_smooth(const Problem& problem, Method method, const Form& form) {
     const std::optional<std::string> place = differentiated_jump(problem, formulas);
     if (!place) return;
     throw InputError(problem.place,
-                     fmt::format("in problem {}, {} a kink or jump at {}, which would stay in the "
-                                 "solution for any network",
+                     fmt::format("in problem {}, {} a kink or jump at {}, which no smooth network "
+                                 "can remove from the solution",
                                  problem.name, origin, *place),
                      remedy);
   };
   Form guess(problem.unknowns.size());
   std::ranges::transform(problem.guess, guess.begin(), &Statement::formula);
-  check(guess, "the guess has", "give a smooth guess");
+  check(guess, "the guess has", "Give a smooth guess.");
   // On a shape, the trial solution is built of parts that were each found smooth.
   if (method == Method::trial && is_box(problem))
     check(form, "the conditions give the trial solution", use_penalty);

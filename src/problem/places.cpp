@@ -123,9 +123,10 @@ class Placer {
       if (!touched.empty()) continue;
       throw expr::error_at(
           {statement.text, statement.place}, offset, "this place touches no part of the boundary",
-          "A place is the boundary that lies on a region's edge, or that meets an equation to nine "
-          "digits. A hole must also be taken out in `domain`, as in `not hole`. For the boundary "
-          "inside a region, write `on boundary where` and the region.");
+          "After `on`, a region selects the boundary that lies on the region's edge, and an "
+          "equation selects the boundary that satisfies it to nine digits. A hole must also be "
+          "removed in `domain`, as in `not hole`. To select the boundary inside a region, write "
+          "`on boundary where` and then the region.");
     }
     std::vector<Piece> pieces;
     bool has_place = false;
@@ -140,13 +141,17 @@ class Placer {
       if (!part.empty()) add_part(part[0], placement.where.value_or(Region()), pieces);
     }
     if (!pieces.empty()) return {statement, std::move(pieces)};
-    if (has_place) throw touches_nothing(statement, "Correct the test after `where`.");
+    if (has_place)
+      throw touches_nothing(statement,
+                            "Correct the test after `where`. It must select a part that is at "
+                            "least a millionth of the ranges wide.");
     throw touches_nothing(
-        statement, std::ranges::any_of(boundary_, &Piece::bounds_space)
-                       ? "The other conditions leave no rest, on whichever unknown they are. Name "
-                         "its place, or write `on boundary`."
-                       : "`boundary` and `rest` leave out the ends of t, and of a variable that no "
-                         "equation differentiates. Name the end, as in `on t = 0`.");
+        statement,
+        std::ranges::any_of(boundary_, &Piece::bounds_space)
+            ? "`rest` is the boundary that has no other condition on any unknown, and the others "
+              "leave no rest. Name the place of this condition, or write `on boundary`."
+            : "`boundary` and `rest` do not include the ends of t, nor those of a variable that no "
+              "equation differentiates. Name the end that you mean, as in `on t = 0`.");
   }
 
   static InputError touches_nothing(const Statement& statement, const std::string& remedy) {
@@ -183,8 +188,10 @@ class Placer {
     if (part.codimension() > 1 ||
         std::ranges::any_of(sites, [&](const auto& site) { return cuts_through(site); })) {
       if (where) {
-        throw InputError(statement.place, "`where` can narrow only a condition on the boundary",
-                         "Remove it, or move the condition to a face.");
+        throw InputError(statement.place,
+                         "`where` can restrict only a condition on a face of the boundary, and "
+                         "this one holds at a point, on an edge or inside the domain",
+                         "Remove `where`, or move the condition to a face.");
       }
       for (const expr::Site& site : sites) {
         if (problem_.domain.landmarks({site}).size() > 0) continue;
@@ -255,8 +262,9 @@ class Placer {
     throw InputError(
         faulty.place,
         fmt::format("{} acts as time, but `{}` would {}", name, faulty.text,
-                    takes_end ? "take in an end of it" : "give the normal a component along it"),
-        fmt::format("Call the variable t{}.",
+                    takes_end ? "apply at its start or its end too"
+                              : "use a normal that has a component in time"),
+        fmt::format("Rename the variable to t{}.",
                     takes_end ? ", or name the places, as in `on x = 0 or x = 1`" : ""));
   }
 
@@ -284,7 +292,7 @@ class Placer {
         throw InputError(
             condition.place,
             fmt::format(R"(the unknowns drop out of "{}" where it holds)", condition.text),
-            "Divide it by the factor that is 0 there, or remove it.");
+            "Their coefficients are 0 there. Divide the condition by that factor, or remove it.");
       }
     }
   }

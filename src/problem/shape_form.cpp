@@ -157,10 +157,11 @@ class ShapeForm {
       (is_value_condition(condition.formula) ? values[unknown] : fluxes).push_back(&condition);
     }
     if (fluxes.size() * patches_.size() > most_flux_pairs * problem_.unknowns.size()) {
-      throw no_trial_solution(problem_, fluxes.front()->source->place,
-                              fmt::format("a trial solution would be too long, with fluxes on {} "
-                                          "pieces of the boundary",
-                                          fluxes.size()));
+      throw no_trial_solution(
+          problem_, fluxes.front()->source->place,
+          fmt::format("the formula of a trial solution would be too long, since fluxes are given "
+                      "on {} separate pieces of the boundary",
+                      fluxes.size()));
     }
     // A periodic face, or a plane of symmetry, is met best if the patches' formulas mirror it.
     const bool keeps_symmetry = std::ranges::any_of(faces_, [&](const FaceCondition& face) {

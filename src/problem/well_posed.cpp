@@ -9,6 +9,7 @@
 #include <set>
 
 #include "problem/check_boundary.h"
+#include "problem/complaints.h"
 #include "problem/field_values.h"
 #include "problem/symbol.h"
 #include "reprise/base/random.h"
@@ -244,21 +245,20 @@ class Analysis {
     const std::string& name = problem_.domain[time.axis].name;
     const Place& place = conditions_[time.axis].place;
     if (counts.growing > 0 && counts.decaying > 0) {
-      return {
-          place,
-          fmt::format(
-              "all its conditions on {0} lie at {0} = {1:g}, which are Cauchy data for an equation "
-              "that does not evolve along {0}: the shortest ripples in them grow without bound",
-              name, time.start),
-          fmt::format("Give conditions at both ends of {}.", name)};
+      return {place,
+              fmt::format(
+                  "all its conditions along {0} lie at {0} = {1:g}, as Cauchy data, but the "
+                  "equations do not evolve in {0}, so short waves in the data grow without bound",
+                  name, time.start),
+              fmt::format("Give conditions at both ends of {}.", name)};
     }
     return {
         place,
-        fmt::format("diffusion runs backward from {} = {:g}: the shortest ripples in the data grow "
-                    "without bound",
-                    name, time.start),
         fmt::format(
-            "Give the data at the end of {} from which diffusion smooths them, or correct a sign.",
+            "diffusion runs backward from {} = {:g}, so short waves in the data grow without bound",
+            name, time.start),
+        fmt::format(
+            "Check the sign of the diffusion term, or give the data at the other end of {}.",
             name)};
   }
 
@@ -284,24 +284,25 @@ class Analysis {
             fmt::format(
                 "its equations call for {} along {}, and it has {}, so there are many solutions",
                 counted(needed, "condition"), range.name, given.total),
-            "Add what is missing. A periodic problem needs the derivatives to match too.", true};
+            fmt::format("Add the missing conditions. {}", periodic_advice), true};
       }
       if (given.low >= at_low && given.high >= at_high) continue;
       const bool at_start = given.low < at_low;
       const double end = at_start ? range.low : range.high;
       if (evolves && degree == 1) {
         return IllPosedness{given.place,
-                            fmt::format("its condition on {0} is on the outflow side, and nothing "
-                                        "fixes what flows in at {0} = {1:g}",
+                            fmt::format("its condition along {0} is on the outflow side, and "
+                                        "nothing gives the inflow at {0} = {1:g}",
                                         range.name, end),
                             fmt::format("Give the condition at {} = {:g}.", range.name, end)};
       }
-      return IllPosedness{given.place,
-                          fmt::format("its equations call for {} at {} = {:g}, and it has {} "
-                                      "there; those elsewhere cannot stand in",
-                                      counted(at_start ? at_low : at_high, "condition"), range.name,
-                                      end, at_start ? given.low : given.high),
-                          fmt::format("Move a condition to {} = {:g}.", range.name, end)};
+      return IllPosedness{
+          given.place,
+          fmt::format("its equations call for {} at {} = {:g}, and it has {} there",
+                      counted(at_start ? at_low : at_high, "condition"), range.name, end,
+                      at_start ? given.low : given.high),
+          fmt::format("Move a condition to {} = {:g}. One at another place cannot replace it.",
+                      range.name, end)};
     }
     return std::nullopt;
   }
@@ -319,11 +320,12 @@ class Analysis {
       if (counts.degree < 2 || counts.oscillating < counts.degree || counts.has_double_root)
         return {};
     }
-    return IllPosedness{given.place,
-                        fmt::format("a wave is fixed at both ends of {}: short waves that vanish "
-                                    "at both, or nearly, can be added to any solution",
-                                    name),
-                        fmt::format("Give the value and its derivative by {} at one end.", name)};
+    return IllPosedness{
+        given.place,
+        fmt::format("a wave equation has conditions at both ends of {}, so short waves that nearly "
+                    "vanish at both ends can be added to any solution",
+                    name),
+        fmt::format("Give the value and its derivative by {} at one end.", name)};
   }
 
   const Problem& problem_;

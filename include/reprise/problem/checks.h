@@ -34,7 +34,7 @@ struct Finding {
 /// What is not finite on the training grid, if `midpoints` would avoid all such places.
 std::optional<std::string> singular_edge(const Problem& problem);
 
-/// Whether the solution has more waves than the training grid can follow.
+/// Whether the solution has more waves than the training grid can follow. The cause follows "has".
 std::optional<Finding> too_few_points(const Problem& problem);
 
 /// Whether a step or a pulse of the data, or a layer of a material, falls between the training
