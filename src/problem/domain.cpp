@@ -9,8 +9,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "problem/cover.h"
-#include "problem/outline.h"
+#include "problem/shapes/cover.h"
+#include "problem/shapes/outline.h"
 #include "reprise/base/fingerprint.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/parser.h"
