@@ -190,7 +190,7 @@ TEST(BadInput, AnExactSolutionMustFit) {
   EXPECT_EQ(warnings(ode("u' + u = 1e6", {"u(0) = 1e6 + 1"}, "exact = '1e6 + exp(-x)'")), "");
   expect_parts(refusal(ode("u' = 1", {"u(0) = 0"}, "exact = 'sqrt(x - 2)'")), {"not finite"});
   expect_parts(warnings(ode("u'' + 2*u = 0", start, "exact = 'sin(1.41421*x)/1.41421'")),
-               {"in full"});
+               {"more digits"});
   EXPECT_EQ(warnings(ode("u'' = 0", {"u(0) = 1", "u(1) = 1"}, "exact = 'sin(x)^2 + cos(x)^2'")),
             "");
 }
@@ -212,21 +212,23 @@ TEST(BadInput, ADoubtfulNumberOfConditionsGetsAWarning) {
   expect_parts(warnings(ode("u'' + u'/x = u^2", {"u(1) = 1"}, "grid = 'midpoints'")),
                {"perhaps too few"});
   expect_parts(warnings(pde("u_t + u*u_x = u_xx", {"u(0, t) = u(1, t)", "u(x, 0) = 1"})),
-               {"the order in x is 2", "periodic"});
+               {"order 2 in x", "periodic"});
 }
 
 TEST(BadInput, ASingularFaceNeedsNoCondition) {
   const std::string disc = "x^2*u_xx + x*u_x + u_tt = 0";
   const std::string open = warnings(pde(disc, {"u(1, t) = cos(2*pi*t)"}));
-  expect_parts(open, {"the order in t is 2"});
-  EXPECT_THAT(open, ::testing::Not(::testing::HasSubstr("order in x")));
+  expect_parts(open, {"order 2 in t"});
+  EXPECT_THAT(open, ::testing::Not(::testing::HasSubstr("fixed values of x")));
   EXPECT_EQ(
       warnings(pde(disc, {"u(1, t) = cos(2*pi*t)", "u(x, 0) = u(x, 1)", "u_t(x, 0) = u_t(x, 1)"})),
       "");
   EXPECT_EQ(warnings(pde("u_t = diff(x*(1 - x)*u_x, x)", {"u(x, 0) = x"})), "");
   // Each axis gets its own warning, and a coefficient that vanishes may still need its condition.
-  expect_parts(warnings(pde("u_xx + u_tt = u^3", {"u(1, t) = 1"})), {"order in x", "order in t"});
-  expect_parts(warnings(pde("u_t = x*u_xx", {"u(x, 0) = 0", "u(1, t) = t^2"})), {"order in x"});
+  expect_parts(warnings(pde("u_xx + u_tt = u^3", {"u(1, t) = 1"})),
+               {"fixed values of x", "fixed values of t"});
+  expect_parts(warnings(pde("u_t = x*u_xx", {"u(x, 0) = 0", "u(1, t) = t^2"})),
+               {"fixed values of x"});
 }
 
 TEST(BadInput, TooFewPointsForTheWavesGetAWarning) {

@@ -139,7 +139,8 @@ void check_partial(const Problem& problem, const std::vector<const Condition*>& 
     const int singular =
         is_singular_face(problem, axis, low) + is_singular_face(problem, axis, high);
     if (given < least && given + singular * ((least + 1) / 2) >= least) continue;
-    const auto bare = given < least ? point_without_condition(problem) : std::nullopt;
+    const bool lacks_face = given < least && problem.domain.frame().is_space[axis];
+    const auto bare = lacks_face ? point_without_condition(problem) : std::nullopt;
     warnings.push_back(warning(
         problem, problem.conditions.empty() ? problem.place : problem.conditions.front().place,
         fmt::format("there are perhaps too {0} conditions: the equations are of order {1} in {2}, "

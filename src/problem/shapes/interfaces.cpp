@@ -220,7 +220,7 @@ Interfaces find_interfaces(const Problem& problem) {
   const std::vector<Contact> contacts = find_sides(problem, formulas, interfaces);
   const auto give_up = [&](const std::string& cause, const std::string& remedy) {
     if (balances.fluxes.empty()) return Interfaces();
-    throw refusal(problem, problem.equations[0].place, cause, remedy);
+    throw InputError(problem.equations[0].place, cause, remedy);
   };
   if (interfaces.sides.size() > most_sides) {
     return give_up(fmt::format("the jumps in the coefficients divide the domain into {} parts, "
