@@ -21,6 +21,10 @@ std::string advice_for(const Shortfall& shortfall) {
            ", and the networks that fit in the time do not resolve that; widen the feature, or "
            "raise --seconds or --tolerance";
   }
+  if (shortfall.is_ill_conditioned) {
+    return "the networks leave almost no residual and still differ, so the problem is very "
+           "sensitive to small errors or has no unique solution";
+  }
   if (!shortfall.is_linear && !shortfall.came_near) {
     return shortfall.has_reference
                ? "the classical reference found a solution, but no network came near it; raise "

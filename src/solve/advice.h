@@ -15,7 +15,8 @@ struct Shortfall {
   bool has_reference = false;  // that is finer than the best network
   bool errors_grow = false;    // marches of different accuracy disagree
   bool networks_agree = false;
-  bool came_near = false;  // some network has a small residual
+  bool is_ill_conditioned = false;  // the error is far larger than any residual explains
+  bool came_near = false;           // some network has a small residual
 };
 
 /// The likely cause, and what to do about it.

@@ -1,6 +1,7 @@
 #include "solve/error_estimator.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "reprise/problem/grids.h"
@@ -30,6 +31,11 @@ constexpr double reference_safety = 10;
 /// A spike of an unknown is this many times its range elsewhere, and this part of its size.
 constexpr double spike_ratio = 10, spike_noise = 1e-7;
 
+std::vector<double> differences_of(std::vector<double> values, std::span<const double> from) {
+  std::ranges::transform(values, from, values.begin(), std::minus());
+  return values;
+}
+
 }  // namespace
 
 double least_error_for(double residual) {
@@ -47,7 +53,8 @@ ErrorEstimator::ErrorEstimator(const train::Model& model, const reference::Refer
                                bool skip_corners, const problem::Points& in_features)
     : points_(assessment_points(model.problem, skip_corners)),
       feature_weights_(in_features.weights().begin(), in_features.weights().end()),
-      scales_(model.scales) {
+      scales_(model.scales),
+      faint_variations_(model.problem.unknowns.size(), HUGE_VAL) {
   if (in_features.size() > 0) {
     std::vector<expr::Point> all(points_.list().begin(), points_.list().end());
     all.insert(all.end(), in_features.list().begin(), in_features.list().end());
@@ -87,21 +94,43 @@ double ErrorEstimator::size_of(const Values& values, std::size_t unknown,
 double ErrorEstimator::distance(const Values& values, const Values& from) const {
   double worst = 0;
   for (std::size_t k = 0; k < values.size(); ++k) {
-    std::vector<double> differences(points_.size());
-    std::ranges::transform(values[k], from[k], differences.begin(), std::minus());
+    const std::vector<double> differences = differences_of(values[k], from[k]);
     // Data such as x log x have no value on a face.
     const auto finite =
         std::ranges::count_if(differences, [](double d) { return std::isfinite(d); });
     if (2 * finite < std::ssize(differences)) return HUGE_VAL;
     const double difference = rms(differences);
-    worst = std::max(worst, difference / size_of(from, k, difference));
+    worst =
+        std::max(worst, difference / std::min(size_of(from, k, difference), faint_variations_[k]));
   }
   return worst;
+}
+
+/// A constant between two networks says nothing against the shape that they share.
+void ErrorEstimator::look_for_variations(const Values& values,
+                                         std::span<const Values* const> others) {
+  took_for_constant_ = found_variation_ = false;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const double if_real = size_of(values, k, 0);
+    if (if_real == size_of(values, k, HUGE_VAL)) continue;
+    double noise = HUGE_VAL;
+    for (const Values* other : others)
+      noise = std::min(noise, problem::standard_deviation(differences_of(values[k], (*other)[k])));
+    if (size_of(values, k, noise) == if_real) {
+      found_variation_ = found_variation_ || std::isinf(faint_variations_[k]);
+      faint_variations_[k] = if_real;
+    }
+    took_for_constant_ = took_for_constant_ || std::isinf(faint_variations_[k]);
+  }
 }
 
 double ErrorEstimator::estimate(Attempt& attempt, bool converged, double least, double caution) {
   Values values = values_of(attempt.network, points_);
   const network::Activation activation = attempt.network.model.shape.activation;
+  std::vector<const Values*> others;
+  for (const EarlierFit& earlier : converged ? std::span(earlier_fits_) : std::span<EarlierFit>())
+    others.push_back(&earlier.values);
+  look_for_variations(values, others);
   double error = 1, at_least = std::max(least, least_error_for(attempt.residual));
   for (const EarlierFit& earlier : earlier_fits_) {
     // The gap is about the error of the worse. Among like networks errors fall with residuals.
@@ -124,6 +153,7 @@ double ErrorEstimator::estimate(Attempt& attempt, bool converged, double least, 
 
 double ErrorEstimator::estimate_by_peer(Attempt& attempt, const Values& peer, double added) {
   const Values values = values_of(attempt.network, points_);
+  look_for_variations(values, std::array{&peer});
   const double error = distance(values, peer) + added;
   bound_by_reference(attempt, values, error);
   return error;

@@ -43,6 +43,12 @@ class ErrorEstimator {
   /// finite.
   double distance(const Values& values, const Values& from) const;
 
+  /// An unknown that varies by less than the networks differ counts as constant, and its error is
+  /// taken relative to its expected size. These tell whether the last estimate did so where finer
+  /// networks could know better, and whether it disproved that for the earlier estimates.
+  bool took_for_constant() const { return took_for_constant_; }
+  bool found_variation() const { return found_variation_; }
+
   /// Relative, of the worst unknown; infinite without a reference.
   double reference_error() const { return reference_error_; }
 
@@ -55,6 +61,7 @@ class ErrorEstimator {
 
   double rms(std::span<const double> values) const;
   double size_of(const Values& values, std::size_t unknown, double uncertainty) const;
+  void look_for_variations(const Values& values, std::span<const Values* const> others);
 
   problem::Points points_;  // those in features come last
   std::vector<double> feature_weights_;
@@ -62,6 +69,8 @@ class ErrorEstimator {
   std::optional<Values> reference_;
   double reference_error_ = HUGE_VAL;
   std::vector<EarlierFit> earlier_fits_;
+  std::vector<double> faint_variations_;  // by unknown; infinite unless two networks showed one
+  bool took_for_constant_ = false, found_variation_ = false;
 };
 
 }  // namespace reprise::solve

@@ -57,6 +57,9 @@ constexpr double least_gain_beside_windows = 1.5, stall_beside_windows = 2;
 /// A network with a smaller error has found the solution, and lacks only resolution.
 constexpr double near_error = 0.05;
 
+/// An error of so many times the residual is put down to the problem, and not to the networks.
+constexpr double ill_conditioned = 1e4;
+
 /// How many networks are tried on a solution that seems to blow up.
 constexpr int most_hopeless_attempts = 5;
 
@@ -180,10 +183,12 @@ class Search {
     const bool hopeless = chaotic || ((!stuck_.empty() || task_.features.unresolved > 1) &&
                                       solution_.attempts > most_hopeless_attempts);
     if (hopeless && estimator_.reference_error() > options_.tolerance) return true;
-    const double goal =
-        options_.tolerance * (task_.budget.work() < cheap_search ? cheap_goal : costly_goal);
-    return solution_.best.error <= goal || own_error_ < settled_agreement * options_.tolerance ||
-           task_.budget.seconds_left() < 0;
+    if (task_.budget.seconds_left() < 0) return true;
+    const bool is_cheap = task_.budget.work() < cheap_search;
+    if (is_cheap && may_hide_variation_ && estimator_.reference_error() > options_.tolerance)
+      return false;
+    const double goal = options_.tolerance * (is_cheap ? cheap_goal : costly_goal);
+    return solution_.best.error <= goal || own_error_ < settled_agreement * options_.tolerance;
   }
 
   void advance(Sequence& sequence) {
@@ -198,17 +203,25 @@ class Search {
     }
   }
 
+  void forget_estimates() {
+    solution_.best.error = own_error_ = HUGE_VAL;
+    for (Sequence* sequence : sequences_) sequence->error = 1;
+  }
+
   void record(Fit& fit) {
     Attempt& attempt = fit.attempt;
-    own_error_ = std::min(
-        own_error_, fit.peer ? estimator_.estimate_by_peer(attempt, *fit.peer, fit.least_error)
-                             : estimator_.estimate(attempt, fit.converged && stuck_.empty(),
-                                                   fit.least_error, fit.caution));
+    const double own_error = fit.peer
+                                 ? estimator_.estimate_by_peer(attempt, *fit.peer, fit.least_error)
+                                 : estimator_.estimate(attempt, fit.converged && stuck_.empty(),
+                                                       fit.least_error, fit.caution);
+    if (estimator_.found_variation() && !solution_.best.by_reference) forget_estimates();
+    own_error_ = std::min(own_error_, own_error);
     least_residual_ = std::min(least_residual_, attempt.residual);
     const auto rank = [](const Attempt& a) { return std::pair(a.error, a.residual); };
     if (solution_.attempts++ == 0 || rank(attempt) < rank(solution_.best)) {
       solution_.best = attempt;
       best_samples_ = std::move(fit.samples);
+      may_hide_variation_ = estimator_.took_for_constant();
     }
     if (options_.progress) options_.progress(attempt);
   }
@@ -250,6 +263,7 @@ class Search {
     shortfall.has_reference = estimator_.reference_error() < solution_.best.error / 2;
     shortfall.errors_grow = marched_ && marched_->error > options_.tolerance;
     shortfall.networks_agree = own_error_ <= options_.tolerance;
+    shortfall.is_ill_conditioned = own_error_ > ill_conditioned * least_residual_;
     shortfall.came_near = least_residual_ < far_residual || solution_.best.error < near_error;
     solution_.notes.push_back(advice_for(shortfall));
   }
@@ -269,6 +283,7 @@ class Search {
   std::optional<Marched> marched_;
   std::vector<std::vector<double>> best_samples_;
   std::string stuck_;
+  bool may_hide_variation_ = false;  // in an unknown that the best network has as constant
   double least_residual_ = HUGE_VAL;
   double own_error_ = HUGE_VAL;  // the least estimate without the reference
 };

@@ -6,7 +6,8 @@
 #include <charconv>
 #include <sstream>
 #include <stdexcept>
-#include <unordered_map>
+
+#include "reprise/expr/subformulas.h"
 
 namespace reprise::store {
 namespace {
@@ -32,12 +33,10 @@ class StepWriter {
  public:
   /// Writes whatever steps the formula still lacks, and returns the number of its last.
   std::size_t add(const Expr& formula) {
-    if (const auto known = steps_.find(formula.fingerprint()); known != steps_.end()) {
-      return known->second;
-    }
-    const std::string step = step_of(formula);
-    text += step + '\n';
-    return steps_.emplace(formula.fingerprint(), steps_.size()).first->second;
+    return steps_(formula, [&](const Expr& part, const auto& /*of*/) {
+      text += step_of(part) + '\n';
+      return count_++;
+    });
   }
 
   std::string text;
@@ -64,7 +63,8 @@ class StepWriter {
     return step;
   }
 
-  std::unordered_map<std::uint64_t, std::size_t> steps_;
+  expr::Walk<std::size_t> steps_;
+  std::size_t count_ = 0;
 };
 
 /// The words of one step.

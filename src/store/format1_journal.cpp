@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 #include <utility>
 
 #include "format1.h"
 #include "frame.h"
 #include "reprise/base/fingerprint.h"
 #include "reprise/expr/folding.h"
+#include "reprise/expr/subformulas.h"
 
 namespace reprise::store::format1 {
 namespace {
@@ -27,8 +27,12 @@ std::ptrdiff_t number_of(Enum value, std::initializer_list<Enum> order) {
 class FormulaDigests {
  public:
   std::uint64_t of(const expr::Expr& formula) {
-    if (const auto seen = known_.find(formula.fingerprint()); seen != known_.end())
-      return seen->second;
+    return known_(formula,
+                  [&](const expr::Expr& part, const auto& /*of*/) { return digest_of(part); });
+  }
+
+ private:
+  std::uint64_t digest_of(const expr::Expr& formula) {
     Fingerprint digest;
     digest.add(number_of(
         formula.op(),
@@ -52,11 +56,10 @@ class FormulaDigests {
       const bool binary = operand_count(formula.op()) == 2;
       digest.add(of(formula.left())).add(of(binary ? formula.right() : formula.left()));
     }
-    return known_[formula.fingerprint()] = digest.value();
+    return digest.value();
   }
 
- private:
-  std::unordered_map<std::uint64_t, std::uint64_t> known_;
+  expr::Walk<std::uint64_t> known_;
 };
 
 std::uint64_t problem_digest(const problem::Problem& problem) {

@@ -106,11 +106,13 @@ void set_shape(const ProblemTable& table, std::span<const expr::Region> tests,
   const Value& entry = table.domain[problem.domain.size() + count - 1];
   throw InputError(
       entry.place,
-      fmt::format(R"(the domain is empty: no point within the ranges{} passes "{}")",
+      fmt::format("the domain is empty, or too thin to sample: no point within the ranges{} "
+                  R"(passes "{}")",
                   count > 1 ? " and the earlier tests" : "", entry.text),
       "Check the direction of its inequalities, and widen the ranges to hold the shape. Every "
-      "entry must hold at once: join alternatives with `or`. A curve is no domain, nor is a "
-      "strip a millionth as wide as the ranges.");
+      "entry must hold at once: join alternatives with `or`. A curve is no domain. A strip "
+      "must be a millionth of the ranges wide, and a curved shell in three variables about a "
+      "ten-thousandth.");
 }
 
 }  // namespace reprise::study

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "reprise/expr/program.h"
+#include "reprise/problem/samples.h"
 #include "reprise/problem/variation.h"
 #include "reprise/solve/solve.h"
 #include "support/short_problem.h"
@@ -135,6 +136,27 @@ TEST(Stop, KeepsTheBestSoFar) {
       solve(ShortProblem{unit_range, "1e-4*u'' = u'", "u(0) = 0; u(1) = 1"}.problem(), options);
   EXPECT_EQ(solution.attempts, 3);
   EXPECT_EQ(solution.best.error, std::ranges::min(errors));
+}
+
+// No reference tells these from constants: a body that is nearly at one temperature, and an unknown
+// that is a billion times smaller than its equation suggests.
+TEST(Traps, AFaintVariationThatIsNoConstant) {
+  const std::string disc = "-1 <= x <= 1; -1 <= y <= 1; x^2 + y^2 <= 1";
+  for (const ShortProblem& faint : std::vector<ShortProblem>{
+           {disc, "u_xx + u_yy = -2.5e-4", "u_n = 1.25e-6*(300 - u) on boundary",
+            "400 + 2.5e-4*(1 - x^2 - y^2)/4"},
+           {disc, "u_xx + u_yy = 0; v_xx + v_yy = 1e9*(u - x) + 1",
+            "u = x on boundary; v = 0 on boundary", "x; (x^2 + y^2 - 1)/4", "u;v"}}) {
+    const problem::Problem problem = faint.problem();
+    const Attempt best =
+        solve(problem, {.tolerance = 1e-4, .seconds = 1, .counts_seconds = true}).best;
+    const expr::Expr last = expr::Expr::field({int(problem.unknowns.size()) - 1});
+    const std::vector<expr::Expr> formulas{last - problem.exact.back().formula, last};
+    const auto values = train::evaluate(best.network.model, best.network.weights, formulas,
+                                        problem.domain.scattered(500));
+    const double error = problem::finite_rms(values[0]) / problem::standard_deviation(values[1]);
+    EXPECT_GE(best.error, std::min(error, 1e-4)) << faint.equations;
+  }
 }
 
 }  // namespace
