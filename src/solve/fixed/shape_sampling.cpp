@@ -150,10 +150,8 @@ Points ShapeLayout::sample(const problem::Piece& piece) const {
   const bool is_plain = piece.face() && outline_->sides.size() == 1;
   const double count =
       dimension == 1 ? 2 : added_points + face_count() * std::max(share, is_plain ? 0.3 : 1);
-  Points points =
-      evenly_weighted(piece.sample(static_cast<int>(count),
-                                   problem::sobol_sequence(std::max(1, dimension - 1), key)),
-                      std::min(share, 1.0) / (tree_ ? 4 : 1));
+  Points points = evenly_weighted(piece.sample(static_cast<int>(count), key),
+                                  std::min(share, 1.0) / (tree_ ? 4 : 1));
   if (dimension > 1) points.append(points_on(domain, piece, patches_, fineness_power - 0.5, key));
   return points;
 }

@@ -39,14 +39,13 @@ std::vector<Piece> walls_of(const Outline& outline) {
 
 std::vector<std::vector<Rim>> rims_of(const Outline& outline, std::span<const Piece> walls) {
   std::vector<std::vector<Rim>> rims(outline.sides.size());
-  const int dimension = outline.problem.dimension();
   const double total = measure(walls);
   for (size_t index = 0; index < walls.size(); ++index) {
     const Piece& wall = walls[index];
     if (wall.measure() == 0) continue;
     const problem::Points points = wall.sample(
         static_cast<int>(std::max(least_piece_points, boundary_points * wall.measure() / total)),
-        problem::sobol_sequence(std::max(1, dimension - 1), 0));
+        0);
     Expr divergence;
     for (const int axis : outline.space)
       divergence = divergence + expr::derivative(wall.normal()[axis], axis);
