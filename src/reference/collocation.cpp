@@ -20,9 +20,9 @@ namespace {
 /// Tails overstate the error, so a solution is put to the test once they are this near their goal.
 constexpr double near_goal = 30;
 
-/// The work after which a solution within 10 times the accuracy is left as it is. One
-/// that is further off is given more.
-constexpr double modest_work = 1e10, inverse_near_accuracy = 0.1;
+/// The work after which a solution is left as it is, if that part of its error is within the
+/// accuracy. One that is further off is given more.
+constexpr double modest_work = 1e10, forgiven_part = 0.1;
 
 /// A tested pass stalls unless it brings the error below `least_progress` times the best.
 constexpr int most_passes = 40, most_stalls = 3;
@@ -61,6 +61,7 @@ class Refinement {
         structure_(structure),
         time_(structure.time),
         budget_(budget),
+        steady_(problem, structure, budget),
         first_mesh_(first_mesh(structure, breaks)),
         mesh_(first_mesh_),
         accuracy_(accuracy),
@@ -95,7 +96,7 @@ class Refinement {
         best_tested = std::min(best_tested, error);
       }
       budget_.lower_limit(modest_work *
-                          std::max(1.0, std::sqrt(inverse_near_accuracy * error / accuracy_)));
+                          std::max(1.0, std::sqrt(forgiven_part * error / accuracy_)));
       if (budget_.left() < budget_.spent() - before) throw LimitReached(too_much_work);
     }
   }
@@ -157,8 +158,8 @@ class Refinement {
 
   Solution solve_at_once() {
     const auto from = [&](const Solution& start) {
-      return solve_steady(problem_, structure_, mesh_, start,
-                          std::max(least_tolerance, newton_per_accuracy * accuracy_), budget_);
+      return steady_.solve(mesh_, start,
+                           std::max(least_tolerance, newton_per_accuracy * accuracy_));
     };
     if (auto solution = from(latest_.solution)) return std::move(*solution);
     if (problem::is_linear(problem_)) {
@@ -171,7 +172,7 @@ class Refinement {
     }
     if (retries_ == steady_retries + 1) {
       mesh_ = first_mesh_;
-      if (const auto rough = continue_steady(problem_, structure_, mesh_, budget_)) {
+      if (const auto rough = steady_.solve_by_continuation(mesh_)) {
         if (auto solution = from(*rough)) return std::move(*solution);
       }
     }
@@ -182,6 +183,7 @@ class Refinement {
   const Structure& structure_;
   int time_;
   WorkBudget& budget_;
+  SteadySolver steady_;
   Mesh first_mesh_, mesh_;
   double accuracy_, tolerance_, step_tolerance_;
   double first_step_ = std::numeric_limits<double>::max();

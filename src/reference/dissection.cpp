@@ -106,7 +106,7 @@ bool Dissection::factor(const Fill& fill, WorkBudget& budget) {
     }
     join_halves(front, place);
     auto order = simd::eliminate(front.matrix, front.eliminated.size(), budget.stop());
-    budget.spend(0);
+    budget.spend(0);  // throws if a stop ended the elimination
     if (!order) return false;
     front.order = std::move(*order);
   }

@@ -12,6 +12,8 @@ inline constexpr double least_size = 1e-150;
 /// Sizes to take errors relative to: each that is given, unless it is so far below the largest
 /// that it may be rounding noise. Never 0.
 std::vector<double> floored(std::vector<double> sizes);
+
+/// The RMS of each unknown, floored.
 std::vector<double> scales(const Solution& solution);
 
 /// A solution with the estimated RMS error of each unknown.

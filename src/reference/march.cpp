@@ -166,15 +166,17 @@ class March {
   }
 
   /// Returns the length to go on with. It is changed only for a real gain, since steps of one
-  /// length fraction a Jacobian.
+  /// length share a Jacobian.
   double advance_to(double stop, double wanted) {
     const double origin = now_;
     int rejections = 0;
     while (now_ != stop) {
       if (std::abs(wanted) <
           shortest_step * std::max(std::abs(now_), least_time * stops_.length())) {
-        throw Failure(fmt::format("its solution is not finite or not unique past {} = {:.6g}",
-                                  problem_.domain[time_].name, now_));
+        throw Failure(
+            fmt::format("the numerical method could not follow its solution past {} = {:.6g}, "
+                        "where that may blow up, branch or form a very thin front",
+                        problem_.domain[time_].name, now_));
       }
       double left = std::ceil((stop - now_) / wanted);
       const double length = (stop - now_) / left;

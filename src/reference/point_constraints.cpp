@@ -23,7 +23,7 @@ double sensitivity(const problem::Problem& problem, const expr::Expr& equation) 
   for (const expr::Field& field : expr::fields(equation)) {
     double term = std::abs(typical_coefficient(equation, field, typical_point(problem)));
     for (int axis = 0; axis < problem.dimension(); ++axis) {
-      term /= std::pow(problem.domain[axis].high - problem.domain[axis].low, field.orders[axis]);
+      term /= std::pow(problem.domain[axis].width(), field.orders[axis]);
     }
     sum += term;
   }

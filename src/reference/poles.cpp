@@ -6,7 +6,6 @@
 
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
-#include "reprise/problem/restrictions.h"
 
 namespace reprise::reference {
 namespace {
@@ -48,13 +47,21 @@ bool has_pole(const problem::Restriction& quotient, const Solution& solution,
 
 }  // namespace
 
-bool crosses_pole(const problem::Problem& problem, const Solution& solution) {
-  return std::ranges::any_of(restrictions(problem), [&](const problem::Restriction& each) {
-    const auto is_value = [](const expr::Field& field) {
-      return field == expr::Field{field.unknown};
-    };
-    return std::ranges::all_of(expr::fields(each.call), is_value) &&
-           has_pole(each, solution, problem.domain.scattered(divisor_samples));
+Poles::Poles(const problem::Problem& problem) {
+  const auto is_value = [](const expr::Field& field) {
+    return field == expr::Field{field.unknown};
+  };
+  for (const problem::Restriction& each : restrictions(problem)) {
+    const bool divides = each.call.op() == expr::Op::divide || each.call.op() == expr::Op::power;
+    if (divides && std::ranges::all_of(expr::fields(each.call), is_value))
+      quotients_.push_back(each);
+  }
+  if (!quotients_.empty()) points_ = problem.domain.scattered(divisor_samples);
+}
+
+bool Poles::are_crossed_by(const Solution& solution) const {
+  return std::ranges::any_of(quotients_, [&](const problem::Restriction& quotient) {
+    return has_pole(quotient, solution, points_);
   });
 }
 

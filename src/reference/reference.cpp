@@ -151,7 +151,7 @@ Reference numerical_reference(const problem::Problem& problem, const std::stop_t
   try {
     check_uniqueness(problem);
     if (const auto fault = find_ill_posedness(problem)) return none(fault->cause);
-    if (!is_box(problem)) return none("its domain is no box with conditions on whole faces");
+    if (!is_box(problem)) return none("its domain is not a box with conditions on whole faces");
     if (!problem.balances.fluxes.empty()) return none("a coefficient jumps under a derivative");
     if (problem.dimension() > max_axes)
       return none(fmt::format("it has more than {} variables", max_axes));

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "reference/newton.h"
-#include "reference/poles.h"
 #include "reference/refinement.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/problem/samples.h"
@@ -39,7 +38,7 @@ Problem linear_surrogate(Problem problem, const Structure& structure) {
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       expr::Field highest{k};
       const int order = highest.orders[axis] = structure.orders[k][axis];
-      const double length = problem.domain[axis].high - problem.domain[axis].low;
+      const double length = problem.domain[axis].width();
       const double sign = order % 4 == 2 ? -1 : 1;
       equation = equation + sign * std::pow(2 * length, order) * Expr::field(highest);
     }
@@ -63,27 +62,26 @@ std::optional<Solution> solve_from(const Problem& problem, const Discretisation&
                                    State state, double tolerance, WorkBudget& budget) {
   System system(problem, discretisation);
   if (!newton(system, state, tolerance, NewtonMode::thorough, budget)) return std::nullopt;
-  Solution solution = discretisation.solution(state);
-  if (crosses_pole(problem, solution)) return std::nullopt;
-  return solution;
+  return discretisation.solution(state);
 }
 
 }  // namespace
 
-std::optional<Solution> solve_steady(const Problem& problem, const Structure& structure,
-                                     const Mesh& mesh, const Solution& start, double tolerance,
-                                     WorkBudget& budget) {
-  const Discretisation discretisation(structure, mesh);
+std::optional<Solution> SteadySolver::solve(const Problem& problem, const Mesh& mesh,
+                                            const Solution& start, double tolerance) {
+  const Discretisation discretisation(structure_, mesh);
   const auto from = [&](State state) {
-    return solve_from(problem, discretisation, std::move(state), tolerance, budget);
+    auto solution = solve_from(problem, discretisation, std::move(state), tolerance, budget_);
+    if (solution && poles_.are_crossed_by(*solution)) solution.reset();
+    return solution;
   };
   if (problem::is_linear(problem)) return from(discretisation.zero());
   if (!start.empty()) return from(discretisation.fit(start));
   if (!problem.guess.empty()) return from(discretisation.fit_guess(problem));
 
   const State ones = discretisation.fit(std::vector<Expr>(problem.unknowns.size(), 1));
-  const Problem simple = linear_surrogate(problem, structure);
-  if (const auto smooth = solve_from(simple, discretisation, ones, tolerance, budget)) {
+  const Problem simple = linear_surrogate(problem, structure_);
+  if (const auto smooth = solve_from(simple, discretisation, ones, tolerance, budget_)) {
     // Where the conditions allow it, the start is exactly 0, so that a solution of 0 is kept.
     const bool is_zero = max_norm(scales(*smooth)) < zero_start;
     auto solution = from(is_zero ? discretisation.zero() : discretisation.fit(*smooth));
@@ -96,11 +94,9 @@ std::optional<Solution> solve_steady(const Problem& problem, const Structure& st
   return std::nullopt;
 }
 
-std::optional<Solution> continue_steady(const Problem& problem, const Structure& structure,
-                                        Mesh& mesh, WorkBudget& budget) {
-  const auto solve = [&](double weight, const Solution& start) {
-    return solve_steady(with_added_diffusion(problem, weight), structure, mesh, start,
-                        continuation_tolerance, budget);
+std::optional<Solution> SteadySolver::solve_by_continuation(Mesh& mesh) {
+  const auto solve_stage = [&](double weight, const Solution& start) {
+    return solve(with_added_diffusion(problem_, weight), mesh, start, continuation_tolerance);
   };
   const auto is_resolved = [](const std::optional<Solution>& solution, double tail) {
     return solution && relative_tail(*solution, -1) < tail;
@@ -109,7 +105,7 @@ std::optional<Solution> continue_steady(const Problem& problem, const Structure&
   std::optional<Solution> solution;
   while (!solution || !is_resolved(solution, acceptable_tail)) {
     if ((weight *= weight_growth) > most_weight) return std::nullopt;
-    solution = solve(weight, {});
+    solution = solve_stage(weight, {});
   }
   double ratio = first_ratio;
   for (int stage = 0; stage < most_continuation_stages && ratio > least_ratio; ++stage) {
@@ -117,7 +113,8 @@ std::optional<Solution> continue_steady(const Problem& problem, const Structure&
     if (is_fine && weight == 1) return solution;
     if (!is_fine) refine(mesh, -1, *solution, resolved_tail / 2, false);
     const double next = is_fine ? std::max(1.0, weight / ratio) : weight;
-    if (auto onward = solve(next, *solution); onward && is_resolved(onward, acceptable_tail)) {
+    if (auto onward = solve_stage(next, *solution);
+        onward && is_resolved(onward, acceptable_tail)) {
       solution = std::move(onward);
       weight = next;
     } else if (is_fine) {

@@ -7,7 +7,8 @@
 namespace reprise::reference {
 
 std::vector<double> stops_ahead(std::span<const double> breaks, double start, int direction) {
-  const double same = 1e-13 * (breaks.back() - breaks.front());
+  constexpr double rounding = 1e-13;  // relative to the axis: a break this near is the start itself
+  const double same = rounding * (breaks.back() - breaks.front());
   std::vector<double> stops;
   std::ranges::copy_if(breaks, std::back_inserter(stops),
                        [&](double stop) { return (stop - start) * direction > same; });

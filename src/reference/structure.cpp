@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "reference/work_budget.h"
+#include "reprise/base/spelling.h"
 #include "reprise/expr/calculus.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/time_axis.h"
@@ -170,7 +171,9 @@ double typical_coefficient(const expr::Expr& formula, const Field& field,
 Structure analyse(const Problem& problem) {
   const std::size_t unknowns = problem.unknowns.size();
   if (problem.equations.size() != unknowns) {
-    throw Failure("it has not one equation for each unknown");
+    throw Failure(fmt::format("it has {} for {}, and the numerical method needs one for each",
+                              counted(double(problem.equations.size()), "equation"),
+                              counted(double(unknowns), "unknown")));
   }
   const FieldLists equations = fields_of(problem.equations);
   const FieldLists conditions = fields_of(problem.conditions);

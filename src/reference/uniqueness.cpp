@@ -158,7 +158,7 @@ void check_uniqueness(const Problem& problem) {
                      fmt::format("{}: adding any constant to {} changes none of its equations or "
                                  "conditions, so there are many solutions or none",
                                  verdict, problem.unknowns[k]),
-                     fmt::format("give a condition on the value of {}", problem.unknowns[k]));
+                     fmt::format("Give a condition on the value of {}.", problem.unknowns[k]));
   }
   try {
     if (!problem::is_linear(problem) || !has_null_solution(homogeneous(problem))) return;
@@ -170,7 +170,7 @@ void check_uniqueness(const Problem& problem) {
       fmt::format("{}: without their sources, its equations and conditions are met by "
                   "a function other than 0, so there are many solutions or none",
                   verdict),
-      "change a condition, the domain or a coefficient, so that no such function fits");
+      "Change a condition, the domain or a coefficient, so that no such function fits.");
 }
 
 }  // namespace reprise::reference
