@@ -8,11 +8,15 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <memory>
+#include <numeric>
 
 #include "commands.h"
 #include "reprise/base/wrap.h"
+#include "reprise/farm/launcher.h"
 #include "reprise/study/names.h"
+#include "warnings.h"
 
 namespace reprise::cli {
 namespace {
@@ -24,6 +28,13 @@ struct TuneOptions {
   tune::Options tuning;
   bool force = false;
 };
+
+/// Whether the file has exactly that text.
+bool holds_text(const fs::path& path, const std::string& text) {
+  std::ifstream stream(path, std::ios::binary);
+  return std::ranges::equal(std::istreambuf_iterator<char>(stream), std::default_sentinel,
+                            text.begin(), text.end());
+}
 
 void check_tuned_path(const TuneOptions& options, const study::Study& study) {
   const fs::path path = options.output;
@@ -82,15 +93,17 @@ void print_scores(const std::vector<tune::Score>& scores) {
   std::size_t width = std::string_view("problem").size();
   for (const tune::Score& score : scores) width = std::max(width, score.name.size());
   constexpr auto row = "{:{}}  {:7}  {:>5}  {:>7}  {:>7}{}\n";
-  fmt::print("\nRelative errors of the pilots, on seeds that the study does not use:\n");
+  fmt::print(
+      "\nRelative errors of the pilots (trainings from scratch, on seeds that the study does not "
+      "use):\n");
   fmt::print(row, "problem", width, "method", "seeds", "median", "worst", "");
   for (const auto& [name, method, has_reference, errors] : scores) {
     if (errors.empty()) continue;
-    fmt::print(
-        row, name, width, study::name_of(method), errors.size(),
-        fmt::format("{:.1e}",
-                    std::midpoint(errors[(errors.size() - 1) / 2], errors[errors.size() / 2])),
-        fmt::format("{:.1e}", errors.back()), has_reference ? "" : "  residuals, not errors");
+    fmt::print(row, name, width, study::name_of(method), errors.size(),
+               fmt::format("{:.1e}", std::midpoint(errors[(errors.size() - 1) / 2],
+                                                   errors[errors.size() / 2])),
+               fmt::format("{:.1e}", errors.back()),
+               has_reference ? "" : "  (no reference: these are residuals)");
   }
 }
 
@@ -106,8 +119,10 @@ ExitStatus tune_study(TuneOptions& options) {
   // Its other warnings are mostly of the points, which are about to change.
   study::validate(study);
   for (const auto& warnings : {study.warnings, study.choices}) {
-    for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+    for (const std::string& warning : warnings) warn(warning);
   }
+  if (const auto launch = farm::find_launch(); launch && launch->rank == 1)
+    warn("`tune` does not share its work between ranks, so each of them does all of it.");
   options.tuning.on_progress = [](const std::string& text) { fmt::print(stderr, "{}\n", text); };
   const tune::Tuning tuning = tune::tune(study, options.tuning);
 
@@ -118,8 +133,11 @@ ExitStatus tune_study(TuneOptions& options) {
     std::ranges::move(as_lines(note, terminal_width - 2), std::back_inserter(closing));
   const std::string text =
       study::text_with(text_moved_to(study, options.output), tuning.entries, "tuned", closing);
-  check_tuned_path(options, study);  // again, since time has passed
-  write_whole(options.output, text);
+  // Under a launcher, another rank may have come to the same answer first.
+  if (!holds_text(options.output, text)) {
+    check_tuned_path(options, study);  // again, since time has passed
+    write_whole(options.output, text);
+  }
 
   print_entries(tuning.entries);
   print_scores(tuning.scores);

@@ -14,9 +14,6 @@ using study::Entry;
 /// Under this many weights, a step with their square matrix costs less than it gains.
 constexpr std::size_t most_dense_weights = 3000;
 
-/// Long enough for Broyden's matrix to settle between draws.
-constexpr int draw_interval = 250;
-
 /// A curve of fewer epochs says little of a transfer, and one of more makes large result files.
 constexpr int fewest_lm_epochs = 50, fewest_epochs = 200, most_epochs = 50'000;
 
@@ -94,6 +91,8 @@ std::vector<Entry> Candidates::recipe_entries(const Design& design) const {
   }
   put(!design.optimizer.empty() && !keeps_optimizer_, "optimizer", "name",
       fmt::format(R"("{}")", is_large_ ? "lbfgs" : design.optimizer));
+  put(design.damping > 0 && !keeps_optimizer_ && !is_large_, "optimizer", "damping",
+      fmt::to_string(design.damping));
   put(design.penalty > 0, "study", "penalty", fmt::to_string(design.penalty));
   return entries;
 }
@@ -117,11 +116,8 @@ std::vector<Entry> Candidates::point_entries(const Design& design, const std::st
   const std::vector<std::string> path{"problem", table};
   if (spacing == Spacing::scattered)
     return {{path, "sample", fmt::format("{{ interior = {} }}", count)}};
-  if (spacing == Spacing::adaptive) {
-    return {{path, "sample",
-             fmt::format(R"({{ interior = {}, kind = "adaptive", every = {} }})", count,
-                         draw_interval)}};
-  }
+  if (spacing == Spacing::adaptive)
+    return {{path, "sample", fmt::format(R"({{ interior = {}, kind = "adaptive" }})", count)}};
   std::vector<Entry> entries{
       {path, "points", fmt::to_string(std::lround(std::pow(count, 1.0 / dimension)))}};
   if (spacing == Spacing::chebyshev) entries.push_back({path, "grid", R"("chebyshev")"});

@@ -16,8 +16,9 @@ struct Design {
   std::string_view activation{};
   int points = 0;  // in one variable; each further one adds four times as many
   Spacing spacing = Spacing::even;
-  int penalty = 0;
+  double penalty = 0;
   network::FourierFeatures fourier{};
+  double damping = 0;  // of Levenberg-Marquardt
 };
 
 /// For ordinary or for partial differential equations, roughly from the cheapest. The first changes

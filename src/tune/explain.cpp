@@ -27,13 +27,11 @@ constexpr double falling_part = 0.7;
 /// A reference cannot confirm an error under this many times its own.
 constexpr double reference_margin = 3;
 
-std::string cause_of(Pilots& pilots, const Pilot& pilot, int epochs, const Case& failed) {
-  const std::map<int, Measurement>& history = pilots.history(pilot);
-  const Measurement& measured = history.at(epochs);
+std::string cause_of(Pilots& pilots, const Pilot& pilot, const Measurement& measured,
+                     const Case& failed) {
   const train::FinalErrors& errors = measured.run.errors;
-  const auto earlier = history.upper_bound(epochs / 3);
-  const bool is_falling = earlier == history.begin() ||
-                          measured.error < falling_part * std::prev(earlier)->second.error;
+  const Measurement* earlier = pilots.latest(pilot, measured.epochs / 3);
+  const bool is_falling = earlier == nullptr || measured.error < falling_part * earlier->error;
   if (errors.rms < reference_margin * measured.run.reference_error) {
     return "The numerical reference is not accurate enough to confirm less. Give `exact` if it is "
            "known, or raise --error.";
@@ -53,9 +51,11 @@ std::string cause_of(Pilots& pilots, const Pilot& pilot, int epochs, const Case&
     return "The networks fit the training points, and miss the equations between them, so the "
            "solution has features that are too narrow for these points.";
   }
-  if (is_falling && history.rbegin()->first == epochs &&
+  if (is_falling && pilots.latest(pilot) == &measured &&
       measured.run.status == train::Status::finished) {
-    return "The error was still falling when the pilots ended, so a larger --effort may do.";
+    return earlier == nullptr
+               ? "Only short pilots were run, so a larger --effort may do."
+               : "The error was still falling when the pilots ended, so a larger --effort may do.";
   }
   std::string cause = "The error had nearly stopped falling.";
   if (time_axis(*failed.problem)) cause += " A shorter range of time is easier.";
@@ -67,7 +67,7 @@ std::string cause_of(Pilots& pilots, const Pilot& pilot, int epochs, const Case&
 /// Where no pilot has a finite error.
 std::string cause_without_errors(const Search& search, Pilots& pilots, const Case& failed,
                                  int case_index) {
-  for (const Pilot& pilot : search.pilots_for(search.choice(), case_index)) {
+  for (const Pilot& pilot : search.pilots_for(search.choice().candidate, case_index)) {
     for (const auto& [epochs, measured] : pilots.history(pilot)) {
       if (std::isfinite(measured.error)) continue;
       return measured.run.fault >= 0
@@ -92,13 +92,16 @@ std::string explain_failure(const Search& search, Pilots& pilots, const Candidat
                             const Case& failed, int case_index, double error) {
   std::vector<std::string> sentences;
   const std::vector<Choice> closest = search.closest(case_index);
-  const double least = closest.empty() ? HUGE_VAL : search.error_of(closest.front(), case_index);
+  const double least =
+      closest.empty() ? HUGE_VAL : search.record_of(closest.front(), case_index).median;
   if (closest.empty()) {
     sentences.push_back(cause_without_errors(search, pilots, failed, case_index));
-  } else if (search.error_of(search.choice(), case_index) <= error) {
+  } else if (search.record_of(search.choice(), case_index).median <= error) {
     sentences.emplace_back(
-        "Most pilots reached the error, but some seeds did not. A larger --effort may find "
-        "settings that are more reliable.");
+        "Most seeds reached the error, but some did not. A larger --effort may find settings that "
+        "are more reliable.");
+    if (!is_linear(*failed.problem) && failed.problem->guess.empty())
+      sentences.emplace_back("A rough solution as `guess` may keep all seeds near the right one.");
   } else if (least <= error) {
     sentences.push_back(fmt::format(
         "Other settings took it to {:.2g}, but were not shown to work for all seeds, methods and "
@@ -107,12 +110,12 @@ std::string explain_failure(const Search& search, Pilots& pilots, const Candidat
   } else {
     sentences.push_back(fmt::format("The closest settings had a median error of {:.2g}.", least));
     const int epochs = closest.front().epochs;
-    const std::vector<Pilot> tried = search.pilots_for(closest.front(), case_index);
+    const std::vector<Pilot> tried = search.pilots_for(closest.front().candidate, case_index);
     const auto worst = std::ranges::find_if(tried, [&](const Pilot& pilot) {
-      const auto found = pilots.history(pilot).find(epochs);
-      return found != pilots.history(pilot).end() && found->second.error >= least;
+      const Measurement* last = pilots.latest(pilot, epochs);
+      return last != nullptr && last->error >= least;
     });
-    sentences.push_back(cause_of(pilots, *worst, epochs, failed));
+    sentences.push_back(cause_of(pilots, *worst, *pilots.latest(*worst, epochs), failed));
     if (!check_corners(*failed.problem).empty()) {
       sentences.emplace_back(
           "The solution jumps or is not smooth at a corner, which `reprise check` names. A network "

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
-#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -14,6 +14,9 @@
 
 namespace reprise::tune {
 
+/// The most seeds that one problem is tried on, under one method and one candidate.
+inline constexpr int most_seeds = 32;
+
 /// A training from scratch: of one seed, or of a batch if the shallow kernel takes them at once.
 struct Pilot {
   int candidate = 0, case_index = 0;
@@ -23,6 +26,8 @@ struct Pilot {
 
 /// A pilot after some epochs.
 struct Measurement {
+  int epochs = 0;
+
   /// For each seed: the relative error or, without a reference, the relative residual. Infinite if
   /// the run diverged.
   std::vector<double> errors;
@@ -41,13 +46,19 @@ class Pilots {
   /// Of the whole training, whether or not it has begun.
   double work_of(const Pilot& pilot, int epochs);
 
-  int seeds_in(const Pilot& pilot) { return arm_of(pilot).seeds; }
+  int seeds_in(const Pilot& pilot) { return setup_of(pilot).seeds; }
 
   /// Trains on if need be. Null if that would take the work past its limit.
   const Measurement* measure(const Pilot& pilot, int epochs);
 
+  /// The same, unless it was under that error when last measured. Short of work, gives `latest`.
+  const Measurement* measure_unless_under(double error, const Pilot& pilot, int epochs);
+
   /// What has been measured, by the epochs.
   const std::map<int, Measurement>& history(const Pilot& pilot);
+
+  /// The last of those that has no more epochs than these, or null.
+  const Measurement* latest(const Pilot& pilot, int epochs = std::numeric_limits<int>::max());
 
   /// The root of the loss at unseen points, in the problem's own scales whatever the study's.
   double residual_of(const Pilot& pilot, const Measurement& measured);
@@ -59,14 +70,14 @@ class Pilots {
 
  private:
   /// What the repeats of a pilot share.
-  struct Arm {
+  struct Setup {
     train::Model model;
     std::uint64_t identity;
     int seeds;  // in one pilot
     double epoch_work, measuring_work;
   };
 
-  const Arm& arm_of(const Pilot& pilot);
+  const Setup& setup_of(const Pilot& pilot);
   train::Model with_data_of(train::Model model, const Pilot& pilot);
   std::uint64_t identity_of(const Pilot& pilot);
   std::vector<train::Run> train(const Pilot& pilot, std::vector<train::RunState>& states,
@@ -76,7 +87,7 @@ class Pilots {
   const Candidates& candidates_;
   std::vector<std::int64_t> seeds_;  // none of which the study has
   double work_ = 0, limit_ = 0;
-  std::map<std::tuple<int, int, problem::Method>, Arm> arms_;
+  std::map<std::tuple<int, int, problem::Method>, Setup> setups_;
   std::map<std::uint64_t, reference::Reference> references_;
   std::map<std::uint64_t, std::map<int, Measurement>> histories_;
 

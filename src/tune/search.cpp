@@ -8,21 +8,32 @@
 namespace reprise::tune {
 namespace {
 
-/// A case has more seeds if its pilots take less than this work, and fewer among many cases, which
-/// then vouch for one another.
-constexpr double quick_pilot = 1;
-constexpr int quick_seeds = 6, slow_seeds = 3, shared_seeds = 2;
+/// Among many cases fewer seeds screen each, since the cases vouch for one another.
+constexpr int screening_seeds = 3, shared_screening_seeds = 2;
 constexpr std::size_t many_cases = 5;
+
+/// A choice is confirmed on as many seeds as take this work.
+constexpr double confirming_work = 7;
 
 /// Where the study fixes the epochs, a pilot runs them all if that takes less than this work.
 constexpr double whole_pilot = 1;
 
 /// RPROP gains slowly, so it gets no more epochs once it has missed the goal by this factor.
-constexpr double hopeless_miss = 15;
+constexpr double hopeless_miss = 30;
 
 /// Nor does a pilot whose error has risen by the first factor, while its residual between the
 /// training points is the second times that at them.
 constexpr double overfit_rise = 1.5, hopeless_overfit = 100;
+
+/// Nor one whose error and residual both stand above that part of what they were, after so many
+/// times fewer epochs.
+constexpr double stagnant_part = 0.8;
+constexpr int stagnant_span = 4;
+
+/// A seed is stuck if it misses the error by the first factor, after the second times the epochs in
+/// which another seed reached it. Such seeds have mostly settled on a false solution.
+constexpr double stuck_miss = 10;
+constexpr int stuck_delay = 3;
 
 /// A candidate that has not been tried takes its turn as if it missed the goal by this factor.
 constexpr double untried_miss = 6;
@@ -39,21 +50,39 @@ constexpr std::size_t most_settlings = 4;
 }  // namespace
 
 Search::Search(Pilots& pilots, const std::vector<Case>& cases, const Candidates& candidates,
-               std::optional<problem::Method> method, double goal)
-    : pilots_(pilots), cases_(cases), candidates_(candidates), method_(method), goal_(goal) {
+               std::optional<problem::Method> method, const Options& options)
+    : pilots_(pilots),
+      cases_(cases),
+      candidates_(candidates),
+      method_(method),
+      options_(options),
+      goal_(options.error / margin),
+      all_cases_(cases.size()) {
+  std::iota(all_cases_.begin(), all_cases_.end(), 0);
   choice_.epochs = epochs_to_try(0, 0).front();
 }
 
-std::vector<Pilot> Search::pilots_for(const Choice& choice, int case_index) const {
+/// One for each method.
+std::vector<Pilot> Search::first_pilots(int candidate, int case_index) const {
   std::vector<Pilot> pilots;
   for (const problem::Method method : cases_[case_index].methods) {
-    if (method_ && method != method_) continue;
-    Pilot pilot{choice.candidate, case_index, method};
-    const int repeats = pilots_.seeds_in(pilot) > 1                           ? 1
-                        : cases_.size() >= many_cases                         ? shared_seeds
-                        : pilots_.work_of(pilot, choice.epochs) < quick_pilot ? quick_seeds
-                                                                              : slow_seeds;
-    for (; pilot.repeat < repeats; ++pilot.repeat) pilots.push_back(pilot);
+    if (!method_ || method == method_) pilots.push_back({candidate, case_index, method});
+  }
+  return pilots;
+}
+
+bool Search::screens(const Pilot& pilot) const {
+  return pilot.repeat * pilots_.seeds_in(pilot) <
+         (cases_.size() < many_cases ? screening_seeds : shared_screening_seeds);
+}
+
+double Search::goal_of(const Pilot& pilot) const { return screens(pilot) ? goal_ : options_.error; }
+
+std::vector<Pilot> Search::pilots_for(int candidate, int case_index) const {
+  std::vector<Pilot> pilots;
+  for (Pilot pilot : first_pilots(candidate, case_index)) {
+    for (; screens(pilot) || pilots_.latest(pilot) != nullptr; ++pilot.repeat)
+      pilots.push_back(pilot);
   }
   return pilots;
 }
@@ -61,10 +90,17 @@ std::vector<Pilot> Search::pilots_for(const Choice& choice, int case_index) cons
 double Search::work_of(const Choice& choice, const std::vector<int>& case_indices) const {
   double most = 0;
   for (const int index : case_indices) {
-    for (const Pilot& pilot : pilots_for(choice, index))
+    for (const Pilot& pilot : first_pilots(choice.candidate, index))
       most = std::max(most, pilots_.work_of(pilot, choice.epochs));
   }
   return most;
+}
+
+double Search::cost_of(const Choice& choice, const std::vector<int>& case_indices) const {
+  const int last = candidates_.all()[choice.candidate].epochs.back();
+  return work_of({choice.candidate, candidates_.keeps_epochs() ? last : choice.epochs},
+                 case_indices) /
+         double(pilots_.seeds_in(first_pilots(choice.candidate, case_indices.front()).front()));
 }
 
 std::vector<int> Search::epochs_to_try(int candidate, int case_index) const {
@@ -77,58 +113,84 @@ std::vector<int> Search::epochs_to_try(int candidate, int case_index) const {
 }
 
 double Search::latest_error(const Pilot& pilot) const {
-  const auto& history = pilots_.history(pilot);
-  return history.empty() ? 0 : history.rbegin()->second.error;
+  const Measurement* last = pilots_.latest(pilot);
+  return last == nullptr ? 0 : last->error;
 }
 
-double Search::standing(int candidate, int case_index) const {
+double Search::worst_error(int candidate, int case_index) const {
   double worst = 0;
-  for (const Pilot& pilot : pilots_for({candidate, 0}, case_index))
+  for (const Pilot& pilot : pilots_for(candidate, case_index))
     worst = std::max(worst, latest_error(pilot));
   return worst > 0 ? worst : untried_miss * goal_;
 }
 
+bool Search::overfits(const Pilot& pilot) const {
+  const Measurement* last = pilots_.latest(pilot);
+  if (last == nullptr || last->error <= goal_of(pilot)) return false;
+  const auto is_better = [&](const auto& earlier) {
+    return overfit_rise * earlier.second.error < last->error;
+  };
+  return last->run.errors.residual > hopeless_overfit * last->run.errors.training_residual &&
+         std::ranges::any_of(pilots_.history(pilot), is_better);
+}
+
+bool Search::stagnates(const Pilot& pilot) const {
+  const Measurement* last = pilots_.latest(pilot);
+  if (last == nullptr || last->error <= goal_of(pilot)) return false;
+  const Measurement* early = pilots_.latest(pilot, last->epochs / stagnant_span);
+  return early != nullptr && last->error >= stagnant_part * early->error &&
+         !(last->run.errors.residual < stagnant_part * early->run.errors.residual);
+}
+
+bool Search::is_stuck(const Pilot& pilot) const {
+  const Measurement* last = pilots_.latest(pilot);
+  if (last == nullptr || last->error <= stuck_miss * options_.error) return false;
+  for (Pilot other = pilot; other.repeat-- > 0;) {
+    const Measurement* early = pilots_.latest(other, last->epochs / stuck_delay);
+    if (early != nullptr && early->error <= options_.error) return true;
+  }
+  return false;
+}
+
 bool Search::is_hopeless(int candidate, int case_index) const {
   if (candidates_.all()[candidate].keeps_optimizer &&
-      standing(candidate, case_index) > hopeless_miss * goal_)
+      worst_error(candidate, case_index) > hopeless_miss * goal_)
     return true;
-  return std::ranges::any_of(pilots_for({candidate, 0}, case_index), [&](const Pilot& pilot) {
-    const auto& history = pilots_.history(pilot);
-    if (history.empty()) return false;
-    const Measurement& last = history.rbegin()->second;
-    const auto is_better = [&](const auto& earlier) {
-      return overfit_rise * earlier.second.error < last.error;
-    };
-    return last.error > goal_ &&
-           last.run.errors.residual > hopeless_overfit * last.run.errors.training_residual &&
-           std::ranges::any_of(history, is_better);
+  return std::ranges::any_of(pilots_for(candidate, case_index), [&](const Pilot& pilot) {
+    return overfits(pilot) || stagnates(pilot) || is_stuck(pilot);
   });
 }
 
-double Search::error_of(const Choice& choice, int case_index) const {
+Record Search::record_of(const Choice& choice, int case_index) const {
   std::map<problem::Method, std::vector<double>> errors;
-  for (const Pilot& pilot : pilots_for(choice, case_index)) {
-    const auto& history = pilots_.history(pilot);
+  for (const Pilot& pilot : pilots_for(choice.candidate, case_index)) {
     std::vector<double>& own = errors[pilot.method];
-    if (const auto found = history.find(choice.epochs); found != history.end())
-      own.insert(own.end(), found->second.errors.begin(), found->second.errors.end());
+    if (const Measurement* last = pilots_.latest(pilot, choice.epochs))
+      own.insert(own.end(), last->errors.begin(), last->errors.end());
   }
-  double worst = 0;
+  Record worst;
   for (auto& [method, own] : errors) {
     std::ranges::sort(own);
-    worst = std::max(worst, own.empty() ? HUGE_VAL : own[own.size() / 2]);
+    const auto misses = own.end() - std::ranges::upper_bound(own, options_.error);
+    worst.median = std::max(worst.median, own.empty() ? HUGE_VAL : own[own.size() / 2]);
+    worst.risk = std::max(worst.risk, double(misses + 1) / double(own.size() + 2));
   }
   return worst;
 }
 
+/// Screening seeds run all the epochs. The others need only reach the error within them.
 Search::Outcome Search::judge(const Choice& choice, const std::vector<int>& case_indices) {
   std::vector<Pilot> pilots;
   for (const int index : case_indices)
-    std::ranges::copy(pilots_for(choice, index), std::back_inserter(pilots));
+    std::ranges::copy(pilots_for(choice.candidate, index), std::back_inserter(pilots));
+  std::erase_if(pilots, [&](const Pilot& pilot) {
+    const Measurement* last = pilots_.latest(pilot, choice.epochs);
+    return !screens(pilot) && last != nullptr && last->error <= options_.error;
+  });
   for (const Pilot& pilot : pilots) {
     const auto& history = pilots_.history(pilot);
     const auto next = history.lower_bound(choice.epochs);
-    if (next != history.end() && next->second.error > goal_) return Outcome::failed;
+    if (next != history.end() && next->second.error > goal_of(pilot)) return Outcome::failed;
   }
   // One failure decides, so the pilots that did worst go first, and then a seed of each case.
   std::ranges::stable_sort(pilots, {}, [&](const Pilot& pilot) {
@@ -137,7 +199,7 @@ Search::Outcome Search::judge(const Choice& choice, const std::vector<int>& case
   for (const Pilot& pilot : pilots) {
     const Measurement* measured = pilots_.measure(pilot, choice.epochs);
     if (measured == nullptr) return Outcome::out_of_work;
-    if (measured->error > goal_) return Outcome::failed;
+    if (measured->error > goal_of(pilot)) return Outcome::failed;
   }
   return Outcome::solved;
 }
@@ -145,12 +207,12 @@ Search::Outcome Search::judge(const Choice& choice, const std::vector<int>& case
 /// From the one that the choice misses by most.
 std::vector<int> Search::open_cases() {
   std::vector<int> open;
-  for (int index = 0; index < std::ssize(cases_); ++index) {
+  for (const int index : all_cases_) {
     if (judge(choice_, {index}) != Outcome::solved) open.push_back(index);
   }
   solved_count_ = cases_.size() - open.size();
   std::ranges::stable_sort(open, {},
-                           [&](int index) { return -standing(choice_.candidate, index); });
+                           [&](int index) { return -worst_error(choice_.candidate, index); });
   return open;
 }
 
@@ -162,18 +224,14 @@ bool Search::improve(int case_index, const Round& round) {
   for (int index = 0; index < std::ssize(candidates_.all()); ++index) {
     if (candidates_.all()[index].keeps_optimizer == round.keeps_optimizer) order.push_back(index);
   }
-  const auto worst_standing = [&](int candidate) {
+  const auto worst_of_needed = [&](int candidate) {
     double worst = 0;
-    for (const int index : needed) worst = std::max(worst, standing(candidate, index));
+    for (const int index : needed) worst = std::max(worst, worst_error(candidate, index));
     return worst;
   };
-  std::ranges::stable_sort(order, {}, worst_standing);
+  std::ranges::stable_sort(order, {}, worst_of_needed);
 
-  const auto cost = [&](const Choice& choice) {
-    const int last = candidates_.all()[choice.candidate].epochs.back();
-    return work_of({choice.candidate, candidates_.keeps_epochs() ? last : choice.epochs}, needed) /
-           double(pilots_.seeds_in(pilots_for(choice, case_index).front()));
-  };
+  const auto cost = [&](const Choice& choice) { return cost_of(choice, needed); };
   std::optional<Choice> best;
   const double work_before = pilots_.work();
   for (const int candidate : order) {
@@ -194,7 +252,7 @@ bool Search::improve(int case_index, const Round& round) {
   return true;
 }
 
-void Search::advance(const Round& round) {
+void Search::screen(const Round& round) {
   std::set<int> given_up;
   for (int failures = 0; failures < most_failures;) {
     std::vector<int> open = open_cases();
@@ -207,57 +265,118 @@ void Search::advance(const Round& round) {
   }
 }
 
+/// The epochs of a choice were the first at which a few seeds passed, and other seeds may be
+/// slower.
+Choice Search::lengthened(const Choice& choice) {
+  // RPROP's error falls too slowly to repay more epochs, and a batch has had more seeds.
+  if (pilots_.seeds_in(first_pilots(choice.candidate, 0).front()) > 1) return choice;
+  Choice longest = choice;
+  for (const int epochs : candidates_.all()[choice.candidate].epochs) {
+    if (epochs <= choice.epochs) continue;
+    if (judge({choice.candidate, epochs}, all_cases_) != Outcome::failed) longest.epochs = epochs;
+    if (epochs >= epoch_margin * choice.epochs) break;
+  }
+  return longest;
+}
+
+/// The seeds after those that screen, as many as the work allows, and of each case in turn.
+std::vector<Pilot> Search::confirming_pilots(const Choice& choice,
+                                             const std::vector<int>& case_indices) const {
+  std::vector<Pilot> pilots;
+  double work = 0;
+  for (int repeat = 0; repeat < most_seeds; ++repeat) {
+    for (const int index : case_indices) {
+      for (Pilot pilot : first_pilots(choice.candidate, index)) {
+        pilot.repeat = repeat;
+        if (screens(pilot) || repeat * pilots_.seeds_in(pilot) >= most_seeds) continue;
+        work += pilots_.work_of(pilot, choice.epochs);
+        if (work > confirming_work * options_.effort) return pilots;
+        pilots.push_back(pilot);
+      }
+    }
+  }
+  return pilots;
+}
+
+/// Of a choice that solves all cases. It stands if the work runs out before a seed has failed.
+bool Search::confirm() {
+  confirmed_.reset();
+  const Choice longer = lengthened(choice_);
+  for (const Pilot& pilot : confirming_pilots(choice_, all_cases_)) {
+    if (pilots_.measure(pilot, choice_.epochs) == nullptr) break;
+    if (pilots_.measure_unless_under(options_.error, pilot, longer.epochs)->error >
+        options_.error) {
+      open_cases();
+      return false;
+    }
+  }
+  confirmed_ = longer;
+  return true;
+}
+
+void Search::screen_and_confirm(const Round& round) {
+  // Each refutation adds a failed pilot to a candidate, so this ends.
+  while (!is_confirmed()) {
+    screen(round);
+    if (!is_complete()) return;
+    confirm();
+  }
+}
+
+/// Choices that work for most seeds go first, by their risk. The rest go by their median.
+bool Search::is_closer(const Choice& first, const Choice& second, int case_index) const {
+  const auto rank = [&](const Choice& choice) {
+    const auto [median, risk] = record_of(choice, case_index);
+    return std::tuple(std::max(median, options_.error), risk, median);
+  };
+  return rank(first) < rank(second);
+}
+
 std::vector<Choice> Search::closest(int case_index) const {
-  const auto error = [&](const Choice& choice) { return error_of(choice, case_index); };
+  const auto closer = [&](const Choice& first, const Choice& second) {
+    return is_closer(first, second, case_index);
+  };
   std::vector<Choice> choices;
   for (int candidate = 0; candidate < std::ssize(candidates_.all()); ++candidate) {
     std::vector<Choice> own;
     for (const int epochs : epochs_to_try(candidate, case_index))
       own.push_back({candidate, epochs});
-    const Choice best = std::ranges::min(own, {}, error);
-    if (std::isfinite(error(best))) choices.push_back(best);
+    const Choice best = std::ranges::min(own, closer);
+    if (std::isfinite(record_of(best, case_index).median)) choices.push_back(best);
   }
-  std::ranges::stable_sort(choices, {}, error);
+  std::ranges::stable_sort(choices, closer);
   return choices;
 }
 
-void Search::lengthen() {
-  // A batch has more seeds, and its error falls too slowly to repay more epochs.
-  if (!is_complete() || pilots_.seeds_in(pilots_for(choice_, 0).front()) > 1) return;
-  std::vector<int> all(cases_.size());
-  std::iota(all.begin(), all.end(), 0);
-  const int least = choice_.epochs;
-  for (const int epochs : candidates_.all()[choice_.candidate].epochs) {
-    if (epochs <= least) continue;
-    const Choice longer{choice_.candidate, epochs};
-    if (judge(longer, all) == Outcome::solved) choice_ = longer;
-    if (epochs >= epoch_margin * least) return;
+void Search::settle() {
+  goal_ = options_.error;
+  std::vector<int> open = open_cases();
+  if (open.empty()) {
+    if (confirm()) return;
+    open = open_cases();
   }
-}
-
-void Search::settle(double goal) {
-  goal_ = goal;
-  const std::vector<int> open = open_cases();
-  if (open.empty()) return;
   const int hardest = open.front();
   std::vector<int> needed{hardest};
   needed.insert(needed.end(), binding_.begin(), binding_.end());
   std::vector<Choice> choices = closest(hardest);
   choices.resize(std::min(choices.size(), most_settlings));
-  const auto solves = [&](const Choice& choice) {
-    return judge(choice, needed) == Outcome::solved;
-  };
-  if (const auto found = std::ranges::find_if(choices, solves); found != choices.end()) {
-    choice_ = *found;
-  } else if (solved_count_ == 0 && !choices.empty()) {
-    // A choice may owe its place to one lucky seed.
-    for (const Choice& choice : choices) {
-      if (error_of(choice, hardest) > untried_miss * goal_) continue;
-      for (const Pilot& pilot : pilots_for(choice, hardest)) pilots_.measure(pilot, choice.epochs);
-    }
-    choice_ = std::ranges::min(choices, {},
-                               [&](const Choice& choice) { return error_of(choice, hardest); });
+  for (const Choice& choice : choices) {
+    if (judge(choice, needed) != Outcome::solved) continue;
+    choice_ = choice;
+    if (!open_cases().empty() || confirm()) return;
   }
+  if (solved_count_ > 0 || choices.empty()) return;
+  // A choice may owe its place to lucky seeds, or have lost it to one unlucky seed.
+  for (const Choice& choice : choices) {
+    if (record_of(choice, hardest).median > untried_miss * goal_) continue;
+    for (const auto& pilots :
+         {pilots_for(choice.candidate, hardest), confirming_pilots(choice, {hardest})}) {
+      for (const Pilot& pilot : pilots) pilots_.measure_unless_under(goal_, pilot, choice.epochs);
+    }
+  }
+  choice_ = std::ranges::min(choices, [&](const Choice& first, const Choice& second) {
+    return is_closer(first, second, hardest);
+  });
   open_cases();
 }
 

@@ -38,6 +38,23 @@ TEST_F(TuneCommand, TurnsAStudyThatIsNotSolvedIntoOneThatIs) {
   EXPECT_EQ(folder_.read("again.toml"), folder_.read("new.toml"));
 }
 
+// Under some settings a few seeds make the depth negative, and under `penalty` nearly all do.
+TEST_F(TuneCommand, PassesOverSettingsThatFailOnAFewSeeds) {
+  folder_.write("tank.toml", R"toml(
+    [problem.tank]
+    unknowns = "h"
+    domain = "0 <= t <= 1500"
+    equations = "2*h' = 1e-3 - 1.2e-3*sqrt(2*9.81*h)"
+    conditions = "h(0) = 3"
+  )toml");
+  const Outcome tuned = folder_.run({"tune", "tank.toml", "-o", "new.toml"});
+  ASSERT_EQ(tuned.status, 0) << tuned.out << tuned.err;
+  EXPECT_THAT(tuned.out, AllOf(HasSubstr("`penalty` is left out"), HasSubstr("negative")));
+  ASSERT_EQ(folder_.run({"run", "new.toml", "-o", "out.h5"}).status, 0);
+  EXPECT_THAT(folder_.numbers("out.h5", "final_relative_rms"),
+              AllOf(::testing::SizeIs(25), Each(Lt(0.01))));
+}
+
 TEST_F(TuneCommand, WritesItsBestAndExitsWith3IfTheErrorIsMissed) {
   const Outcome tuned =
       folder_.run({"tune", "pipe.toml", "-o", "new.toml", "--error", "1e-14", "--effort", "0.01"});
@@ -81,6 +98,14 @@ TEST_F(TuneCommand, KeepsPathsGoodInAnotherFolderAndReplacesNoInput) {
   }
 }
 
+TEST_F(TuneCommand, WritesTheSameStudyUnderMpirun) {
+  ASSERT_EQ(folder_.run({"tune", "pipe.toml", "-o", "alone.toml"}).status, 0);
+  const Outcome tuned = folder_.run({"tune", "pipe.toml", "-o", "ranks.toml"}, 2);
+  EXPECT_EQ(tuned.status, 0) << tuned.err;
+  EXPECT_THAT(tuned.err, HasSubstr("does not share its work"));
+  EXPECT_EQ(folder_.read("ranks.toml"), folder_.read("alone.toml"));
+}
+
 TEST_F(TuneCommand, RefusesBadOptionsBeforeAnyPilot) {
   folder_.write("mine.toml", "mine");
   for (const auto& [arguments, cause] : std::vector<std::pair<Arguments, std::string>>{
@@ -94,7 +119,7 @@ TEST_F(TuneCommand, RefusesBadOptionsBeforeAnyPilot) {
     command.insert(command.end(), arguments.begin(), arguments.end());
     const Outcome refused = folder_.run(command);
     EXPECT_EQ(refused.status, 2);
-    EXPECT_THAT(refused.err, AllOf(HasSubstr(cause), Not(HasSubstr("Trying"))));
+    EXPECT_THAT(refused.err, AllOf(HasSubstr(cause), Not(HasSubstr("Round 1"))));
   }
   EXPECT_EQ(folder_.read("mine.toml"), "mine");
   EXPECT_THAT(folder_.list(), ::testing::ElementsAre("mine.toml", "pipe.toml"));

@@ -48,6 +48,25 @@ TEST(Tune, LeavesRpropOnlyWhereItFallsShort) {
   EXPECT_THAT(tight.entries, has_key("name"));
 }
 
+// Newton-like steps can carry c past the pole of the rate, where some seeds then stay.
+TEST(Tune, SaysSoIfAFewSeedsFailWithTheSettingsThatItMustKeep) {
+  const Tuning tuning = tuned(R"toml(
+    study = { methods = "trial", epochs = 300 }
+    network = { hidden = [12, 12], activation = "tanh" }
+    optimizer.name = "ssbroyden"
+    [problem.uptake]
+    unknowns = "c"
+    domain = "0 <= x <= 4e-4"
+    equations = "2e-9*c'' = 0.02*c/(0.01 + c)"
+    conditions = ["c'(0) = 0", "c(4e-4) = 0.25"]
+    points = 100
+  )toml",
+                              0.01, 1);
+  EXPECT_FALSE(tuning.is_solved);
+  EXPECT_GT(tuning.scores[0].errors.size(), 20);
+  EXPECT_THAT(tuning.notes, Contains(AllOf(HasSubstr("some did not"), HasSubstr("`guess`"))));
+}
+
 TEST(Tune, ChoosesAlikeWhateverTheTransfersAndTheSeeds) {
   const std::string family = spring + "vary = { w = [2, 5] }\n";
   const Tuning alone = tuned(family);
