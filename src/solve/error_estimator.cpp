@@ -31,6 +31,26 @@ constexpr double reference_safety = 10;
 /// A spike of an unknown is this many times its range elsewhere, and this part of its size.
 constexpr double spike_ratio = 10, spike_noise = 1e-7;
 
+/// Without the points of the boundary at which its data may jump. The solution has no value there,
+/// and yet one such point of a grid would outweigh any tolerance.
+problem::Points off_jumps(const problem::Domain& domain, const problem::Features& features,
+                          problem::Points points) {
+  constexpr double rounding = 1e-12;
+  const auto is_at_kink = [&](const expr::Point& point) {
+    for (int axis = 0; axis < domain.dimension(); ++axis) {
+      for (const double kink : features.kinks[axis]) {
+        if (std::abs(point[axis] - kink) <= rounding * domain[axis].width()) return true;
+      }
+    }
+    return false;
+  };
+  std::vector<std::size_t> kept;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (!is_at_kink(points[i]) || domain.distance(points[i]) > 0) kept.push_back(i);
+  }
+  return kept.size() == points.size() ? points : points.subset(kept);
+}
+
 std::vector<double> differences_of(std::vector<double> values, std::span<const double> from) {
   std::ranges::transform(values, from, values.begin(), std::minus());
   return values;
@@ -50,11 +70,13 @@ double error_per_gap(double residual, double earlier_residual, bool is_alike) {
 }
 
 ErrorEstimator::ErrorEstimator(const train::Model& model, const reference::Reference& reference,
-                               bool skip_corners, const problem::Points& in_features)
-    : points_(assessment_points(model.problem, skip_corners)),
-      feature_weights_(in_features.weights().begin(), in_features.weights().end()),
+                               bool skip_corners, const problem::Features& features)
+    : points_(off_jumps(model.problem.domain, features,
+                        assessment_points(model.problem, skip_corners))),
       scales_(model.scales),
       faint_variations_(model.problem.unknowns.size(), HUGE_VAL) {
+  const problem::Points in_features = points_in_features(model.problem.domain, features);
+  feature_weights_.assign(in_features.weights().begin(), in_features.weights().end());
   if (in_features.size() > 0) {
     std::vector<expr::Point> all(points_.list().begin(), points_.list().end());
     all.insert(all.end(), in_features.list().begin(), in_features.list().end());

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "reprise/problem/features.h"
 #include "reprise/reference/reference.h"
 #include "solve/approximation.h"
 
@@ -20,9 +21,9 @@ double error_per_gap(double residual, double earlier_residual, bool is_alike);
 class ErrorEstimator {
  public:
   /// Where conditions disagree the solution may jump, so `skip_corners` leaves those points out.
-  /// The weighted points `in_features` are judged too, since the solution may be as narrow there.
+  /// Points inside the narrow features are judged too, since the solution may be as narrow there.
   ErrorEstimator(const train::Model& model, const reference::Reference& reference,
-                 bool skip_corners, const problem::Points& in_features);
+                 bool skip_corners, const problem::Features& features);
 
   /// Sets the attempt's error from its network and residual, and keeps it to compare later ones
   /// with. Returns what the estimate would be without the reference. An attempt that has not

@@ -71,7 +71,7 @@ class Search {
         options_(options),
         task_(problem, options, solution_.notes),
         estimator_(task_.penalty, find_reference(), task_.may_be_singular_at_corners(),
-                   task_.grading.test_points()),
+                   task_.features),
         fitter_(task_),
         widths_(make_width_sequences(task_, fitter_,
                                      estimator_.reference_error() <= options.tolerance)),

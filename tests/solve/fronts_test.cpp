@@ -73,6 +73,21 @@ TEST(Windows, GoFirstIfALibraryHasThem) {
   EXPECT_LT(started.attempts, alone.attempts);
 }
 
+TEST(Windows, SmoothAStepInTheInitialState) {
+  const Problem problem = problem_from(R"toml(
+    unknowns = ["u"]
+    domain = ["-1 <= x <= 1", "0 <= t <= 1"]
+    equations = ["u_t + u*u_x = 0.02*u_xx"]
+    conditions = ["u(-1, t) = 1", "u(1, t) = 0", "u(x, 0) = if(x < 0, 1, 0)"])toml");
+  const Attempt best = solve(problem, {.tolerance = 1e-3, .seconds = 60}).best;
+  EXPECT_LE(best.error, 1e-3);
+  // By symmetry, the middle of the front moves at the speed 1/2.
+  const expr::Expr u = expr::Expr::field({});
+  const problem::Points middle(std::vector{expr::Point{0.25, 0.5}});
+  EXPECT_NEAR(train::evaluate(best.network.model, best.network.weights, {&u, 1}, middle)[0][0], 0.5,
+              2e-3);
+}
+
 TEST(Windows, CarryAPeriodicWaveFarBackwardInTime) {
   const Network network = expect_marched(problem_from(R"toml(
     unknowns = ["u"]

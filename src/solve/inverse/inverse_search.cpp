@@ -66,7 +66,7 @@ Solution solve_inverse(const problem::Problem& given, const Options& options) {
   Solution solution;
   const problem::Problem problem = as_posed(given, options, solution);
   Task task(problem, options, solution.notes);
-  ErrorEstimator estimator(task.penalty, {}, true, task.grading.test_points());
+  ErrorEstimator estimator(task.penalty, {}, true, task.features);
   InverseJudge judge(problem);
   InverseFitter fitter(task);
   std::vector<WidthSequence> widths = make_width_sequences(task, fitter, false);

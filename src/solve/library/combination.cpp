@@ -113,8 +113,7 @@ void judge(Solution& solution, const problem::Features& features, const Options&
   solution.reference = timed_reference(model.problem, judge_accuracy * options.tolerance, options);
   solution.reference_seconds = clock.seconds();
   if (solution.reference.kind == reference::Kind::none) return;
-  const ErrorEstimator estimator(model, solution.reference, true,
-                                 points_in_features(model.problem.domain, features));
+  const ErrorEstimator estimator(model, solution.reference, true, features);
   estimator.bound_by_reference(solution.best,
                                combined_values(solution.best.network, estimator.points()),
                                solution.best.error);

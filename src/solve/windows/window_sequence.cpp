@@ -35,8 +35,9 @@ constexpr double time_share = 0.8;
 constexpr int most_failed_marches = 3;
 constexpr double cheap_start = 2e9;
 
-/// The error of coarser marches says nothing of what finer ones will reach.
+/// The error of the first marches, and of cheap ones, says nothing of what finer ones will reach.
 constexpr double untried_work = 2e10;
+constexpr int untried_marches = 3;
 
 /// The windows' accuracy: at first, at best, over the last gap, and over the tolerance. In any case
 /// it is cut from march to march, so that the gap shows the windows' error too.
@@ -87,7 +88,7 @@ double WindowSequence::next_work() const {
   return last_work_ * std::pow(planned_growth(), work_power);
 }
 
-bool WindowSequence::is_untried() const { return work < untried_work; }
+bool WindowSequence::is_untried() const { return work < untried_work || levels < untried_marches; }
 
 /// As planned, or as far as the time allows. False if that is too little, or memory is short.
 bool WindowSequence::refine() {
