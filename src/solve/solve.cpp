@@ -50,9 +50,9 @@ constexpr double library_narrowing = 1.6;
 /// The factor on the cost of training, where windows are nearly always better.
 constexpr double deep_beside_windows = 10;
 
-/// One network for all of time stalls on a front. So once there are windows, each level that gains
-/// less than the first multiplies its sequence's cost by the second.
-constexpr double least_gain_beside_windows = 1.5, stall_beside_windows = 2;
+/// Fixed features stall on a front. So once there are windows or trained layers, each level that
+/// gains less than the first multiplies its sequence's cost by the second.
+constexpr double least_gain_beside_rival = 1.5, stall_beside_rival = 2;
 
 /// A network with a smaller error has found the solution, and lacks only resolution.
 constexpr double near_error = 0.05;
@@ -62,6 +62,10 @@ constexpr double ill_conditioned = 1e4;
 
 /// How many networks are tried on a solution that seems to blow up.
 constexpr int most_hopeless_attempts = 5;
+
+bool has_fixed_features(const Network& network) {
+  return !network.model.windows && network.model.shape.hidden.size() == 1;
+}
 
 /// Shares the time among the sequences, and keeps the best network of any.
 class Search {
@@ -196,11 +200,15 @@ class Search {
     if (!fit) return;
     record(*fit);
     sequence.note_error(fit->attempt.error);
-    const auto has_begun = [](const WindowSequence& windows) { return windows.levels > 0; };
-    if (!fit->attempt.network.model.windows && sequence.levels > 1 &&
-        sequence.gain < least_gain_beside_windows && std::ranges::any_of(windows_, has_begun)) {
-      sequence.cost_factor *= stall_beside_windows;
+    if (has_rival_to_fixed_features() && has_fixed_features(fit->attempt.network) &&
+        sequence.levels > 1 && sequence.gain < least_gain_beside_rival) {
+      sequence.cost_factor *= stall_beside_rival;
     }
+  }
+
+  bool has_rival_to_fixed_features() const {
+    const auto has_begun = [](const Sequence& sequence) { return sequence.levels > 0; };
+    return std::ranges::any_of(windows_, has_begun) || (deep_ && has_begun(*deep_));
   }
 
   void forget_estimates() {
