@@ -80,7 +80,7 @@ Program::Program(std::span<const Expr> inputs, std::span<const Expr> outputs)
 }
 
 void Program::run(std::size_t count, std::span<const double* const> inputs,
-                  std::span<double* const> outputs) {
+                  std::span<double* const> outputs, Functions functions) {
   const auto register_of = [&](std::size_t column) {
     return &registers_[(column - input_count_) * chunk];
   };
@@ -89,7 +89,10 @@ void Program::run(std::size_t count, std::span<const double* const> inputs,
     const std::size_t size = std::min(chunk, count - first);
     for (std::size_t c = 0; c < input_count_; ++c) columns_[c] = inputs[c] + first;
     for (const Step& step : steps_) {
-      operate(step.op, size, columns_[step.left], columns_[step.right], register_of(step.result));
+      double* const result = register_of(step.result);
+      if (functions == Functions::library ||
+          !approximate(step.op, size, columns_[step.left], result))
+        operate(step.op, size, columns_[step.left], columns_[step.right], result);
     }
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       std::copy_n(columns_[outputs_[i]], size, outputs[i] + first);

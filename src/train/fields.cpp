@@ -100,7 +100,7 @@ ColumnFunction formula_function(const Model& model, std::span<const double> weig
     read_fields(count, inputs.first(dimension), values);
     std::vector<const double*> all(values.begin(), values.end());
     all.insert(all.end(), inputs.begin(), inputs.end());
-    program.run(count, all, outputs);
+    program.run(count, all, outputs, expr::Functions::vectorised);
   };
 }
 

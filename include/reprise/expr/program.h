@@ -9,6 +9,10 @@
 
 namespace reprise::expr {
 
+/// How exp, log, sin, cos, sinh, cosh and tanh are computed. Highway's are several times as fast as
+/// the C library's, and within 4 ulp. Training takes the library's, on which its bits rest.
+enum class Functions { library, vectorised };
+
 /// Formulas flattened to a list of operations on columns of numbers, with repeats merged.
 class Program {
  public:
@@ -18,7 +22,7 @@ class Program {
 
   /// Reads `count` numbers from each input column, and writes as many to each output column.
   void run(std::size_t count, std::span<const double* const> inputs,
-           std::span<double* const> outputs);
+           std::span<double* const> outputs, Functions functions = Functions::library);
 
   std::size_t operations() const { return steps_.size(); }
 
