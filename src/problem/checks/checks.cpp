@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "problem/checks/check_range.h"
 #include "problem/complaints.h"
 #include "reprise/problem/inverse.h"
 #include "reprise/problem/kinks.h"
@@ -14,6 +15,7 @@ Warnings check_formulas(const Problem& problem) {
   Warnings warnings = check_counts(problem);
   check_differentiated(problem);
   check_finite(problem);
+  check_range(problem);
   return warnings;
 }
 
