@@ -52,7 +52,7 @@ Task::Task(const problem::Problem& given, const Options& options, std::vector<st
       time(problem::time_axis(given)),
       features(find_features(given)),
       grading(given.domain, features, tolerance),
-      penalty(train::make_model(given, {}, problem::Method::penalty)) {
+      penalty(train::make_model(given, {}, problem::Method::penalty, automatic_scales(given))) {
   try {
     if (suits_boxes && !is_inverse(given))
       trial = train::make_model(given, {}, problem::Method::trial, penalty.scales);

@@ -47,8 +47,11 @@ auto baseline_identities(const Study& study) {
   Fingerprint kept;
   for (const int epoch : study.schedule.kept) kept.add(epoch);
   return [&study, kept](const Kind& kind, std::size_t) {
-    return Fingerprint()
-        .add(problem::fingerprint(target_of(study, kind)))
+    const problem::Problem& target = target_of(study, kind);
+    Fingerprint digest;
+    // Some files hold runs with one scale for all sides, which must not be mixed with these.
+    if (!target.interfaces.sides.empty()) digest.add("scales by side");
+    return digest.add(problem::fingerprint(target))
         .add(train::fingerprint(study.settings[kind.setting].recipe, kind.method))
         .add(kind.epochs)
         .add(kept.value())

@@ -12,7 +12,7 @@ namespace {
 double mean_factor(const LossTerm& term, std::span<const LossTerm> terms) {
   double count = 0;
   for (const LossTerm& other : terms) {
-    if (term.role == Role::equation ? &other == &term : other.role == term.role)
+    if (other.role == term.role && (term.role != Role::equation || other.index == term.index))
       count += static_cast<double>(other.points.size());
   }
   return 1 / std::max(count, 1.0);
@@ -55,7 +55,7 @@ Objective::Objective(const Model& model, const std::vector<LossTerm>& terms, con
     : Residuals(model, weigh(terms, model.recipe.penalty, std::move(measured)),
                 with_frozen_weights(mode, model)),
       parametrization_(parametrization_of(model.shape, model.recipe)),
-      equation_count_(model.problem.equations.size()),
+      equation_terms_(std::ranges::count(terms, Role::equation, &LossTerm::role)),
       first_data_(terms.size() - model.problem.data.size()) {
   for (std::size_t i = 0; i < terms.size(); ++i)
     terms_.push_back({mean_factor(terms[i], terms), sum_of_squares(i).data()});

@@ -19,7 +19,8 @@ struct LossTerm : ResidualTerm {
 
 /// The equations at the interior points. Then, unless the model meets them by itself, the
 /// conditions, at the points that `boundary` gives for each. Last, unless there are no interior
-/// points, the conditions on the interfaces, which no model meets by itself.
+/// points, the conditions on the interfaces, which no model meets by itself. Where the sides have
+/// scales of their own, an equation or a condition may give a term for each side.
 std::vector<LossTerm> loss_terms(const Model& model, const problem::Points& interior,
                                  const std::function<std::vector<problem::Points>()>& boundary);
 

@@ -39,6 +39,9 @@ struct Model {
   std::shared_ptr<const Windows> windows{};
 
   std::optional<OutputBiases> output_biases{};
+
+  /// Empty, or those of problem::SideScales.
+  std::vector<double> side_variations{};
 };
 
 /// A function of the problem's variables.
@@ -50,7 +53,7 @@ struct Network {
 /// Throws InputError if the method cannot take the problem.
 Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method);
 
-/// The same with given scales, such as those of a result file.
+/// The same with given scales. Each side of an interface then has its output as it stands.
 Model make_model(const problem::Problem& problem, const Recipe& recipe, problem::Method method,
                  problem::Scales scales);
 

@@ -44,8 +44,8 @@ class Objective final : public Residuals {
   void evaluate_population(std::span<const double> members, std::span<double> losses) override;
 
   // As last evaluated. The parts are in the user's units, and E_BC is without eta.
-  double e_de(std::size_t lane = 0) const { return sum(0, equation_count_, lane); }
-  double e_bc(std::size_t lane = 0) const { return sum(equation_count_, first_data_, lane); }
+  double e_de(std::size_t lane = 0) const { return sum(0, equation_terms_, lane); }
+  double e_bc(std::size_t lane = 0) const { return sum(equation_terms_, first_data_, lane); }
   double e_data() const { return sum(first_data_, terms_.size(), 0); }
 
   /// What the recipe trains, unless that is all the weights. Other weights have no gradient.
@@ -79,7 +79,7 @@ class Objective final : public Residuals {
 
   std::optional<optim::Parametrization> parametrization_;
   std::optional<Growth> growth_;
-  std::size_t equation_count_, first_data_;
+  std::size_t equation_terms_, first_data_;
   std::vector<Mean> terms_;
   std::optional<Residuals> in_lanes_;  // the loss again, for an optimiser with a population
   simd::Buffer lane_weights_;
