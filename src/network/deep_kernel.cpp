@@ -15,9 +15,9 @@ using std::size_t;
 /// larger tiles leave the second cache. Sums go by tiles, so this must not depend on the machine.
 size_t tile_panels(const Shape& shape) { return std::ranges::max(shape.hidden) <= 128 ? 12 : 6; }
 
-/// The tiles are shared out in at most so many stretches, each with its own sum, however many
+/// The tiles are shared out in at most so many chunks, each with its own sum, however many
 /// threads there are.
-constexpr size_t most_stretches = 64;
+constexpr size_t most_chunks = 64;
 
 constexpr double multiply_add = 2;
 
@@ -57,7 +57,7 @@ struct DeepKernel::State {
 
   // Packed.
   simd::Buffer gradient{};
-  std::vector<simd::Buffer> stretch_gradients{};
+  std::vector<simd::Buffer> chunk_gradients{};
   bool has_gradient = false;
 
   Workspace& workspace(size_t thread, size_t batch) {
@@ -82,14 +82,14 @@ struct DeepKernel::State {
     space.sweep->add_gradient(tile.adjoints, tile.stride, packed);
   }
 
-  /// Adds some stretches' sums to the gradient, in order, and clears them.
-  void collect(std::span<simd::Buffer> stretches) {
+  /// Adds some chunks' sums to the gradient, in order, and clears them.
+  void collect(std::span<simd::Buffer> chunks) {
     constexpr size_t piece = 2048;
     parallel_for((gradient.size() + piece - 1) / piece, [&](size_t index, size_t /*thread*/) {
       const size_t first = index * piece, count = std::min(piece, gradient.size() - first);
-      for (simd::Buffer& stretch : stretches) {
-        simd::add_scaled(count, 1, &stretch[first], &gradient[first]);
-        std::fill_n(&stretch[first], count, 0);
+      for (simd::Buffer& chunk : chunks) {
+        simd::add_scaled(count, 1, &chunk[first], &gradient[first]);
+        std::fill_n(&chunk[first], count, 0);
       }
     });
   }
@@ -126,37 +126,36 @@ void DeepKernel::run(std::span<const size_t> batches, const Visit& visit,
     for (size_t first = 0; first < points; first += step)
       tiles.push_back({batch, first, std::min(step, points - first), 0, step, nullptr, nullptr});
   }
-  const size_t stretches = std::min(tiles.size(), most_stretches);
-  const auto begin_of = [&](size_t stretch) { return stretch * tiles.size() / stretches; };
-  const auto run_stretch = [&](size_t stretch, size_t thread, double* packed) {
-    for (size_t index = begin_of(stretch); index < begin_of(stretch + 1); ++index) {
+  const size_t chunks = std::min(tiles.size(), most_chunks);
+  const auto begin_of = [&](size_t chunk) { return chunk * tiles.size() / chunks; };
+  const auto run_chunk = [&](size_t chunk, size_t thread, double* packed) {
+    for (size_t index = begin_of(chunk); index < begin_of(chunk + 1); ++index) {
       Tile tile = tiles[index];
       tile.thread = thread;
       state.run_tile(tile, visit, trained, packed);
     }
   };
   if (trained == nullptr) {
-    return parallel_for(
-        stretches, [&](size_t stretch, size_t thread) { run_stretch(stretch, thread, nullptr); });
+    return parallel_for(chunks,
+                        [&](size_t chunk, size_t thread) { run_chunk(chunk, thread, nullptr); });
   }
 
   const size_t size = state.shape.weight_count() + packed_padding;
   if (!std::exchange(state.has_gradient, true)) state.gradient.assign(size, 0);
   const auto sums = [&](size_t count) {
-    while (state.stretch_gradients.size() < count) state.stretch_gradients.emplace_back(size);
-    return std::span(state.stretch_gradients).first(count);
+    while (state.chunk_gradients.size() < count) state.chunk_gradients.emplace_back(size);
+    return std::span(state.chunk_gradients).first(count);
   };
   if (thread_count() > 1) {
-    const std::span<simd::Buffer> own = sums(stretches);
-    parallel_for(stretches, [&](size_t stretch, size_t thread) {
-      run_stretch(stretch, thread, own[stretch].data());
-    });
+    const std::span<simd::Buffer> own = sums(chunks);
+    parallel_for(chunks,
+                 [&](size_t chunk, size_t thread) { run_chunk(chunk, thread, own[chunk].data()); });
     return state.collect(own);
   }
-  for (size_t stretch = 0; stretch < stretches; ++stretch) {
+  for (size_t chunk = 0; chunk < chunks; ++chunk) {
     // A single tile gives the same bits without a sum of its own.
-    const bool single = begin_of(stretch + 1) - begin_of(stretch) == 1;
-    run_stretch(stretch, 0, single ? state.gradient.data() : sums(1)[0].data());
+    const bool single = begin_of(chunk + 1) - begin_of(chunk) == 1;
+    run_chunk(chunk, 0, single ? state.gradient.data() : sums(1)[0].data());
     if (!single) state.collect(sums(1));
   }
 }

@@ -167,7 +167,8 @@ const Traits broyden_traits{
     .identify = [](const Settings&, Fingerprint&) {},
     .step_operations =
         [](const Settings&, const LossCost& loss) {
-          return loss.gradient + 9 * SymmetricMatrix::entry_count(loss.weights);
+          constexpr double per_entry = 9;  // for the update, and the product by row and by column
+          return loss.gradient + per_entry * SymmetricMatrix::entry_count(loss.weights);
         },
     .memory =
         [](const Settings&, double /*rows*/, double weights, int /*steps*/) {

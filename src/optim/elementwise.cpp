@@ -195,7 +195,8 @@ std::unique_ptr<Optimizer> make_elementwise(const Settings& settings, Loss& loss
 }
 
 double elementwise_operations(const Settings& /*settings*/, const LossCost& loss) {
-  return loss.gradient + 10 * loss.weights;
+  constexpr double per_weight = 10;
+  return loss.gradient + per_weight * loss.weights;
 }
 
 MemoryUse elementwise_memory(const Settings& /*settings*/, double /*rows*/, double weights,

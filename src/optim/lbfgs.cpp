@@ -95,7 +95,8 @@ class Lbfgs final : public Optimizer {
     evaluate(next_);
   }
 
-  /// Brackets a length that lowers the loss enough and flattens its slope enough.
+  /// Brackets a length that lowers the loss enough and flattens its slope enough. These are the
+  /// weak conditions, unlike those of `wolfe_search`, and stored runs rest on them.
   bool search() {
     constexpr int most_trials = 30;
     constexpr double enough_decrease = 1e-4, enough_flattening = 0.9;

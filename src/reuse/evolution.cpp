@@ -6,9 +6,9 @@
 #include <deque>
 #include <numeric>
 
-#include "pilot_trainer.h"
 #include "reprise/base/fingerprint.h"
 #include "reprise/simd/product.h"
+#include "reuse/pilot_trainer.h"
 
 namespace reprise::reuse {
 namespace {
@@ -19,6 +19,13 @@ constexpr int generations = 12;       // in a round
 constexpr std::size_t offspring = 8;  // in a generation, as mirrored pairs
 constexpr std::size_t tested_on = 4;  // members, in a generation
 constexpr double mutation = 0.17;     // the widest change of a weight
+
+/// The parent after each so many generations competes for the best of the round.
+constexpr int contender_interval = 4;
+
+/// The epochs at which a short training's error is estimated. Second-order optimisers do in tens of
+/// steps what the others do in hundreds.
+constexpr std::array first_order_epochs{50, 150}, second_order_epochs{5, 15};
 
 /// The recombination weights of the best four offspring: log(4.5 / rank), normalised.
 constexpr std::array recombination{0.53, 0.286, 0.143, 0.041};
@@ -47,8 +54,7 @@ class Panel {
     state_.epochs.resize(picked.size());
     for (const std::size_t member : picked)
       pilots_.emplace_back(*members[member], state_.epochs[pilots_.size()]);
-    // Second-order optimisers do in tens of steps what the others do in hundreds.
-    if (!traits_of(members[0]->recipe.optimizer).elementwise) measured_at_ = {5, 15};
+    if (!traits_of(members[0]->recipe.optimizer).elementwise) measured_at_ = second_order_epochs;
   }
 
   /// For each start, the mean outcome of short trainings on the next `count` members in turn.
@@ -59,7 +65,7 @@ class Panel {
       state_.log_errors.assign(starts.size(), 0);
       state_.weights.assign(starts.size(), Weights(starts[0].size()));
     }
-    constexpr double tests = generations + 2;
+    constexpr double tests = generations + 2;  // with those of the founders and the contenders
     for (const std::size_t pilots = count * starts.size(); state_.pilots < pilots;) {
       const bool trained = train_next(starts, 1.0 / static_cast<double>(count));
       const double of_test = static_cast<double>(state_.pilots) / static_cast<double>(pilots);
@@ -103,7 +109,7 @@ class Panel {
   }
 
   std::deque<PilotTrainer> pilots_;
-  std::array<int, 2> measured_at_{50, 150};
+  std::array<int, 2> measured_at_ = first_order_epochs;
   EvolutionState& state_;
   std::stop_token stop_;
   const EvolutionObserver& observe_;
@@ -168,7 +174,7 @@ std::optional<Champion> evolve(std::span<const train::Model* const> members,
       if (outcomes.empty()) return std::nullopt;
       lineage.push_back(next_parent(lineage.back(), reach, children, outcomes));
     }
-    if (generation % 4 == 3) contenders.push_back(lineage[generation + 1]);
+    if ((generation + 1) % contender_interval == 0) contenders.push_back(lineage[generation + 1]);
   }
   return panel.fittest(contenders, largest_panel);
 }

@@ -1,4 +1,4 @@
-#include "fitter.h"
+#include "reuse/fitter.h"
 
 #include <algorithm>
 #include <cmath>
@@ -109,8 +109,9 @@ void Fitter::polish(network::Weights& weights, double gradients) {
   optim::ParametrizedLoss loss(fitted_, objective_, weights);
   CountedLoss counted(loss, fitted_.cost(objective_.cost()));
   if (counted.per_step() > budget) return;
-  const auto optimizer = optim::make_optimizer({.algorithm = optim::Algorithm::lm, .damping = 1e-6},
-                                               counted, loss.parameters());
+  constexpr double damping = 1e-6;  // small, since a refit has brought the weights close
+  const auto optimizer = optim::make_optimizer(
+      {.algorithm = optim::Algorithm::lm, .damping = damping}, counted, loss.parameters());
   while (counted.spent + counted.per_step() <= budget &&
          optimizer->step() == optim::StepResult::moved) {
   }

@@ -1,4 +1,4 @@
-#include "pilot_trainer.h"
+#include "reuse/pilot_trainer.h"
 
 #include <algorithm>
 #include <cmath>

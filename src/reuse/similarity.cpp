@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "pilot_trainer.h"
+#include "reuse/pilot_trainer.h"
 
 namespace reprise::reuse {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "fitter.h"
+#include "reuse/fitter.h"
 
 namespace reprise::reuse {
 namespace {
@@ -26,6 +26,13 @@ constexpr Fitter::Thoroughness full_refit{.ridge = 1e-12, .most_steps = 10};
 /// Enough before a polish, which does better from small weights.
 constexpr Fitter::Thoroughness rough_refit{.ridge = 1e-5, .most_steps = 2};
 
+/// On the optimiser's first steps from a fitted start, whose fit full ones would undo.
+constexpr double fitted_step_scale = 0.02;
+
+/// An offer outside the target's class is taken only if it leaves under this part of the loss that
+/// a refit of random weights leaves.
+constexpr double part_of_control = 0.5;
+
 bool is_finite(SourceWeights weights) {
   return std::ranges::all_of(weights, [](double weight) { return std::isfinite(weight); });
 }
@@ -41,7 +48,7 @@ double gentle_step_scale(SourceWeights weights, const network::Shape& shape) {
   for (const double weight : shape.output_layer().matrix().of(weights)) {
     largest = std::max(largest, std::abs(weight));
   }
-  return 0.02 / largest;
+  return fitted_step_scale / largest;
 }
 
 /// What a refit achieves on unseen points without any source.
@@ -104,8 +111,9 @@ Start Starter::choose(std::uint64_t seed, std::span<const SourceWeights> offers)
       chosen.source = source;
     }
   }
-  if (chosen.source >= 0 && (chosen.misfits[ranking[0].second] < fitting_misfit ||
-                             lowest < control_loss(fitter(), fresh, rough_refit) / 2)) {
+  if (chosen.source >= 0 &&
+      (chosen.misfits[ranking[0].second] < fitting_misfit ||
+       lowest < part_of_control * control_loss(fitter(), fresh, rough_refit))) {
     fitter().polish(chosen.weights, polish_budget);
     return chosen;
   }

@@ -15,6 +15,7 @@ namespace {
 
 using std::size_t;
 
+/// Values of a member that are kept though no loss reads them. A final grid would have far more.
 constexpr size_t most_shared_measures = 25'000;
 
 /// A field that a block reads.
@@ -73,13 +74,14 @@ class BasisEvaluator final : public Evaluator {
     std::fill_n(gradient, layer_.all().count, 0);
     for (size_t index = 0; index < blocks_.size() && blocks_[index].weight != 0; ++index) {
       const Block& block = blocks_[index];
-      Column pulls(block.rows());  // the derivatives of the loss by the formula
-      simd::add_scaled(pulls.size(), 2 * block.weight, values[index].residuals.data(),
-                       pulls.data());
-      weigh(block, pulls.data());
+      Column by_formula(block.rows());  // the derivatives of the loss by the formula
+      simd::add_scaled(by_formula.size(), 2 * block.weight, values[index].residuals.data(),
+                       by_formula.data());
+      block.weigh(0, block.rows(), by_formula.data());
       for (const BasisReading& reading : readings_[index]) {
-        Column adjoints(pulls.size());
-        simd::add_products(pulls.size(), pulls.data(), reading.factor.data(), adjoints.data());
+        Column adjoints(by_formula.size());
+        simd::add_products(by_formula.size(), by_formula.data(), reading.factor.data(),
+                           adjoints.data());
         double* slope = gradient + layer_.row(reading.field.unknown).first;
         for (const double* column : reading.columns)
           *slope++ += simd::dot(adjoints.size(), adjoints.data(), column);
@@ -128,7 +130,6 @@ class BasisEvaluator final : public Evaluator {
       points.push_back(problem::held(point, site));
     const BasisMember::Request request({fields.begin(), fields.end()}, std::move(points),
                                        {model.scales.centre, model.scales.radius});
-    // What is only measured is kept if it is small: the final grid would take too much memory.
     const bool is_shared =
         block.weight != 0 || fields.size() * block.rows() <= most_shared_measures;
     for (const auto& member : model.basis.value()) {
@@ -144,10 +145,6 @@ class BasisEvaluator final : public Evaluator {
     for (BasisReading* reading : readings) {
       if (expr::total(reading->field.orders) == 0) reading->columns.push_back(ones_.data());
     }
-  }
-
-  static void weigh(const Block& block, double* numbers) {
-    for (const double weight : block.points.weights()) *numbers++ *= weight;
   }
 
   void evaluate_block(size_t index, const double* weights) {
@@ -178,7 +175,7 @@ class BasisEvaluator final : public Evaluator {
     }
     for (const BasisReading& reading : std::span(readings).subspan(others))
       simd::add_products(rows, reading.factor.data(), combine(reading, sums_[0]), residuals);
-    weigh(block, residuals);
+    block.weigh(0, rows, residuals);
     values[index].sum_of_squares[0] = simd::dot(rows, residuals, residuals);
   }
 

@@ -37,6 +37,13 @@ struct Block {
   std::optional<expr::Program> program;
 
   std::size_t rows() const { return points.size(); }
+
+  /// Multiplies a number for each of some rows by the weight of its point, if there are weights.
+  void weigh(std::size_t first_row, std::size_t count, double* numbers) const {
+    const std::span<const double> factors = points.weights();
+    for (std::size_t i = 0; i < count && !factors.empty(); ++i)
+      numbers[i] *= factors[first_row + i];
+  }
 };
 
 Block make_block(const Model& model, ResidualTerm term);

@@ -185,29 +185,26 @@ class DeepEvaluator final : public Evaluator {
     }
     for (const Reading& reading : std::span(readings).subspan(others))
       simd::add_products(count, &reading.coefficient[row], read(reading), residuals);
-    const std::span<const double> point_weights = block.points.weights();
-    for (size_t i = 0; i < count && !point_weights.empty(); ++i)
-      residuals[i] *= point_weights[row + i];
+    block.weigh(row, count, residuals);
     if (block.weight == 0) return;
 
     for (size_t j = 0; j < fitted; ++j) {
       double* partials = &fitted_partials_[index][j][row];
       std::copy_n(scratch.outputs[1 + others + j], count, partials);
-      for (size_t i = 0; i < count && !point_weights.empty(); ++i)
-        partials[i] *= point_weights[row + i];
+      block.weigh(row, count, partials);
     }
     for (size_t i = 0; i < others && keeps_partials; ++i)
       std::copy_n(scratch.outputs[1 + i], count, &row_factors_[index][i][row]);
     if (tile.adjoints == nullptr) return;
-    double* pulls = new_column();  // the derivatives of the loss by the formula
-    std::fill_n(pulls, count, 0);
-    simd::add_scaled(count, 2 * block.weight, residuals, pulls);
-    for (size_t i = 0; i < count && !point_weights.empty(); ++i) pulls[i] *= point_weights[row + i];
+    double* by_formula = new_column();  // the derivatives of the loss by the formula
+    std::fill_n(by_formula, count, 0);
+    simd::add_scaled(count, 2 * block.weight, residuals, by_formula);
+    block.weigh(row, count, by_formula);
     for (size_t i = 0; i < readings.size(); ++i) {
       const bool own = readings[i].location == 0;
       double* adjoints = own ? tile.adjoints + in_tile(readings[i]) : &row_factors_[index][i][row];
       if (!own) std::fill_n(adjoints, count, 0);
-      simd::add_products(count, pulls,
+      simd::add_products(count, by_formula,
                          i < others ? scratch.outputs[1 + i] : &readings[i].coefficient[row],
                          adjoints);
     }
@@ -269,9 +266,7 @@ class DeepEvaluator final : public Evaluator {
     const Block& block = blocks_[index];
     const auto& [locations, readings] = plan_.blocks[index];
     Column factors(rows.count, std::sqrt(block.weight));
-    const std::span<const double> point_weights = block.points.weights();
-    for (size_t i = 0; i < rows.count && !point_weights.empty(); ++i)
-      factors[i] *= point_weights[rows.first + i];
+    block.weigh(rows.first, rows.count, factors.data());
     std::vector<Column> seeds(batches_[locations[place].batch].channels);
     for (size_t i = 0; i < readings.size(); ++i) {
       if (readings[i].location != place) continue;

@@ -54,7 +54,7 @@ void Growth::add_unit(std::size_t unit, Residuals& loss, std::span<double> weigh
   std::vector<optim::Block> outgoing(output_.units);
   for (std::size_t k = 0; k < outgoing.size(); ++k) outgoing[k] = {output_.row(k).first + unit, 1};
 
-  // Sizes go by the one that the seed drew, from much wider to much narrower.
+  // The widths to try are multiples of the one that the seed drew.
   const network::Weights drawn(weights.begin(), weights.end());
   for (const double size : {4.0, 2.0, 1.0, 0.5, 0.25}) {
     network::Weights trial = drawn;

@@ -58,16 +58,12 @@ std::vector<OutputScale> output_scales(const Model& model) {
   return scales;
 }
 
-network::Layer input_layer(const network::Shape& shape) {
-  return shape.fourier.count > 0 ? shape.features() : shape.layer(0);
-}
-
 }  // namespace
 
 std::vector<PlainLayer> plain_layers(const Network& network) {
   const auto& [model, scaled] = network;
   network::Weights weights = scaled;
-  const network::Layer first = input_layer(model.shape), last = model.shape.output_layer();
+  const network::Layer first = model.shape.input_layer(), last = model.shape.output_layer();
   for (std::size_t unit = 0; unit < first.units; ++unit) {
     for (std::size_t axis = 0; double& weight : first.row(unit).of(weights)) {
       weight /= model.scales.radius[axis];
@@ -109,7 +105,7 @@ problem::Form plain_form(const Model& model) {
 }
 
 network::Weights scaled_weights(const Model& model, std::span<const double> plain) {
-  const network::Layer first = input_layer(model.shape), last = model.shape.output_layer();
+  const network::Layer first = model.shape.input_layer(), last = model.shape.output_layer();
   network::Weights weights(plain.begin(), plain.end() - model.shape.outputs);
   for (std::size_t unit = 0; unit < first.units; ++unit) {
     for (std::size_t axis = 0; double& weight : first.row(unit).of(weights)) {

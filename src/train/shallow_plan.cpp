@@ -11,28 +11,27 @@ using network::Channel;
 using network::DerivativeBatch;
 
 /// What one block reads at one site.
-struct Request {
+struct SiteRequest {
   std::vector<expr::Point> points;  // one for each row, so they may repeat
   std::vector<NetworkDerivative*> readings;
   bool trained = false;
   bool at_own_points = false;
 
   /// Of all trained requests for the same channels, as a box's faces make.
-  std::size_t kindred_rows = 0;
+  std::size_t rows_with_same_channels = 0;
 
-  bool has_channels_of(const Request& other) const {
+  bool has_channels_of(const SiteRequest& other) const {
     return std::ranges::equal(readings, other.readings, {}, &NetworkDerivative::channel,
                               &NetworkDerivative::channel);
   }
 };
 
-/// A batch that is still growing.
-class Draft {
+class BatchBuilder {
  public:
-  explicit Draft(const Request& request) : trained_(request.trained) {}
+  explicit BatchBuilder(const SiteRequest& request) : trained_(request.trained) {}
 
   /// Whether the request costs less here than in a batch of its own.
-  bool suits(const Request& request) {
+  bool suits(const SiteRequest& request) {
     if (request.points == batch_.points) return true;
     const bool has_channels =
         std::ranges::all_of(request.readings, [&](const NetworkDerivative* reading) {
@@ -43,13 +42,14 @@ class Draft {
       return true;
     }
     // One more channel at a point costs about a quarter of one more point.
-    if (!has_channels && 4 * request.kindred_rows < request.readings.size() * batch_.points.size())
+    if (!has_channels &&
+        4 * request.rows_with_same_channels < request.readings.size() * batch_.points.size())
       return false;
     index_points();
     return std::ranges::all_of(request.points, [&](const auto& p) { return index_.contains(p); });
   }
 
-  void serve(const Request& request, std::size_t number) {
+  void serve(const SiteRequest& request, std::size_t number) {
     std::vector<std::uint32_t> places(request.points.size());
     if (request.at_own_points && batch_.points.empty()) batch_.points = request.points;
     if (request.points == batch_.points) {
@@ -113,8 +113,8 @@ BlockDerivatives derivatives_of(const Block& block, const problem::Scales& scale
   return result;
 }
 
-std::map<expr::Site, Request> requests_of(const Block& block, BlockDerivatives& derivatives) {
-  std::map<expr::Site, Request> requests;
+std::map<expr::Site, SiteRequest> requests_of(const Block& block, BlockDerivatives& derivatives) {
+  std::map<expr::Site, SiteRequest> requests;
   for (auto* readings : {&derivatives.linear, &derivatives.others}) {
     for (NetworkDerivative& reading : *readings) {
       requests[reading.site].readings.push_back(&reading);
@@ -135,31 +135,32 @@ std::map<expr::Site, Request> requests_of(const Block& block, BlockDerivatives& 
 ShallowPlan plan_shallow(const Model& model, std::span<const Block> blocks) {
   ShallowPlan plan;
   plan.blocks.reserve(blocks.size());
-  std::vector<Request> requests;
+  std::vector<SiteRequest> requests;
   for (const Block& block : blocks) {
     BlockDerivatives& derivatives = plan.blocks.emplace_back(derivatives_of(block, model.scales));
     for (auto& entry : requests_of(block, derivatives)) requests.push_back(std::move(entry.second));
     plan.operations.add_rows(block, derivatives.linear.size());
   }
-  std::vector<Draft> drafts;
-  for (Request& request : requests) {
-    for (const Request& other : requests) {
+  std::vector<BatchBuilder> builders;
+  for (SiteRequest& request : requests) {
+    for (const SiteRequest& other : requests) {
       if (request.trained && other.trained && other.at_own_points &&
           request.has_channels_of(other)) {
-        request.kindred_rows += other.points.size();
+        request.rows_with_same_channels += other.points.size();
       }
     }
     std::size_t number = 0;
-    while (number < drafts.size() && !drafts[number].suits(request)) ++number;
-    if (number == drafts.size()) drafts.emplace_back(request);
-    drafts[number].serve(request, number);
+    while (number < builders.size() && !builders[number].suits(request)) ++number;
+    if (number == builders.size()) builders.emplace_back(request);
+    builders[number].serve(request, number);
   }
-  for (Draft& draft : drafts) {
+  for (BatchBuilder& builder : builders) {
     const DerivativeBatch& batch = plan.batches.emplace_back(
-        draft.finish(model.scales, plan.batches.empty() ? 0 : plan.batches.back().end_slot()));
+        builder.finish(model.scales, plan.batches.empty() ? 0 : plan.batches.back().end_slot()));
     const auto points = static_cast<double>(batch.points.size());
     plan.operations.forward += points * shallow_operations(model.shape, batch.channels.size());
-    plan.operations.backward += 1.5 * points * shallow_operations(model.shape, batch.trained);
+    plan.operations.backward +=
+        network::shallow_backward_ratio * points * shallow_operations(model.shape, batch.trained);
   }
   return plan;
 }

@@ -18,14 +18,14 @@ void gather(const Rows& shared, const double* values) {
   }
 }
 
-HWY_INLINE void pull_others(const Rows& rows, double* adjoints) {
+HWY_INLINE void add_other_adjoints(const Rows& rows, double* adjoints) {
   const double* partial = rows.rest + rows.count * width;
   const std::uint32_t* offset = rows.other_offsets;
   for (std::size_t reading = 0; reading < rows.other_count; ++reading) {
     for (std::size_t row = 0; row < rows.count; ++row, partial += width) {
-      const auto pull = splat(2 * rows.weight) * load(rows.residuals + row * width);
+      const auto by_residual = splat(2 * rows.weight) * load(rows.residuals + row * width);
       double* adjoint = adjoints + *offset++;
-      store(hn::MulAdd(pull, load(partial), load(adjoint)), adjoint);
+      store(hn::MulAdd(by_residual, load(partial), load(adjoint)), adjoint);
     }
   }
 }
@@ -80,18 +80,18 @@ void combine(const Rows& shared, const double* values, double* adjoints) {
     alternate = squares;
     squares = sum;
     if (adjoints == nullptr) continue;
-    const auto pull = twice_weight * residual;
+    const auto by_residual = twice_weight * residual;
     if (rows.first_writer) {
       row.for_each_reading([&](auto coefficient, std::size_t offset)
-                               HWY_ATTR { store(coefficient * pull, adjoints + offset); });
+                               HWY_ATTR { store(coefficient * by_residual, adjoints + offset); });
     } else {
       row.for_each_reading([&](auto coefficient, std::size_t offset) HWY_ATTR {
-        store(hn::MulAdd(coefficient, pull, load(adjoints + offset)), adjoints + offset);
+        store(hn::MulAdd(coefficient, by_residual, load(adjoints + offset)), adjoints + offset);
       });
     }
   }
   store(squares + alternate, rows.sum_of_squares);
-  if (adjoints != nullptr && rows.other_count > 0) pull_others(rows, adjoints);
+  if (adjoints != nullptr && rows.other_count > 0) add_other_adjoints(rows, adjoints);
 }
 
 RowLoops target_row_loops(std::size_t linear_count) {

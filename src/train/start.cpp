@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 
 #include "reprise/train/model.h"
 
@@ -47,6 +48,7 @@ network::Weights random_weights(const Model& model, std::uint64_t seed) {
 
 network::Weights adopted_weights(const Model& model, std::span<const double> weights) {
   const optim::Block fitted = model.shape.fitted();
+  if (weights.size() < fitted.first) throw std::logic_error("the weights are of a smaller network");
   network::Weights own(weights.begin(), weights.size() == fitted.end()
                                             ? weights.end()
                                             : weights.begin() + fitted.first);

@@ -191,14 +191,12 @@ Trainer::~Trainer() = default;
 const Model& Trainer::model() const { return state_->model; }
 
 std::vector<Run> Trainer::train(std::span<const network::Weights> starts, const Schedule& schedule,
-                                const std::stop_token& stop, std::span<const double> step_scales) {
+                                const std::stop_token& stop) {
   std::vector<Run> runs;
   for (size_t first = 0; first < starts.size(); first += lanes()) {
     std::vector<RunState> states;
     for (size_t i = first; i < std::min(first + lanes(), starts.size()); ++i) {
-      states.push_back({{.weights = starts[i],
-                         .step_scale = step_scales.empty() ? 1 : step_scales[i],
-                         .seed = static_cast<std::int64_t>(i)}});
+      states.push_back({{.weights = starts[i], .seed = static_cast<std::int64_t>(i)}});
     }
     std::vector<Run> trained = resume(states, schedule, stop);
     if (trained.empty()) return {};

@@ -36,8 +36,7 @@ PooledRms::PooledRms(const Residuals& residuals, std::size_t first, std::size_t 
 
 std::vector<double> unit_steepness(const Model& model, std::span<const double> weights) {
   const problem::Problem& problem = model.problem;
-  const network::Layer first =
-      model.shape.fourier.count > 0 ? model.shape.features() : model.shape.layer(0);
+  const network::Layer first = model.shape.input_layer();
   std::vector<double> steepness(first.units);
   for (int axis = 0; axis < problem.dimension(); ++axis) {
     const std::vector<double> x =

@@ -62,7 +62,7 @@ std::string on_a_square(const std::string& equation) {
 }
 
 TEST(DeepKernel, NoBitDependsOnThreadsOrVectorWidth) {
-  for (const int side : {23, 101}) {  // a tile in each stretch, and several
+  for (const int side : {23, 101}) {  // a tile in each chunk, and several
     Model model = deep_model(support::sample_problems.at("nonlinear_neumann"), {17, 23});
     model.problem.points = {side, side};
     for (const Precision precision : {Precision::float64, Precision::float32}) {

@@ -146,12 +146,13 @@ TEST_P(Networks, BitsAreTheSameOnEveryInstructionSetThatFuses) {
   });
 }
 
-TEST(Evaluate, GivesTheSlopeOnAFaceWhenAllItsPointsLieThere) {
+TEST(Residuals, GiveTheSlopeOnAFaceWhenAllItsPointsLieThere) {
   const Model model = support::sample_model("nonlinear_neumann");
   const expr::Expr slope = expr::Expr::field({0, {0, 1}});
   const problem::Points on_face({expr::Point{0.3, 2}});
-  EXPECT_NEAR(train::evaluate(model, random_weights(model, 0), {&slope, 1}, on_face)[0][0],
-              std::sin(0.3 * M_PI), 1e-12);
+  Residuals residuals(model, {{slope, on_face}}, Lanes::one);
+  residuals.evaluate(random_weights(model, 0).data(), nullptr);
+  EXPECT_NEAR(residuals.values(0)[0], std::sin(0.3 * M_PI), 1e-12);
 }
 
 TEST(Objective, WeightedPointsWeighTheLossItsGradientAndItsJacobian) {

@@ -67,6 +67,10 @@ class ScalarNetwork {
     return sum / std::pow(weights_[shape_.hidden[0] * shape_.inputs + unit], 2);
   }
 
+  long double coordinate(int axis, const expr::Orders& orders) const {
+    return expr::total(orders) == 0 ? point_[axis] : expr::total(orders) == 1 ? orders[axis] : 0;
+  }
+
   long double argument(std::size_t layer, int unit, const expr::Orders& orders) {
     if (layer == 0 && is_radial(shape_.activation)) return radial_argument(unit, orders);
     std::vector<int> hidden = shape_.hidden;
@@ -79,11 +83,8 @@ class ScalarNetwork {
     const bool has_bias = layer < hidden.size() && expr::total(orders) == 0;
     long double sum = has_bias ? weights_[first + hidden[layer] * inputs + unit] : 0;
     for (int i = 0; i < inputs; ++i) {
-      const long double coordinate = expr::total(orders) == 0   ? point_[i % 4]
-                                     : expr::total(orders) == 1 ? orders[i % 4]
-                                                                : 0;
       sum += weights_[first + unit * inputs + i] *
-             (layer == 0 ? coordinate : composed(layer - 1, i, 0, orders));
+             (layer == 0 ? coordinate(i, orders) : composed(layer - 1, i, 0, orders));
     }
     return sum;
   }

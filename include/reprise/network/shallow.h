@@ -61,8 +61,11 @@ bool is_shallow(const Shape& shape);
 std::unique_ptr<ShallowKernel> make_shallow_kernel(const Shape& shape,
                                                    std::vector<DerivativeBatch> batches);
 
-/// Floating-point operations to read so many channels at a point. Backpropagation takes 1.5 times
-/// as many: each product has two factors to differentiate by, but no activation recurs.
+/// Backpropagation takes so many times the operations below: each product has two factors to
+/// differentiate by, but no activation recurs.
+inline constexpr double shallow_backward_ratio = 1.5;
+
+/// Floating-point operations to read so many channels at a point.
 inline double shallow_operations(const Shape& shape, std::size_t channels) {
   constexpr double activation = 8, multiply_add = 2;
   return channels == 0 ? 0 : shape.hidden[0] * (activation + multiply_add * double(channels));

@@ -57,6 +57,7 @@ struct Shape {
 
   /// The hidden layers count from 0, and the output layer follows them.
   Layer layer(std::size_t index) const;
+  Layer input_layer() const { return fourier.count > 0 ? features() : layer(0); }
   Layer output_layer() const { return layer(hidden.size()); }
 
   optim::Block fitted() const { return {output_layer().all().end(), std::size_t(constants)}; }

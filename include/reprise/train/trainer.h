@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "reprise/reference/reference.h"
-#include "reprise/simd/buffer.h"
 #include "reprise/train/model.h"
 #include "reprise/train/run.h"
 #include "reprise/train/training.h"
@@ -35,11 +34,9 @@ class Trainer {
   const Model& model() const;
 
   /// One run for each start, in order; none at all if stopped, which takes at most an epoch.
-  /// A start that is not finite gives a diverged run. Step scales, one for each start or none,
-  /// are those of TrainingState, and a start's index is its seed there.
+  /// A start that is not finite gives a diverged run. A start's index is its seed.
   std::vector<Run> train(std::span<const network::Weights> starts, const Schedule& schedule,
-                         const std::stop_token& stop = {},
-                         std::span<const double> step_scales = {});
+                         const std::stop_token& stop = {});
 
   /// How many runs train side by side.
   std::size_t lanes() const;
@@ -52,9 +49,6 @@ class Trainer {
   struct State;
   std::unique_ptr<State> state_;
 };
-
-/// So many starts fill the widest vectors: batches of a multiple of it waste nothing.
-inline constexpr int batch_size = simd::max_lanes;
 
 /// Floating-point operations in one epoch of one run, by a count that is the same on any machine.
 struct EpochCosts {
