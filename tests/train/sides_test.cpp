@@ -53,23 +53,27 @@ TEST(SideScales, ItVariesFullyWhereItsOwnConditionsOrSourcesSaySo) {
 }
 
 TEST(SideScales, LeaveTheConditionsOfATrialSolutionExact) {
+  const std::string periodic = "'T(0, y) = T(1, y)', 'T_x(0, y) = T_x(1, y)', 'T(x, 0) = 20', ";
   for (const char* conductivity : {"if(y < 0.4, 1, 512)", "if(x + y < 1.3, 1, 512)",
                                    "if((x - 0.5)^2 + (y - 0.5)^2 < 0.1, 100, 1)"}) {
-    const Model model =
-        make_model(wall(conductivity, insulated + "'T_y(x, 1) = cos(pi*x)'"), {}, Method::trial);
-    EXPECT_LT(std::ranges::min(model.side_variations), 0.1);
-    for (const problem::Condition& condition : model.problem.conditions) {
-      EXPECT_THAT(evaluate(model, random_weights(model, 1), {&condition.formula, 1},
-                           model.problem.domain.landmarks(condition.part))[0],
-                  ::testing::Each(::testing::DoubleNear(0, 1e-10)))
-          << conductivity << ", " << condition.text;
+    for (const std::string& others : {insulated, periodic}) {
+      const Model model =
+          make_model(wall(conductivity, others + "'T_y(x, 1) = cos(2*pi*x)'"), {}, Method::trial);
+      EXPECT_LT(std::ranges::min(model.side_variations), 0.1);
+      for (const problem::Condition& condition : model.problem.conditions) {
+        EXPECT_THAT(evaluate(model, random_weights(model, 1), {&condition.formula, 1},
+                             model.problem.domain.landmarks(condition.part))[0],
+                    ::testing::Each(::testing::DoubleNear(0, 1e-10)))
+            << conductivity << ", " << condition.text;
+      }
     }
   }
 }
 
 TEST(SideScales, LetALayeredWallTrainUnderBothMethods) {
-  const problem::Problem problem = wall(two_layers, insulated + "'512*T_y(x, 1) = 100'",
-                                        "exact = '20 + 100*if(y < 0.4, y, 0.4 + (y - 0.4)/512)'");
+  const problem::Problem problem =
+      wall(two_layers, insulated + "'512*T_y(x, 1) = 100'",
+           "guess = '20 + 50*y'\nexact = '20 + 100*if(y < 0.4, y, 0.4 + (y - 0.4)/512)'");
   for (const Method method : {Method::penalty, Method::trial}) {
     const Model model = make_model(problem, {.optimizer = {optim::Algorithm::lm}}, method);
     const network::Weights start = random_weights(model, 0);

@@ -102,6 +102,22 @@ bool may_touch(const Problem& problem, const Condition& condition, const Side& s
   return !expr::RegionBounds().within(side.region, cell).is_nowhere();
 }
 
+/// Whether a periodic condition may tie one side to another.
+bool may_join_sides(const Problem& problem) {
+  for (const Condition& condition : problem.conditions) {
+    for (const Field& field : fields(condition.formula)) {
+      for (int axis = 0; axis < problem.dimension(); ++axis) {
+        const auto varies = [&](const Expr& level) { return level.depends_on(axis); };
+        if (field.site[axis] != condition.part.site[axis] &&
+            std::ranges::any_of(problem.interfaces.levels, varies)) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<SideScales> scales_by_side(const Problem& problem) {
@@ -128,15 +144,9 @@ std::optional<SideScales> scales_by_side(const Problem& problem) {
 }
 
 std::optional<Form> form_by_side(const Problem& problem, Method method, const SideScales& scales) {
-  const auto joins_faces = [](const Condition& condition) {
-    return std::ranges::any_of(fields(condition.formula), [&](const Field& field) {
-      return field.site != condition.part.site;
-    });
-  };
   if (std::ranges::min(scales.variations) == 1) return std::nullopt;
   const bool is_trial = method == Method::trial;
-  if (is_trial && (!is_box(problem) || std::ranges::any_of(problem.conditions, joins_faces)))
-    return std::nullopt;
+  if (is_trial && (!is_box(problem) || may_join_sides(problem))) return std::nullopt;
   expr::Site centre;
   std::ranges::copy(scales.scales.centre, centre.begin());
   std::vector<Expr> by_side;
@@ -145,6 +155,9 @@ std::optional<Form> form_by_side(const Problem& problem, Method method, const Si
     std::erase_if(own.conditions, [&](const Condition& condition) {
       return !is_trial || !may_touch(problem, condition, problem.interfaces.sides[side]);
     });
+    // The output would be too small to undo the slope of a guess.
+    if (variation < 1 && !own.guess.empty())
+      own.guess[0].formula = hold(own.guess[0].formula, centre);
     // A trial solution that holds a value has its level already.
     const bool has_level = std::ranges::any_of(own.conditions, std::not_fn(has_derivative));
     const Expr output = Expr::field({side}), level = Expr::field({side, {}, centre});
