@@ -114,6 +114,17 @@ TEST(ScalesOnShapes, TakeNoRoundingForData) {
   EXPECT_EQ(size("log(x^2 + y^2)"), size("log(0.25)"));
 }
 
+TEST(Scales, TakeNoSamplingErrorForTheMeanOfASource) {
+  const auto centre = [](const std::string& tests, const std::string& right) {
+    const support::ShortProblem given{support::square_ranges + tests, "u_xx + u_yy = " + right,
+                                      "u_n = 0 on boundary"};
+    return automatic_scales(given.problem()).unknown_centre[0];
+  };
+  EXPECT_NEAR(centre("; x^2 + y^2 <= 1", "1e-7*(u - 5) + x"), 5, 1e-6);
+  EXPECT_NEAR(centre("", "1e-7*u - (0.1 + sin(pi*x))"), 1e6, 1e-3);
+  EXPECT_NEAR(centre("", "1e-7*u - x^2"), 1e7 / 3, 3e5);
+}
+
 TEST(Variation, IsTheDeviationUnlessThatIsOnlyNoise) {
   Scales scales;
   scales.unknown = {2};
@@ -126,6 +137,7 @@ TEST(Variation, IsTheDeviationUnlessThatIsOnlyNoise) {
   EXPECT_EQ(of({300, 300 + 1e-13}), 2);
   EXPECT_EQ(of({300 - 1e-8, 300 + 1e-8}, 1e-8), 2);
   EXPECT_EQ(of({350, 350}), 50);
+  EXPECT_NEAR(of({5 - 1e-4, 5 + 1e-4}, 1), 1e-4, 1e-12);
   EXPECT_NEAR(of({299.9, 300.1}, 1), 0.1, 1e-10);
 }
 

@@ -177,6 +177,15 @@ TEST(SolveOnShapes, APulseOnACurvedBoundaryIsNotPassedOver) {
   }
 }
 
+TEST(SolveOnShapes, ALevelThatAWeakTermSetsIsRightOrNotClaimed) {
+  const Solution solution = solve_counted(
+      {square_ranges + "; x^2 + y^2 <= 1", "u_xx + u_yy = 1e-7*(u - 5) + x", "u_n = 0 on boundary"},
+      1e-5, 0.5);
+  const double deviation = 0.16;
+  EXPECT_LE(std::abs(first_unknown_at(solution, {}) - 5) / deviation,
+            std::max(1e-5, 10 * solution.best.error));
+}
+
 TEST(SolveOnShapes, AFirstOrderNeedsAllOfItsInflow) {
   const auto lacks = [](const std::string& domain, const std::string& equation,
                         const std::string& conditions) {

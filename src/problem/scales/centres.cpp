@@ -12,6 +12,7 @@
 #include "reprise/expr/program.h"
 #include "reprise/problem/inverse.h"
 #include "reprise/problem/samples.h"
+#include "reprise/problem/variation.h"
 
 // Every candidate moves with an offset of the unknown, and so does the choice among them. Taking 0
 // wherever it is good enough would not: degrees Celsius would then train differently from kelvin.
@@ -30,6 +31,13 @@ constexpr double clear_gain = 10;
 constexpr double last_step = 1e-9;
 constexpr int most_newton_steps = 40, most_halvings = 10;
 
+/// A source whose mean over so many points is under this part of its deviation may have none.
+constexpr int mean_samples = 4096;
+constexpr double least_mean = 0.02;
+
+/// A centre that such a mean moves by this many of the unknown's sizes rests on sampling error.
+constexpr double spurious_shift = 30;
+
 std::optional<double> median_level(Levels levels) {
   std::erase_if(levels, [](double level) { return !std::isfinite(level); });
   if (levels.empty()) return std::nullopt;
@@ -44,6 +52,21 @@ Expr at_rest(const Expr& formula) {
   });
 }
 
+/// A sum less those of its terms that are sources with no mean to speak of.
+Expr without_balanced_sources(const Expr& sum, const Domain& domain) {
+  const expr::Op op = sum.op();
+  if (sum.is_constant()) return sum;
+  if (!sum.has_fields()) {
+    const std::vector<double> values = expr::evaluate(sum, domain.scattered(mean_samples).list());
+    const double mean = std::reduce(values.begin(), values.end()) / double(values.size());
+    if (std::abs(mean) < least_mean * standard_deviation(values)) return 0.0;
+  }
+  if (op == expr::Op::negate) return -without_balanced_sources(sum.left(), domain);
+  if (op != expr::Op::add && op != expr::Op::subtract) return sum;
+  return Expr::apply(op, without_balanced_sources(sum.left(), domain),
+                     without_balanced_sources(sum.right(), domain));
+}
+
 class CentreCandidates {
  public:
   explicit CentreCandidates(const Problem& problem)
@@ -56,6 +79,16 @@ class CentreCandidates {
     }
   }
 
+  /// Takes those sources out of the equations that must set a level. False if there are none.
+  bool drop_balanced_sources() {
+    const std::vector<Expr> before = equations_;
+    for (int k = 0; k < std::ssize(equations_); ++k) {
+      if (equations_[k].has_fields() && !given_level(k))
+        equations_[k] = without_balanced_sources(equations_[k], problem_.domain);
+    }
+    return equations_ != before;
+  }
+
   /// The levels that the conditions give, and for other unknowns those that balance their
   /// equations.
   Levels first_choices() const {
@@ -63,9 +96,7 @@ class CentreCandidates {
     std::vector<int> open;
     std::vector<Expr> formulas;
     for (int k = 0; k < std::ssize(centres); ++k) {
-      std::optional<double> given = from_values(k);
-      if (!given) given = median_level(measured_values(problem_, k));
-      if (!given) given = from_fluxes(k);
+      const std::optional<double> given = given_level(k);
       centres[k] = given.value_or(0);
       if (given || expr::partial(equations_[k], {k}).is(0)) continue;
       open.push_back(k);
@@ -145,6 +176,13 @@ class CentreCandidates {
     return std::nullopt;
   }
 
+  /// By the conditions or the measurements.
+  std::optional<double> given_level(int unknown) const {
+    std::optional<double> level = from_values(unknown);
+    if (!level) level = median_level(measured_values(problem_, unknown));
+    return level ? level : from_fluxes(unknown);
+  }
+
   double newton_start(int unknown) const {
     if (problem_.guess.empty()) return 1;  // not 0, where powers have no slope
     return median_level(values(problem_.guess[unknown].formula, {}, points_)).value_or(1);
@@ -205,10 +243,7 @@ class CentreCandidates {
   std::vector<Expr> equations_;  // at rest, by the unknown that each governs
 };
 
-}  // namespace
-
-std::vector<double> unknown_centres(const Problem& problem) {
-  const CentreCandidates candidates(problem);
+Levels best_of(const CentreCandidates& candidates, const Problem& problem) {
   Levels centres = candidates.first_choices();
   for (int k = 0; k < std::ssize(centres); ++k) {
     const std::vector<double> levels = candidates.of(k, centres);
@@ -221,6 +256,20 @@ std::vector<double> unknown_centres(const Problem& problem) {
     const double enough = clear_gain * std::ranges::min(sizes);
     const auto good = [&](double size) { return !(size > enough); };
     centres[k] = levels[std::ranges::find_if(sizes, good) - sizes.begin()];
+  }
+  return centres;
+}
+
+}  // namespace
+
+std::vector<double> unknown_centres(const Problem& problem) {
+  CentreCandidates candidates(problem);
+  Levels centres = best_of(candidates, problem);
+  // Where only a weak term sets the level, it magnifies the error in a source's sampled mean.
+  if (!candidates.drop_balanced_sources()) return centres;
+  const Levels plain = best_of(candidates, problem), sizes = estimate_sizes(problem, plain);
+  for (std::size_t k = 0; k < centres.size(); ++k) {
+    if (std::abs(centres[k] - plain[k]) > spurious_shift * sizes[k]) centres[k] = plain[k];
   }
   return centres;
 }

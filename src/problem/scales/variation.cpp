@@ -39,8 +39,9 @@ double standard_deviation(std::span<const double> values) {
 double variation(std::span<const double> values, const Scales& automatic, int unknown,
                  double uncertainty) {
   const double mean = finite_mean(values);
-  const double size =
-      std::max(std::abs(mean - automatic.unknown_centre[unknown]), automatic.unknown[unknown]);
+  // A centre that was guessed far off must not make a real variation look like noise.
+  const double level = std::min(std::abs(mean - automatic.unknown_centre[unknown]), std::abs(mean));
+  const double size = std::max(level, automatic.unknown[unknown]);
   const double noise =
       std::max({offset_rounding * std::abs(mean), solver_rounding * size,
                 std::min(uncertainty_safety * uncertainty, surely_varying * size)});
