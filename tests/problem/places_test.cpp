@@ -178,7 +178,10 @@ TEST(Checks, RefuseAMinimumThatRoundingSpoils) {
   };
   expect_parts(refusal("min(exp(50*x), 1)"), {"rounding spoils a min", "if(a < b, a, b)"});
   expect_parts(refusal("max(x, -1e30)"), {"rounding spoils a max"});
-  for (const char* source : {"min(exp(10*x), 2)", "max(x - 0.5, 1e-30)", "min(1/(x + 1e-9), 10)"})
+  expect_parts(refusal("1 - min(u, 1e30)"), {"rounding spoils a min", "Leave out a bound"});
+  expect_parts(refusal("min(exp(50*(u + 1)), 1)"), {"rounding spoils a min"});
+  for (const char* source : {"min(exp(10*x), 2)", "1 - min(u, 1e4)", "1 - max(u, 1e-30)",
+                             "max(x - 0.5, 1e-30)", "min(1/(x + 1e-9), 10)"})
     EXPECT_EQ(refusal(source), "accepted") << source;
 }
 

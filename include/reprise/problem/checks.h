@@ -41,9 +41,12 @@ std::optional<Finding> too_few_points(const Problem& problem);
 /// points.
 std::optional<Finding> unsampled_feature(const Problem& problem);
 
-/// Refuses a coefficient, a condition or a guess that is not finite where it is trained, and a min
-/// or a max that rounding spoils.
+/// Refuses a coefficient, a condition or a guess that is not finite where it is trained.
 void check_finite(const Problem& problem);
+
+/// Refuses a min or a max whose value is lost in the rounding of its other argument, where the
+/// unknowns have their expected sizes.
+void check_extrema(const Problem& problem);
 
 /// What every command checks first: the counts, what is differentiated, and that all is finite.
 Warnings check_formulas(const Problem& problem);

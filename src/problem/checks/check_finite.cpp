@@ -1,15 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
 
 #include "problem/complaints.h"
-#include "reprise/expr/extremum.h"
 #include "reprise/expr/program.h"
-#include "reprise/expr/subformulas.h"
 #include "reprise/problem/checks.h"
 #include "reprise/problem/grids.h"
 #include "reprise/problem/samples.h"
@@ -22,10 +19,6 @@ using expr::Expr;
 /// A value above the first may be a pole. It is one if it falls by the second factor within the
 /// third part of the ranges.
 constexpr double huge_value = 1e8, pole_fall = 1e6, beside_pole = 1e-7;
-
-/// A min or a max must keep its value to this part of its largest.
-constexpr double worst_extremum_rounding = 1e-8;
-constexpr int extremum_samples = 64;
 
 /// Whether a huge value is a pole that only rounding has kept finite, as that of tan at pi/2.
 bool is_pole(const Problem& problem, const Expr& coefficient, const expr::Point& point,
@@ -94,29 +87,6 @@ std::string cause_of(const Problem& problem, const Fault& fault) {
                      problem.sample ? "point" : "grid point", describe(problem, fault.point));
 }
 
-/// Refuses a min or a max whose value is lost in the rounding of its other argument.
-void check_extrema(const Problem& problem, const Statement& statement) {
-  for (const Expr& part : expr::subformulas({&statement.formula, 1})) {
-    const std::optional<expr::Extremum> of = expr::as_extremum(part);
-    if (!of || part.has_fields() || part.has_normal()) continue;
-    const Points points = problem.domain.scattered(extremum_samples);
-    const auto values = expr::evaluate(std::array{of->a, of->b, part}, points.list());
-    std::vector<double> exact(points.size()), errors(points.size());
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      const auto [low, high] = std::minmax(values[0][i], values[1][i]);
-      exact[i] = of->is_max ? high : low;
-      errors[i] = values[2][i] - exact[i];
-    }
-    if (finite_peak(errors) <= worst_extremum_rounding * finite_peak(exact)) continue;
-    throw refusal(
-        problem, statement.place,
-        fmt::format("in `{}`, rounding spoils a {}, since one of its arguments is many "
-                    "orders of magnitude larger than its value",
-                    statement.text, of->is_max ? "max" : "min"),
-        fmt::format("Write it as if(a {} b, a, b), which is exact.", of->is_max ? '>' : '<'));
-  }
-}
-
 }  // namespace
 
 bool is_finite_on_grid(const Problem& problem) {
@@ -134,7 +104,6 @@ std::optional<std::string> singular_edge(const Problem& problem) {
 }
 
 void check_finite(const Problem& problem) {
-  for (const Statement* statement : statements_of(problem)) check_extrema(problem, *statement);
   const std::optional<Fault> fault = first_fault(problem);
   if (!fault) return;
   throw refusal(problem, fault->statement->place, cause_of(problem, *fault),

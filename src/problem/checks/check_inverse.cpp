@@ -83,6 +83,7 @@ Warnings check_inverse(const Problem& problem) {
   check_source_of_made_up_data(problem);
   check_differentiated(problem);
   check_finite(problem);
+  check_extrema(problem);
   if (const std::optional<Problem> truth = true_problem(problem))
     std::ranges::move(check_exact(*truth), std::back_inserter(warnings));
   return warnings;

@@ -16,6 +16,7 @@ Warnings check_formulas(const Problem& problem) {
   check_differentiated(problem);
   check_finite(problem);
   check_range(problem);
+  check_extrema(problem);
   return warnings;
 }
 
