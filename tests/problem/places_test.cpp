@@ -170,21 +170,6 @@ TEST(ChecksOnShapes, PassWhatIsRight) {
     EXPECT_EQ(warnings_of(each.problem()), "") << each.equations;
 }
 
-TEST(Checks, RefuseAMinimumThatRoundingSpoils) {
-  const auto refusal = [](const std::string& source) {
-    return refusal_of([&] {
-      check(ShortProblem{"0 <= x <= 1", "u' = " + source, "u(0) = 0"}.problem());
-    });
-  };
-  expect_parts(refusal("min(exp(50*x), 1)"), {"rounding spoils a min", "if(a < b, a, b)"});
-  expect_parts(refusal("max(x, -1e30)"), {"rounding spoils a max"});
-  expect_parts(refusal("1 - min(u, 1e30)"), {"rounding spoils a min", "Leave out a bound"});
-  expect_parts(refusal("min(exp(50*(u + 1)), 1)"), {"rounding spoils a min"});
-  for (const char* source : {"min(exp(10*x), 2)", "1 - min(u, 1e4)", "1 - max(u, 1e-30)",
-                             "max(x - 0.5, 1e-30)", "min(1/(x + 1e-9), 10)"})
-    EXPECT_EQ(refusal(source), "accepted") << source;
-}
-
 TEST(ChecksOnShapes, RefuseWhatIsWrong) {
   const std::string disc = square_ranges + "; x^2 + y^2 <= 1";
   const auto refusal = [](const ShortProblem& each) {

@@ -9,6 +9,7 @@
 #include "reprise/problem/checks.h"
 #include "reprise/problem/grids.h"
 #include "reprise/problem/samples.h"
+#include "reprise/problem/time_axis.h"
 
 namespace reprise::problem {
 namespace {
@@ -19,6 +20,10 @@ constexpr int sample_count = 48;
 
 /// Relative misses: that of rounding, of constants with eight digits, and of a mistake.
 constexpr double rounding = 1e-12, harmless = 1e-8, mistaken = 1e-4;
+
+/// The same for a boundary condition, against its quantity's size in the whole domain. On a domain
+/// that cuts off the tails of a pulse, the exact solution misses by about so much.
+constexpr double harmless_tail = 1e-6, mistaken_tail = 1e-3;
 
 /// Terms up to this many times their changes hold no offset to speak of.
 constexpr double offset_allowance = 10;
@@ -41,6 +46,7 @@ Points drawn_towards(const Points& points, const expr::Site& site) {
 struct Sizes {
   double terms = 0;     // of its terms, where it holds and nearby
   double changes = 0;   // of those terms, without the offsets of the unknowns
+  double anywhere = 0;  // of those changes, in the whole domain
   double solution = 0;  // of its terms if each unknown changed by its own size across the domain
 };
 
@@ -61,6 +67,9 @@ Sizes sizes_of(const Problem& problem, const Statement& statement, std::span<con
     const bool varies = expr::total(field.orders) == 0 && range > rounding * term;
     sizes.terms += weight * term;
     sizes.changes += weight * (varies ? range : term);
+    const bool is_value = expr::total(field.orders) == 0;
+    sizes.anywhere +=
+        weight * (is_value ? range : peak(expr::derivative(unknown, field.orders), inside));
     double size = weight * peak(unknown, inside);
     for (int axis = 0; axis < problem.dimension(); ++axis) {
       size /= std::pow(problem.domain[axis].width(), field.orders[axis]);
@@ -68,6 +77,17 @@ Sizes sizes_of(const Problem& problem, const Statement& statement, std::span<con
     sizes.solution += size;
   }
   return sizes;
+}
+
+/// A small miss at the start can grow into a large one, which a miss on the boundary cannot.
+bool is_initial(const Problem& problem, const BoundaryPart& part) {
+  const auto named = std::ranges::find(problem.domain, expr::time_name, &Axis::name);
+  if (named != problem.domain.end()) {
+    const auto axis = static_cast<int>(named - problem.domain.begin());
+    if (start_along(problem, axis)) return part.fixes(axis);
+  }
+  const std::optional<TimeAxis> time = time_axis(problem);
+  return time && part.fixes(time->axis);
 }
 
 void check_statement(const Problem& problem, const Statement& statement, const BoundaryPart& part,
@@ -85,21 +105,23 @@ void check_statement(const Problem& problem, const Statement& statement, const B
   // Errors are relative to the variation, so an offset must not excuse a miss.
   const double size = std::min(sizes.terms, offset_allowance * sizes.changes);
   const double noise = rounding * std::max(sizes.solution, sizes.terms);
-  if (miss <= harmless * size + noise) return;
+  const double whole = is_equation || is_initial(problem, part) ? 0 : sizes.anywhere;
+  if (miss <= std::max(harmless * size, harmless_tail * whole) + noise) return;
 
   const std::string cause = fmt::format(
       "`exact` does not satisfy the {} `{}`: the left side minus the right side is {:.3g} at {}",
       is_equation ? "equation" : "condition", statement.text, *worst,
       describe(problem, held(points[worst - misses.begin()], part.site)));
   const Place& place = problem.exact.front().place;
-  if (miss > mistaken * size + noise_margin * noise) {
+  if (miss > std::max(mistaken * size, mistaken_tail * whole) + noise_margin * noise) {
     throw refusal(problem, place, cause,
                   "Correct `exact` or the problem. Without `exact`, errors are measured against a "
                   "numerical solution.");
   }
   warnings.push_back(warning(problem, place, cause,
                              "Errors are measured against `exact`, so they cannot be trusted below "
-                             "about that size. Write its constants with more digits."));
+                             "about that size. Write its constants with more digits, or widen a "
+                             "domain that cuts off its tails."));
 }
 
 }  // namespace
