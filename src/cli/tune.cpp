@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
 
 struct TuneOptions {
   std::string study, output;
+  std::vector<std::string> overrides;
   tune::Options tuning;
   bool force = false;
 };
@@ -114,7 +115,8 @@ ExitStatus tune_study(TuneOptions& options) {
     throw InputError({}, fmt::format("{} {} is not between 0 and {}", name, value, most),
                      "The defaults are --error 0.01, which is 1%, and --effort 1.");
   }
-  const study::Study study = study::load(study::read_source(options.study, {}));
+  const study::Study study = study::with_overrides_in_text(
+      study::load(study::read_source(options.study, options.overrides)));
   check_tuned_path(options, study);
   // Its other warnings are mostly of the points, which are about to change.
   study::validate(study);
@@ -157,6 +159,11 @@ Action declare_tune(CLI::App& command) {
   command.add_option("-o,--output", options->output, "The study to write")
       ->required()
       ->type_name("NEW.toml");
+  command
+      .add_option("--set", options->overrides,
+                  "Change a key of the study and its copy, as in --set study.methods=trial")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
   command.add_option("--error", options->tuning.error, "The relative RMS error to reach")
       ->capture_default_str();
   command

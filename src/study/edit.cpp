@@ -166,6 +166,24 @@ void read_entries(const std::vector<Key<Target>>& keys, std::span<const Entry> e
   }
 }
 
+/// The assignment is KEY=VALUE. Throws toml::parse_error if the text is no TOML.
+std::string text_with_override(const std::string& text, const std::string& assignment) {
+  const std::size_t sign = assignment.find('=');
+  const Path path = parse_path(assignment.substr(0, sign), {});
+  const std::string value = to_toml(parse_value(assignment.substr(sign + 1), {}));
+  const toml::table document = toml::parse(text);
+  toml::node_view<const toml::node> given(document);
+  for (const std::string& name : path) given = given[name];
+  if (!given) {
+    const Entry entry{{path.begin(), path.end() - 1}, to_toml(Path{path.back()}), value};
+    return text_with(text, {&entry, 1}, "from --set", {});
+  }
+  TextEditor editor(text);
+  const toml::source_region& region = given.node()->source();
+  editor.replace(editor.offset(region.begin), editor.offset(region.end), value);
+  return editor.result();
+}
+
 }  // namespace
 
 GivenKeys::GivenKeys(const Source& source) {
@@ -226,6 +244,25 @@ std::string text_with(const std::string& text, std::span<const Entry> entries,
   if (!edited.ends_with('\n')) edited += line_break;
   for (const std::string& line : lines) edited += line + line_break;
   return edited;
+}
+
+Study with_overrides_in_text(const Study& study) {
+  if (study.source.overrides.empty()) return study;
+  Source edited = study.source;
+  edited.overrides.clear();
+  try {
+    for (const std::string& assignment : study.source.overrides)
+      edited.text = text_with_override(edited.text, assignment);
+    if (Study same = load(edited); same.resolved == study.resolved) return same;
+  } catch (const toml::parse_error&) {
+    // Refused below, as any edit is that does not give the same study.
+  } catch (const InputError&) {
+  }
+  throw InputError({study.source.file},
+                   "these values of --set cannot be written into a copy of the study, since that "
+                   "takes more than replacing values and adding keys",
+                   "Make the change in the file. That is needed for keys of a [[transfer]] block, "
+                   "and where `points` and `sample` replace each other.");
 }
 
 std::string text_moved_to(const Study& study, const fs::path& file) {

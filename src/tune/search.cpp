@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <tuple>
+
+#include "tune/prospects.h"
 
 namespace reprise::tune {
 namespace {
@@ -20,20 +23,6 @@ constexpr double whole_pilot = 1;
 
 /// RPROP gains slowly, so it gets no more epochs once it has missed the goal by this factor.
 constexpr double hopeless_miss = 30;
-
-/// Nor does a pilot whose error has risen by the first factor, while its residual between the
-/// training points is the second times that at them.
-constexpr double overfit_rise = 1.5, hopeless_overfit = 100;
-
-/// Nor one whose error and residual both stand above that part of what they were, after so many
-/// times fewer epochs.
-constexpr double stagnant_part = 0.8;
-constexpr int stagnant_span = 4;
-
-/// A seed is stuck if it misses the error by the first factor, after the second times the epochs in
-/// which another seed reached it. Such seeds have mostly settled on a false solution.
-constexpr double stuck_miss = 10;
-constexpr int stuck_delay = 3;
 
 /// A candidate that has not been tried takes its turn as if it missed the goal by this factor.
 constexpr double untried_miss = 6;
@@ -124,40 +113,12 @@ double Search::worst_error(int candidate, int case_index) const {
   return worst > 0 ? worst : untried_miss * goal_;
 }
 
-bool Search::overfits(const Pilot& pilot) const {
-  const Measurement* last = pilots_.latest(pilot);
-  if (last == nullptr || last->error <= goal_of(pilot)) return false;
-  const auto is_better = [&](const auto& earlier) {
-    return overfit_rise * earlier.second.error < last->error;
-  };
-  return last->run.errors.residual > hopeless_overfit * last->run.errors.training_residual &&
-         std::ranges::any_of(pilots_.history(pilot), is_better);
-}
-
-bool Search::stagnates(const Pilot& pilot) const {
-  const Measurement* last = pilots_.latest(pilot);
-  if (last == nullptr || last->error <= goal_of(pilot)) return false;
-  const Measurement* early = pilots_.latest(pilot, last->epochs / stagnant_span);
-  return early != nullptr && last->error >= stagnant_part * early->error &&
-         !(last->run.errors.residual < stagnant_part * early->run.errors.residual);
-}
-
-bool Search::is_stuck(const Pilot& pilot) const {
-  const Measurement* last = pilots_.latest(pilot);
-  if (last == nullptr || last->error <= stuck_miss * options_.error) return false;
-  for (Pilot other = pilot; other.repeat-- > 0;) {
-    const Measurement* early = pilots_.latest(other, last->epochs / stuck_delay);
-    if (early != nullptr && early->error <= options_.error) return true;
-  }
-  return false;
-}
-
 bool Search::is_hopeless(int candidate, int case_index) const {
   if (candidates_.all()[candidate].keeps_optimizer &&
       worst_error(candidate, case_index) > hopeless_miss * goal_)
     return true;
   return std::ranges::any_of(pilots_for(candidate, case_index), [&](const Pilot& pilot) {
-    return overfits(pilot) || stagnates(pilot) || is_stuck(pilot);
+    return is_futile(pilots_, pilot, goal_of(pilot), options_.error);
   });
 }
 

@@ -86,9 +86,6 @@ class Search {
   double work_of(const Choice& choice, const std::vector<int>& case_indices) const;
   double latest_error(const Pilot& pilot) const;
   double worst_error(int candidate, int case_index) const;
-  bool overfits(const Pilot& pilot) const;
-  bool stagnates(const Pilot& pilot) const;
-  bool is_stuck(const Pilot& pilot) const;
   bool is_hopeless(int candidate, int case_index) const;
 
   Pilots& pilots_;

@@ -98,6 +98,23 @@ TEST_F(TuneCommand, KeepsPathsGoodInAnotherFolderAndReplacesNoInput) {
   }
 }
 
+TEST_F(TuneCommand, WritesItsOverridesIntoTheCopyAndKeepsThem) {
+  const Outcome tuned = folder_.run({"tune", "--set", "network.hidden=[7]", "pipe.toml", "-o",
+                                     "new.toml", "--set", "problem.pipe.domain=0 <= x <= 0.10",
+                                     "--set", "study.methods=trial", "--effort", "0.1"});
+  ASSERT_EQ(tuned.status, 0) << tuned.out << tuned.err;
+  EXPECT_THAT(tuned.out, AllOf(Not(HasSubstr("hidden")), Not(HasSubstr("penalty"))));
+  EXPECT_THAT(folder_.read("new.toml"), AllOf(HasSubstr("hidden = [7]  # from --set"),
+                                              HasSubstr("0 <= x <= 0.10\"  # metres")));
+  EXPECT_EQ(folder_.run({"check", "new.toml", "--resolved"}).status, 0);
+
+  folder_.write("grid.toml", pipe_ + "points = 20\n");
+  const Outcome refused = folder_.run(
+      {"tune", "grid.toml", "-o", "x.toml", "--set", "problem.pipe.sample.interior=50"});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("Make the change in the file"));
+}
+
 TEST_F(TuneCommand, WritesTheSameStudyUnderMpirun) {
   ASSERT_EQ(folder_.run({"tune", "pipe.toml", "-o", "alone.toml"}).status, 0);
   const Outcome tuned = folder_.run({"tune", "pipe.toml", "-o", "ranks.toml"}, 2);

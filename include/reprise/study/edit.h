@@ -47,6 +47,10 @@ problem::Problem with_entries(problem::Problem problem, std::span<const Entry> e
 std::string text_with(const std::string& text, std::span<const Entry> entries,
                       const std::string& comment, std::span<const std::string> closing);
 
+/// The same study, with its overrides written into its text. Throws InputError if that takes more
+/// than replacing values and adding keys.
+Study with_overrides_in_text(const Study& study);
+
 /// A study's text, with its relative paths leading to the same files from another file's folder.
 std::string text_moved_to(const Study& study, const std::filesystem::path& file);
 
