@@ -27,6 +27,7 @@ problem::Problem wall(const std::string& conductivity, const std::string& condit
 }
 
 const std::string insulated = "'T_x(0, y) = 0', 'T_x(1, y) = 0', 'T(x, 0) = 20', ";
+const std::string periodic = "'T(0, y) = T(1, y)', 'T_x(0, y) = T_x(1, y)', 'T(x, 0) = 20', ";
 const std::string two_layers = "if(y < 0.4, 1, 512)";
 
 std::vector<double> variations(const problem::Problem& problem) {
@@ -53,7 +54,6 @@ TEST(SideScales, ItVariesFullyWhereItsOwnConditionsOrSourcesSaySo) {
 }
 
 TEST(SideScales, LeaveTheConditionsOfATrialSolutionExact) {
-  const std::string periodic = "'T(0, y) = T(1, y)', 'T_x(0, y) = T_x(1, y)', 'T(x, 0) = 20', ";
   for (const char* conductivity : {"if(y < 0.4, 1, 512)", "if(x + y < 1.3, 1, 512)",
                                    "if((x - 0.5)^2 + (y - 0.5)^2 < 0.1, 100, 1)"}) {
     for (const std::string& others : {insulated, periodic}) {
@@ -71,14 +71,16 @@ TEST(SideScales, LeaveTheConditionsOfATrialSolutionExact) {
 }
 
 TEST(SideScales, LetALayeredWallTrainUnderBothMethods) {
-  const problem::Problem problem =
-      wall(two_layers, insulated + "'512*T_y(x, 1) = 100'",
-           "guess = '20 + 50*y'\nexact = '20 + 100*if(y < 0.4, y, 0.4 + (y - 0.4)/512)'");
-  for (const Method method : {Method::penalty, Method::trial}) {
-    const Model model = make_model(problem, {.optimizer = {optim::Algorithm::lm}}, method);
-    const network::Weights start = random_weights(model, 0);
-    Trainer trainer(model, reference::find_reference(problem));
-    EXPECT_LT(trainer.train({&start, 1}, {100, {}})[0].errors.relative_rms, 1e-3);
+  for (const std::string& others : {insulated, periodic}) {
+    const problem::Problem problem =
+        wall(two_layers, others + "'512*T_y(x, 1) = 100'",
+             "guess = '20 + 50*y'\nexact = '20 + 100*if(y < 0.4, y, 0.4 + (y - 0.4)/512)'");
+    for (const Method method : {Method::penalty, Method::trial}) {
+      const Model model = make_model(problem, {.optimizer = {optim::Algorithm::lm}}, method);
+      const network::Weights start = random_weights(model, 0);
+      Trainer trainer(model, reference::find_reference(problem));
+      EXPECT_LT(trainer.train({&start, 1}, {100, {}})[0].errors.relative_rms, 1e-3) << others;
+    }
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numbers>
 #include <utility>
 
@@ -159,7 +158,9 @@ std::optional<Form> form_by_side(const Problem& problem, Method method, const Si
     if (variation < 1 && !own.guess.empty())
       own.guess[0].formula = hold(own.guess[0].formula, centre);
     // A trial solution that holds a value has its level already.
-    const bool has_level = std::ranges::any_of(own.conditions, std::not_fn(has_derivative));
+    const bool has_level = std::ranges::any_of(own.conditions, [](const Condition& condition) {
+      return !has_derivative(condition) && fields(condition.formula).size() == 1;
+    });
     const Expr output = Expr::field({side}), level = Expr::field({side, {}, centre});
     const Expr scaled = variation * output + (has_level ? 0 : 1 - variation) * level;
     by_side.push_back(substitute(solution_form(own, method, scales.scales)[0], {&scaled, 1}));
