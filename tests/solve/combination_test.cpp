@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "errors.h"
 #include "reprise/solve/library.h"
 #include "reprise/train/basis.h"
 #include "support/short_problem.h"
@@ -91,10 +92,7 @@ TEST(Combination, DoesNotOverruleAGuessThatPicksAnotherSolution) {
   flame.guess = "36*x*(1 - x)*y*(1 - y)";
   const Solution hot =
       solve_with_library(with_value(flame, 6), cool, {.tolerance = 1e-2}, [](const auto&) {});
-  const expr::Expr u = expr::Expr::field({});
-  const problem::Points centre(std::vector{expr::Point{0.5, 0.5}});
-  const auto& [model, weights] = hot.best.network;
-  EXPECT_NEAR(train::evaluate(model, weights, {&u, 1}, centre)[0][0], 2.24, 0.03);  // not 0.80
+  EXPECT_NEAR(value_at(hot.best.network, {0.5, 0.5}), 2.24, 0.03);  // not 0.80
 }
 
 TEST(Combination, LeavesOutAMemberThatIsNotFinite) {

@@ -3,10 +3,8 @@
 
 #include <cmath>
 
-#include "reprise/expr/calculus.h"
-#include "reprise/expr/program.h"
+#include "errors.h"
 #include "reprise/problem/notation.h"
-#include "reprise/problem/variation.h"
 #include "reprise/solve/deep.h"
 #include "reprise/solve/library.h"
 #include "reprise/train/windows.h"
@@ -18,21 +16,9 @@ namespace {
 using problem::Problem;
 using support::problem_from;
 
-/// The RMS error of a formula in the unknowns, over its standard deviation.
 double error_in(const Problem& problem, const Network& network, const std::string& text = "u") {
   expr::Scope scope = problem::scope_of(problem);
-  const expr::Expr formula = expr::parse({text, {}}, scope);
-  std::vector<expr::Expr> exact;
-  exact.reserve(problem.exact.size());
-  for (const problem::Statement& statement : problem.exact) exact.push_back(statement.formula);
-  const problem::Points points = problem.domain.scattered(2000, 4321);
-  const std::vector<double> wanted =
-      expr::evaluate(expr::substitute(formula, exact), points.list());
-  std::vector<double> misses =
-      train::evaluate(network.model, network.weights, {&formula, 1}, points)[0];
-  double squares = 0;
-  for (std::size_t i = 0; i < misses.size(); ++i) squares += std::pow(misses[i] - wanted[i], 2);
-  return std::sqrt(squares / 2000) / problem::standard_deviation(wanted);
+  return true_error(problem, network, expr::parse({text, {}}, scope));
 }
 
 /// Without a reference, so that the estimate is the windows' own.
@@ -82,10 +68,7 @@ TEST(Windows, SmoothAStepInTheInitialState) {
   const Attempt best = solve(problem, {.tolerance = 1e-3, .seconds = 60}).best;
   EXPECT_LE(best.error, 1e-3);
   // By symmetry, the middle of the front moves at the speed 1/2.
-  const expr::Expr u = expr::Expr::field({});
-  const problem::Points middle(std::vector{expr::Point{0.25, 0.5}});
-  EXPECT_NEAR(train::evaluate(best.network.model, best.network.weights, {&u, 1}, middle)[0][0], 0.5,
-              2e-3);
+  EXPECT_NEAR(value_at(best.network, {0.25, 0.5}), 0.5, 2e-3);
 }
 
 TEST(Windows, CarryAPeriodicWaveFarBackwardInTime) {
@@ -130,10 +113,7 @@ TEST(Windows, StopAtAFlash) {
   const Solution solution =
       solve(problem, {.tolerance = 1e-4, .seconds = 200, .use_reference = false});
   EXPECT_LE(solution.best.error, 1e-4);
-  const auto& [model, weights] = solution.best.network;
-  const expr::Expr u = expr::Expr::field({});
-  const problem::Points after(std::vector{expr::Point{0, 0.7}});
-  EXPECT_NEAR(train::evaluate(model, weights, {&u, 1}, after)[0][0],
+  EXPECT_NEAR(value_at(solution.best.network, {0, 0.7}),
               std::exp(-0.7 * M_PI * M_PI) + M_PI / 2 * std::exp(-0.1 * M_PI * M_PI), 1e-4);
 }
 

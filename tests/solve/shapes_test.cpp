@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "errors.h"
 #include "reprise/expr/program.h"
 #include "reprise/problem/variation.h"
 #include "reprise/problem/well_posed.h"
@@ -24,34 +25,11 @@ Solution solve_counted(const ShortProblem& given, double tolerance = 1e-5, doubl
                {.tolerance = tolerance, .seconds = seconds, .counts_seconds = true});
 }
 
-std::vector<double> first_unknown(const Solution& solution, const problem::Points& points) {
-  const expr::Expr formula = expr::Expr::field({0});
-  const auto& [model, weights] = solution.best.network;
-  return train::evaluate(model, weights, {&formula, 1}, points)[0];
-}
-
-double first_unknown_at(const Solution& solution, const expr::Point& point) {
-  return first_unknown(solution, problem::Points(std::vector{point}))[0];
-}
-
-double relative_rms(const std::vector<double>& found, const std::vector<double>& wanted) {
-  double sum = 0;
-  for (std::size_t i = 0; i < found.size(); ++i) sum += std::pow(found[i] - wanted[i], 2);
-  return std::sqrt(sum / double(found.size())) / problem::standard_deviation(wanted);
-}
-
-double error_against_exact(const ShortProblem& given, const Solution& solution) {
-  const problem::Problem problem = given.problem();
-  const problem::Points points = problem.domain.scattered(2000, 12345);
-  return relative_rms(first_unknown(solution, points),
-                      expr::evaluate(problem.exact[0].formula, points.list()));
-}
-
 void expect_met(const ShortProblem& given, double tolerance = 1e-5) {
   SCOPED_TRACE(given.domain + ": " + given.equations);
   const Solution solution = solve_counted(given, tolerance);
   EXPECT_LE(solution.best.error, tolerance);
-  EXPECT_LE(error_against_exact(given, solution), tolerance);
+  EXPECT_LE(true_error(given.problem(), solution.best.network), tolerance);
 }
 
 TEST(SolveOnShapes, TorsionOfAnEllipse) {
@@ -103,7 +81,7 @@ TEST(SolveOnShapes, TheEstimateHoldsWhenTheWorkRunsOutAtASingularity) {
   for (const ShortProblem& given : junctions("1e-2")) {
     for (const double seconds : {0.002, 0.02, 0.1}) {
       const Solution solution = solve_counted(given, 1e-12, seconds);
-      EXPECT_LE(error_against_exact(given, solution), solution.best.error) << seconds;
+      EXPECT_LE(true_error(given.problem(), solution.best.network), solution.best.error) << seconds;
     }
   }
 }
@@ -145,7 +123,7 @@ TEST(SolveAcrossInterfaces, CopperOnGlass) {
   const Solution solution = solve_counted(
       {"0 <= x <= 1; 0 <= y <= 1", "diff(" + k + "*u_x, x) + diff(" + k + "*u_y, y) = 0",
        "u(x, 0) = 293.15; 400*u_y(x, 1) = 200; u_x(0, y) = 0; u_x(1, y) = 0"});
-  EXPECT_NEAR(first_unknown_at(solution, {0.3, 1}), 293.15 + 100 / 1.38 + 0.25, 1e-4);
+  EXPECT_NEAR(value_at(solution.best.network, {0.3, 1}), 293.15 + 100 / 1.38 + 0.25, 1e-4);
 }
 
 TEST(ReferenceForRuns, IsATightSolveOnAShapeAndTheSameEachTime) {
@@ -166,6 +144,15 @@ TEST(ReferenceForRuns, IsATightSolveOnAShapeAndTheSameEachTime) {
   EXPECT_EQ(reference_for_runs(problem, stop.get_token()).kind, reference::Kind::none);
 }
 
+// At the centre, the solution is the mean of the boundary's values.
+TEST(SolveOnShapes, APulseOfAThousandthIsResolved) {
+  const Solution solution =
+      solve_counted({square_ranges + "; x^2 + y^2 <= 1", laplace,
+                     "u = x + exp(-1e6*((x - 0.6)^2 + (y - 0.8)^2)) on boundary"});
+  EXPECT_LE(solution.best.error, 1e-5);
+  EXPECT_NEAR(value_at(solution.best.network, {0, 0}), 1e-3 / std::sqrt(4 * M_PI), 5e-6);
+}
+
 TEST(SolveOnShapes, APulseOnACurvedBoundaryIsNotPassedOver) {
   const std::string disc = square_ranges + "; x^2 + y^2 <= 1";
   for (const std::string condition :
@@ -182,7 +169,7 @@ TEST(SolveOnShapes, ALevelThatAWeakTermSetsIsRightOrNotClaimed) {
       {square_ranges + "; x^2 + y^2 <= 1", "u_xx + u_yy = 1e-7*(u - 5) + x", "u_n = 0 on boundary"},
       1e-5, 0.5);
   const double deviation = 0.16;
-  EXPECT_LE(std::abs(first_unknown_at(solution, {}) - 5) / deviation,
+  EXPECT_LE(std::abs(value_at(solution.best.network, {}) - 5) / deviation,
             std::max(1e-5, 10 * solution.best.error));
 }
 

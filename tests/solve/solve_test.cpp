@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reprise/expr/program.h"
-#include "reprise/problem/samples.h"
+#include "errors.h"
 #include "reprise/solve/library.h"
 #include "support/studies.h"
 
@@ -35,34 +34,11 @@ Problem ordinary(const std::string& domain, const std::string& equation,
                       "']\nconditions = [" + conditions + "]\n" + rest);
 }
 
-std::vector<double> values(const Solution& solution, int unknown, const problem::Points& points) {
-  const expr::Expr formula = expr::Expr::field({unknown});
-  const auto& [model, weights] = solution.best.network;
-  return train::evaluate(model, weights, {&formula, 1}, points)[0];
-}
-
-double value(const Solution& solution, int unknown, const expr::Point& point) {
-  return values(solution, unknown, problem::Points(std::vector{point}))[0];
-}
-
-double true_error(const Problem& problem, const Solution& solution) {
-  const problem::Points points = problem.domain.scattered(500, 12345);
-  double sum = 0;
-  for (int k = 0; k < std::ssize(problem.exact); ++k) {
-    const std::vector<double> wanted = expr::evaluate(problem.exact[k].formula, points.list());
-    const std::vector<double> found = values(solution, k, points);
-    const double size = problem::finite_rms(wanted);
-    for (std::size_t i = 0; i < found.size(); ++i)
-      sum += std::pow((found[i] - wanted[i]) / size, 2);
-  }
-  return problem.exact.empty() ? HUGE_VAL : std::sqrt(sum / 500);
-}
-
 void expect_solved(const Problem& problem, Options options = {}) {
   options.seconds = ample_seconds;
   const Solution solution = solve(problem, options);
   EXPECT_LE(solution.best.error, options.tolerance);
-  EXPECT_LE(true_error(problem, solution), options.tolerance);
+  EXPECT_LE(true_error(problem, solution.best.network), options.tolerance);
 }
 
 class ShippedCase : public ::testing::TestWithParam<std::string> {};
@@ -83,17 +59,17 @@ TEST(Solve, TurnsToPenaltyAtACornerThatDisagrees) {
   EXPECT_LE(solution.best.error, 1e-3);
   EXPECT_EQ(solution.best.network.model.method, problem::Method::penalty);
   EXPECT_THAT(solution.notes, Contains(HasSubstr("x = 1, t = 0")));
-  EXPECT_NEAR(value(solution, 0, {0, 1}), 0.36955572, 1e-3);
-  EXPECT_NEAR(value(solution, 0, {0.5, 0.1}), 0.91541969, 1e-3);
+  EXPECT_NEAR(value_at(solution.best.network, {0, 1}), 0.36955572, 1e-3);
+  EXPECT_NEAR(value_at(solution.best.network, {0.5, 0.1}), 0.91541969, 1e-3);
 }
 
 TEST(Solve, IsNotFooledByATinyLossOverALongTime) {
   const Solution solution =
       solve(shipped("U9"), {.seconds = ample_seconds, .use_reference = false});
   EXPECT_LE(solution.best.error, 1e-5);
-  EXPECT_NEAR(value(solution, 0, {10}), 17.444998, 1e-3);
-  EXPECT_NEAR(value(solution, 1, {10}), 2.785150, 1e-3);
-  EXPECT_NEAR(value(solution, 1, {200}), 11.600928, 1e-3);
+  EXPECT_NEAR(value_at(solution.best.network, {10}), 17.444998, 1e-3);
+  EXPECT_NEAR(value_at(solution.best.network, {10}, 1), 2.785150, 1e-3);
+  EXPECT_NEAR(value_at(solution.best.network, {200}, 1), 11.600928, 1e-3);
 }
 
 TEST(Solve, ReachesATightTolerance) { expect_solved(shipped("L8"), {.tolerance = 1e-10}); }
@@ -148,7 +124,7 @@ TEST(Solve, TakesTheBranchOfTheGuess) {
   const auto peak = [](const std::string& guess) {
     const Problem bratu =
         ordinary("0 <= x <= 1", "u_xx + exp(u) = 0", "'u(0) = 0', 'u(1) = 0'", guess);
-    return value(solve(bratu, {.seconds = ample_seconds}), 0, {0.5});
+    return value_at(solve(bratu, {.seconds = ample_seconds}).best.network, {0.5});
   };
   EXPECT_NEAR(peak(""), 0.140539, 1e-5);
   EXPECT_NEAR(peak("guess = '16*x*(1 - x)'"), 4.091467, 1e-4);

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "errors.h"
 #include "reprise/expr/program.h"
-#include "reprise/problem/samples.h"
 #include "reprise/problem/variation.h"
 #include "reprise/solve/solve.h"
 #include "support/short_problem.h"
@@ -150,12 +150,7 @@ TEST(Traps, AFaintVariationThatIsNoConstant) {
     const problem::Problem problem = faint.problem();
     const Attempt best =
         solve(problem, {.tolerance = 1e-4, .seconds = 1, .counts_seconds = true}).best;
-    const expr::Expr last = expr::Expr::field({int(problem.unknowns.size()) - 1});
-    const std::vector<expr::Expr> formulas{last - problem.exact.back().formula, last};
-    const auto values = train::evaluate(best.network.model, best.network.weights, formulas,
-                                        problem.domain.scattered(500));
-    const double error = problem::finite_rms(values[0]) / problem::standard_deviation(values[1]);
-    EXPECT_GE(best.error, std::min(error, 1e-4)) << faint.equations;
+    EXPECT_GE(best.error, std::min(true_error(problem, best.network), 1e-4)) << faint.equations;
   }
 }
 
