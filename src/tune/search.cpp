@@ -16,7 +16,7 @@ constexpr int screening_seeds = 3, shared_screening_seeds = 2;
 constexpr std::size_t many_cases = 5;
 
 /// A choice is confirmed on as many seeds as take this work.
-constexpr double confirming_work = 7;
+constexpr double confirming_work = 9;
 
 /// Where the study fixes the epochs, a pilot runs them all if that takes less than this work.
 constexpr double whole_pilot = 1;
@@ -139,20 +139,24 @@ Record Search::record_of(const Choice& choice, int case_index) const {
   return worst;
 }
 
-/// Screening seeds run all the epochs. The others need only reach the error within them.
+/// Screening seeds are measured at these very epochs. The others need only have reached the error
+/// within them, and must not have lost it with more.
 Search::Outcome Search::judge(const Choice& choice, const std::vector<int>& case_indices) {
   std::vector<Pilot> pilots;
   for (const int index : case_indices)
     std::ranges::copy(pilots_for(choice.candidate, index), std::back_inserter(pilots));
+  for (const Pilot& pilot : pilots) {
+    const auto& history = pilots_.history(pilot);
+    const auto next = history.lower_bound(choice.epochs);
+    if (next == history.end()) continue;
+    const auto misses = [&](const auto& entry) { return entry.second.error > goal_of(pilot); };
+    if (screens(pilot) ? misses(*next) : std::any_of(next, history.end(), misses))
+      return Outcome::failed;
+  }
   std::erase_if(pilots, [&](const Pilot& pilot) {
     const Measurement* last = pilots_.latest(pilot, choice.epochs);
     return !screens(pilot) && last != nullptr && last->error <= options_.error;
   });
-  for (const Pilot& pilot : pilots) {
-    const auto& history = pilots_.history(pilot);
-    const auto next = history.lower_bound(choice.epochs);
-    if (next != history.end() && next->second.error > goal_of(pilot)) return Outcome::failed;
-  }
   // One failure decides, so the pilots that did worst go first, and then a seed of each case.
   std::ranges::stable_sort(pilots, {}, [&](const Pilot& pilot) {
     return std::pair(-std::max(goal_, latest_error(pilot)), pilot.repeat);
@@ -263,10 +267,13 @@ std::vector<Pilot> Search::confirming_pilots(const Choice& choice,
 bool Search::confirm() {
   confirmed_.reset();
   const Choice longer = lengthened(choice_);
-  for (const Pilot& pilot : confirming_pilots(choice_, all_cases_)) {
-    if (pilots_.measure(pilot, choice_.epochs) == nullptr) break;
-    if (pilots_.measure_unless_under(options_.error, pilot, longer.epochs)->error >
-        options_.error) {
+  for (const Pilot& pilot : confirming_pilots(longer, all_cases_)) {
+    // Each runs to the end, since a seed that has reached the error can lose it again. The
+    // measurement on the way spares `judge` another training.
+    pilots_.measure(pilot, choice_.epochs);
+    const Measurement* measured = pilots_.measure(pilot, longer.epochs);
+    if (measured == nullptr) break;
+    if (measured->error > options_.error) {
       open_cases();
       return false;
     }
