@@ -87,6 +87,7 @@ def solve(
 def tune(
     study: Study,
     out: Path,
+    set: Mapping[str, Any] | None = None,
     *,
     error: float | None = None,
     effort: float | None = None,
@@ -99,7 +100,8 @@ def tune(
     Returns that path, which `run` takes. The keywords are the options of `reprise tune`, with its
     defaults. If the error was missed, the study has the best settings found, and a warning says so.
     """
-    words = ["tune", *_options(error=error, effort=effort, force=bool(force))]
+    words = ["tune", *set_options(set or {})]
+    words += _options(error=error, effort=effort, force=bool(force))
     if shortfall := _command(words, study, out, [], quiet, program):
         warnings.warn(shortfall, stacklevel=2)
     return pathlib.Path(out).expanduser()
