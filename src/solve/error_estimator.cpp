@@ -34,7 +34,7 @@ constexpr double spike_ratio = 10, spike_noise = 1e-7;
 /// Without the points of the boundary at which its data may jump. The solution has no value there,
 /// and yet one such point of a grid would outweigh any tolerance.
 problem::Points off_jumps(const problem::Domain& domain, const problem::Features& features,
-                          problem::Points points) {
+                          const problem::Points& points) {
   constexpr double rounding = 1e-12;
   const auto is_at_kink = [&](const expr::Point& point) {
     for (int axis = 0; axis < domain.dimension(); ++axis) {
