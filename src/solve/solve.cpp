@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <utility>
 
 #include "reprise/problem/inverse.h"
@@ -82,10 +83,8 @@ class Search {
         shapes_(make_shape_sequences(task_, fitter_)) {
     for (WidthSequence& sequence : widths_) sequences_.push_back(&sequence);
     if (evolution_) {
-      for (const SpaceLayout::Kind kind : window_kinds(*evolution_))
-        windows_.emplace_back(task_, *evolution_, estimator_, kind);
+      for (const SpaceLayout::Kind kind : window_kinds(*evolution_)) add_windows(kind);
     }
-    for (WindowSequence& sequence : windows_) sequences_.push_back(&sequence);
     for (ShapeSequence& sequence : shapes_) sequences_.push_back(&sequence);
     // Points that follow the residual would never find a narrow feature of the data.
     if (task_.suits_boxes && problem.dimension() > 1 && !task_.grading.is_needed())
@@ -101,6 +100,8 @@ class Search {
       Sequence* sequence = most_promising(sequences_, options_.tolerance);
       if (sequence == nullptr) break;
       advance(*sequence);
+      if (windows_.size() == 1 && windows_[0].has_misled_mesh())
+        add_windows(SpaceLayout::Kind::fixed_tanh);
     }
     conclude();
     return std::move(solution_);
@@ -120,6 +121,10 @@ class Search {
     }
     solution_.reference_seconds = task_.budget.elapsed() - began;
     return solution_.reference;
+  }
+
+  void add_windows(SpaceLayout::Kind kind) {
+    sequences_.push_back(&windows_.emplace_back(task_, evolution_.value(), estimator_, kind));
   }
 
   /// Solves an initial-value problem in windows, twice to learn the error. Levels then only copy
@@ -285,7 +290,7 @@ class Search {
   std::vector<WidthSequence> widths_;
   std::vector<ShapeSequence> shapes_;
   std::optional<Evolution> evolution_ = task_.suits_boxes ? evolution_of(problem_) : std::nullopt;
-  std::vector<WindowSequence> windows_;
+  std::deque<WindowSequence> windows_;
   std::optional<DeepSequence> deep_;
   std::vector<Sequence*> sequences_;
   std::optional<Marched> marched_;

@@ -93,6 +93,19 @@ TEST(Windows, TakeSecondDerivativesByTimeAndAnUnknownWithoutAny) {
                  1e-4);
 }
 
+// A mesh that follows the residual is drawn to the walls here.
+TEST(Windows, ReflectAPulseBetweenWalls) {
+  const Problem problem = problem_from(R"toml(
+    unknowns = ["u"]
+    domain = ["-1 <= x <= 1", "0 <= t <= 6"]
+    equations = ["u_tt = u_xx"]
+    conditions = ["u(-1, t) = 0", "u(1, t) = 0", "u(x, 0) = exp(-200*x^2)", "u_t(x, 0) = 0"]
+    )toml");
+  const Attempt best = solve(problem, {.seconds = 2, .counts_seconds = true}).best;
+  EXPECT_LE(best.error, 1e-5);
+  EXPECT_NEAR(value_at(best.network, {0.05, 6}), -std::exp(-0.5), 1e-4);
+}
+
 TEST(Windows, TakeTwoSpaceVariables) {
   expect_marched(problem_from(R"toml(
     unknowns = ["u"]

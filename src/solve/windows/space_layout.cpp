@@ -90,11 +90,11 @@ SpaceLayout::SpaceLayout(Kind kind, const Task& task, const Evolution& evolution
     : kind_(kind),
       task_(&task),
       evolution_(&evolution),
-      layout_(kind == Kind::tanh_line ? network::Activation::tanh : network::Activation::sin,
+      layout_(kind >= Kind::moving_tanh ? network::Activation::tanh : network::Activation::sin,
               static_cast<int>(evolution.space.size())) {
   // The mesh finds wider features by itself, with far fewer units.
   const std::optional<Grading::Line>& line = task.grading.line(evolution.space[0]);
-  if (line && kind == Kind::tanh_line && task.grading.is_beyond_sines()) {
+  if (line && !layout_.is_sine() && task.grading.is_beyond_sines()) {
     layout_.meshes[0] = line->mesh;
     layout_.resolution[0] = std::max(layout_.resolution[0], units_per_line_unit * line->units);
   }
@@ -185,7 +185,7 @@ void SpaceLayout::refine(double factor, const Remainder& remainder) {
     anisotropy[i] =
         std::isnormal(total) ? std::lerp(anisotropy[i] / total, even, even_growth) : even;
   }
-  if (kind_ == Kind::tanh_line && !remainder.squares.empty()) {
+  if (kind_ == Kind::moving_tanh && !remainder.squares.empty()) {
     const int axis = evolution_->space[0];
     const problem::Axis& range = task_->problem.domain[axis];
     std::vector<double> monitor(

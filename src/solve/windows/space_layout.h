@@ -13,7 +13,8 @@ namespace reprise::solve {
 class SpaceLayout {
  public:
   /// Harmonics are sin units with whole numbers of waves along each axis, for a periodic problem.
-  enum class Kind { harmonics, sines, tanh_line };
+  /// Tanh units lie along one variable, on a mesh that moves toward the residual or stays.
+  enum class Kind { harmonics, sines, moving_tanh, fixed_tanh };
 
   /// A small one to begin with. The arguments must outlive it.
   SpaceLayout(Kind kind, const Task& task, const Evolution& evolution);

@@ -54,13 +54,16 @@ constexpr double most_later_gaps = 3;
 /// A residual that a march cuts by less than this may be what a problem without a solution leaves.
 constexpr double least_march_gain = 1.2;
 
+/// A march that gains less than this is worse than the one before, although it has more units.
+constexpr double misled_gain = 0.5;
+
 }  // namespace
 
 std::vector<SpaceLayout::Kind> window_kinds(const Evolution& evolution) {
   using enum SpaceLayout::Kind;
   if (evolution.space.size() > 1) return {evolution.is_periodic ? harmonics : sines};
-  if (evolution.is_periodic) return {harmonics, tanh_line};
-  return {tanh_line};
+  if (evolution.is_periodic) return {harmonics, moving_tanh};
+  return {moving_tanh};
 }
 
 WindowSequence::WindowSequence(Task& task, const Evolution& evolution,
@@ -77,6 +80,10 @@ WindowSequence::WindowSequence(Task& task, const Evolution& evolution,
 void WindowSequence::go_first() {
   work = 0;
   cost_factor /= library_discount;
+}
+
+bool WindowSequence::has_misled_mesh() const {
+  return layout_.kind() == SpaceLayout::Kind::moving_tanh && (finished || gain < misled_gain);
 }
 
 double WindowSequence::planned_growth() const {

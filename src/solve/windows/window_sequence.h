@@ -19,6 +19,10 @@ class WindowSequence final : public Sequence {
   /// For a problem like one that windows have solved.
   void go_first();
 
+  /// Whether moving the mesh seems to do harm. Waves can leave a spurious ripple at a wall, which
+  /// draws the mesh there, and grows as that gets finer.
+  bool has_misled_mesh() const;
+
   std::optional<Fit> fit_next() override;
   double next_work() const override;
   bool is_untried() const override;
