@@ -100,8 +100,8 @@ class Search {
       Sequence* sequence = most_promising(sequences_, options_.tolerance);
       if (sequence == nullptr) break;
       advance(*sequence);
-      if (windows_.size() == 1 && windows_[0].has_misled_mesh())
-        add_windows(SpaceLayout::Kind::fixed_tanh);
+      if (windows_.size() != 1) continue;
+      if (const auto kind = windows_[0].steadier_kind()) add_windows(*kind);
     }
     conclude();
     return std::move(solution_);
@@ -289,7 +289,8 @@ class Search {
   ForwardFitter fitter_;
   std::vector<WidthSequence> widths_;
   std::vector<ShapeSequence> shapes_;
-  std::optional<Evolution> evolution_ = task_.suits_boxes ? evolution_of(problem_) : std::nullopt;
+  std::optional<Evolution> evolution_ =
+      task_.suits_boxes ? evolution_of(task_.penalty) : std::nullopt;
   std::deque<WindowSequence> windows_;
   std::optional<DeepSequence> deep_;
   std::vector<Sequence*> sequences_;

@@ -117,6 +117,17 @@ TEST(Windows, TakeTwoSpaceVariables) {
                  1e-3);
 }
 
+TEST(Windows, TakeWavesBetweenMovingWallsInThePlane) {
+  expect_marched(problem_from(R"toml(
+    unknowns = ["u"]
+    domain = ["0 <= x <= 1", "0 <= y <= 1", "0 <= t <= 6"]
+    parameters = { w = "t^2 + x*t + sin(3*pi*x)*sin(4*pi*y)*sin(5*pi*t)" }
+    equations = ["u_tt = u_xx + u_yy + 2"]
+    conditions = ["u = w on boundary", "u(x, y, 0) = 0", "u_t(x, y, 0) = diff(w, t)"]
+    exact = "w")toml"),
+                 1e-3);
+}
+
 TEST(Windows, StopAtAFlash) {
   const Problem problem = problem_from(R"toml(
     unknowns = ["u"]

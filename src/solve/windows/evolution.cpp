@@ -42,9 +42,32 @@ bool joins_all_ends(const problem::Domain& domain, const Evolution& evolution) {
   return joined.size() == evolution.space.size();
 }
 
+std::optional<problem::Form> boundary_form_of(const train::Model& model,
+                                              const Evolution& evolution) {
+  // The trial solution of a flux reads the network at the wall, which makes the windows unstable.
+  const auto gives_flux = [](const problem::Condition& each) { return has_derivative(each); };
+  if (std::ranges::any_of(evolution.boundary, gives_flux)) return std::nullopt;
+  problem::Problem walled = model.problem;
+  walled.conditions = evolution.boundary;
+  walled.guess.clear();
+  problem::Form form;
+  try {
+    form = train::make_model(walled, {}, problem::Method::trial, model.scales).form;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  for (const expr::Expr& unknown : form) {
+    for (const auto& [field, factor] : problem::terms_of(unknown)) {
+      if (field.site != expr::Site{} || factor.depends_on(evolution.axis)) return std::nullopt;
+    }
+  }
+  return form;
+}
+
 }  // namespace
 
-std::optional<Evolution> evolution_of(const problem::Problem& problem) {
+std::optional<Evolution> evolution_of(const train::Model& model) {
+  const problem::Problem& problem = model.problem;
   const std::optional<problem::TimeAxis> time = problem::time_axis(problem);
   if (!time || problem.dimension() == 1 || problem.dimension() > most_marched_variables ||
       !is_box(problem))
@@ -87,6 +110,8 @@ std::optional<Evolution> evolution_of(const problem::Problem& problem) {
   }
   if (!given.empty()) return std::nullopt;
   evolution.is_periodic = joins_all_ends(problem.domain, evolution);
+  if (evolution.space.size() > 1 && !evolution.is_periodic)
+    evolution.boundary_form = boundary_form_of(model, evolution);
   return evolution;
 }
 

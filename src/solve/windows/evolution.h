@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "reprise/problem/problem.h"
+#include "reprise/train/model.h"
 
 namespace reprise::solve {
 
@@ -22,9 +22,13 @@ struct Evolution {
 
   /// Whether all that those do is join the two ends of every axis.
   bool is_periodic;
+
+  /// In two or more variables of space, if those all give values: a trial solution A + F N that
+  /// meets them, whose F does not change with time.
+  std::optional<problem::Form> boundary_form{};
 };
 
 /// Nothing if the problem is not of that kind, or does not give its initial state outright.
-std::optional<Evolution> evolution_of(const problem::Problem& problem);
+std::optional<Evolution> evolution_of(const train::Model& model);
 
 }  // namespace reprise::solve

@@ -113,11 +113,13 @@ OrthonormalUnits SpaceLayout::orthonormal_units() const {
     const expr::Point slopes = std::exchange(unit.slopes, {});
     for (int i = 0; i < layout_.dimension; ++i) unit.slopes[evolution_->space[i]] = slopes[i];
   }
-  return {units, layout_.activation, task_->penalty, problem::Points::grid(coordinates_)};
+  train::Model model = task_->penalty;
+  if (kind_ == Kind::trial_sines) model.form = evolution_->boundary_form.value();
+  return {units, layout_.activation, model, problem::Points::grid(coordinates_)};
 }
 
 std::span<const problem::Condition> SpaceLayout::conditions() const {
-  if (kind_ == Kind::harmonics) return {};
+  if (kind_ == Kind::harmonics || kind_ == Kind::trial_sines) return {};
   return evolution_->boundary;
 }
 

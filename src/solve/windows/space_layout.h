@@ -12,9 +12,13 @@ namespace reprise::solve {
 /// A hidden layer that reads only the space variables of an evolution, and a grid that resolves it.
 class SpaceLayout {
  public:
-  /// Harmonics are sin units with whole numbers of waves along each axis, for a periodic problem.
-  /// Tanh units lie along one variable, on a mesh that moves toward the residual or stays.
-  enum class Kind { harmonics, sines, moving_tanh, fixed_tanh };
+  enum class Kind {
+    harmonics,    // sin units with whole numbers of waves along each axis, for a periodic problem
+    sines,        // whose conditions are rows of the least squares, as are those of tanh units
+    trial_sines,  // inside the evolution's `boundary_form`
+    moving_tanh,  // along one variable, on a mesh that moves toward the residual
+    fixed_tanh,
+  };
 
   /// A small one to begin with. The arguments must outlive it.
   SpaceLayout(Kind kind, const Task& task, const Evolution& evolution);

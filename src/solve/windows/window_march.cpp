@@ -111,7 +111,7 @@ class WindowMarcher {
   /// alone, or the first window would begin with a jump.
   std::vector<StageRows::Term> terms_of_start(size_t order) const {
     std::vector<StageRows::Term> terms;
-    const problem::Form& form = task_.penalty.form;
+    const problem::Form& form = hidden_.network().model.form;
     for (size_t k = 0; k < form.size(); ++k) {
       const Expr base = expr::without_fields(form[k]);
       Expr miss = Expr::field({static_cast<int>(k)}) - base;

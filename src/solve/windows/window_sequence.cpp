@@ -55,12 +55,15 @@ constexpr double most_later_gaps = 3;
 constexpr double least_march_gain = 1.2;
 
 /// A march that gains less than this is worse than the one before, although it has more units.
-constexpr double misled_gain = 0.5;
+constexpr double unstable_gain = 0.5;
 
 }  // namespace
 
 std::vector<SpaceLayout::Kind> window_kinds(const Evolution& evolution) {
   using enum SpaceLayout::Kind;
+  const auto has_velocity = [](const std::vector<expr::Expr>& state) { return state.size() > 1; };
+  if (evolution.boundary_form && std::ranges::any_of(evolution.initial, has_velocity))
+    return {trial_sines};
   if (evolution.space.size() > 1) return {evolution.is_periodic ? harmonics : sines};
   if (evolution.is_periodic) return {harmonics, moving_tanh};
   return {moving_tanh};
@@ -82,8 +85,12 @@ void WindowSequence::go_first() {
   cost_factor /= library_discount;
 }
 
-bool WindowSequence::has_misled_mesh() const {
-  return layout_.kind() == SpaceLayout::Kind::moving_tanh && (finished || gain < misled_gain);
+std::optional<SpaceLayout::Kind> WindowSequence::steadier_kind() const {
+  using enum SpaceLayout::Kind;
+  if (!finished && gain >= unstable_gain) return std::nullopt;
+  if (layout_.kind() == moving_tanh) return fixed_tanh;
+  if (layout_.kind() == sines && evolution_.boundary_form) return trial_sines;
+  return std::nullopt;
 }
 
 double WindowSequence::planned_growth() const {

@@ -19,9 +19,9 @@ class WindowSequence final : public Sequence {
   /// For a problem like one that windows have solved.
   void go_first();
 
-  /// Whether moving the mesh seems to do harm. Waves can leave a spurious ripple at a wall, which
-  /// draws the mesh there, and grows as that gets finer.
-  bool has_misled_mesh() const;
+  /// Units to try as well, if these seem unstable. Waves can raise a spurious ripple at a wall
+  /// whose condition is met only roughly, and a moving mesh is drawn to that and feeds it.
+  std::optional<SpaceLayout::Kind> steadier_kind() const;
 
   std::optional<Fit> fit_next() override;
   double next_work() const override;
