@@ -97,7 +97,7 @@ conditions = [)" + conditions +
                              "]");
   const Outcome outcome = folder.run({"check", "s.toml", "--set", "study.methods=['trial']"});
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("over 1000 values"), HasSubstr("`penalty`")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("over 1000 values"), HasSubstr("penalty")));
 }
 
 }  // namespace
