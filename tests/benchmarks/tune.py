@@ -41,8 +41,8 @@ def main() -> int:
         "studies",
         type=Path,
         nargs="?",
-        default=Path(__file__).with_name("everyday"),
-        help="a folder of .toml files; by default `everyday`, beside this script",
+        default=Path(__file__).with_name("held_out"),
+        help="a folder of .toml files; by default `held_out`, beside this script",
     )
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="files, without .toml")
