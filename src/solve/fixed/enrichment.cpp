@@ -88,7 +88,7 @@ optim::Mask Enrichment::mask(std::optional<int> unknown) const {
       blocks.push_back(weights_[output]);
   }
   for (size_t first = weight_count_; const AddedTerms& added : terms_) {
-    if (!unknown || added.unknown == *unknown) blocks.push_back({first, added.formulas.size()});
+    if (!unknown) blocks.push_back({first, added.formulas.size()});
     first += added.formulas.size();
   }
   return optim::Mask(std::move(blocks));

@@ -27,8 +27,8 @@ class Enrichment {
 
   problem::Form form(const problem::Problem& problem, std::span<const double> values) const;
 
-  /// Among the network's weights followed by the coefficients: all that is fitted, or all that
-  /// belongs to one unknown.
+  /// Among the network's weights followed by the coefficients: all that is fitted, or the units
+  /// alone of one unknown. Fitted to mere values, added terms would take wild slopes at a corner.
   optim::Mask mask(std::optional<int> unknown = {}) const;
 
   std::span<const AddedTerms> terms() const { return terms_; }
