@@ -51,9 +51,9 @@ constexpr double work_per_singular_term = 1e7;
 /// Gauss-Newton steps that a level is expected to take, if the last took more.
 constexpr double most_expected_steps = 4;
 
-/// Cost factors: of multiquadrics in the plane and in space, and of either kind on a box whose
-/// conditions agree at its corners.
-constexpr double plane_tree_cost = 2, space_tree_cost = 10, smooth_box_cost = 30;
+/// Cost factors: of multiquadrics in space, and of either kind on a box whose conditions agree at
+/// its corners.
+constexpr double space_tree_cost = 10, smooth_box_cost = 30;
 
 double step_work(const ShapeLayout& layout) {
   return LeastSquares::step_work(layout.rows(), layout.columns());
@@ -214,7 +214,7 @@ std::vector<ShapeSequence> make_shape_sequences(Task& task, LevelFitter& fitter)
   sequences.emplace_back(task, fitter, outline, Activation::sin, cost);
   if (dimension <= CellTree::most_variables) {
     sequences.emplace_back(task, fitter, outline, Activation::multiquadric,
-                           cost * (dimension < 3 ? plane_tree_cost : space_tree_cost));
+                           cost * (dimension < 3 ? 1 : space_tree_cost));
   }
   return sequences;
 }
